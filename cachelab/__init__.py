@@ -1,0 +1,37 @@
+"""See how well a coding agent's prompt cache works, where it broke, why, and what that cost."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from cachelab.errors import CachelabError, NoLogsError
+
+if TYPE_CHECKING:
+    from cachelab.history import History
+    from cachelab.live.watch import watch
+    from cachelab.loading import demo, load
+    from cachelab.prefix.tracker import PrefixTracker
+    from cachelab.report.export import save_chart
+    from cachelab.session import Session
+
+__all__ = ["CachelabError", "History", "NoLogsError", "PrefixTracker", "Session", "demo", "load", "save_chart", "watch"]
+
+# Names load on first use, so that reader processes and the command line start without Polars.
+_MODULES = {
+    "History": "history",
+    "PrefixTracker": "prefix.tracker",
+    "Session": "session",
+    "demo": "loading",
+    "load": "loading",
+    "save_chart": "report.export",
+    "watch": "live.watch",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'cachelab' has no attribute {name!r}")
+    return getattr(import_module(f"cachelab.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Files to entries. All that is particular to an agent ends here."""

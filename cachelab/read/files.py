@@ -1,0 +1,136 @@
+"""Open a file, tell its format by its content, and read it. Whatever is wrong with it becomes a problem."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, cast
+
+import msgspec
+
+from cachelab.read import agents, archived
+from cachelab.read.decode import objects
+from cachelab.read.lines import LineReader, split
+from cachelab.read.log import Log, Problem, UnreadableError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_DECOMPRESSED_BYTES = 2 << 30
+FOREIGN = "Not a log of Pi, Claude Code, Codex or OpenCode"
+_RECOGNISE_WITHIN_LINES = 1000
+_BUFFER = 1 << 18
+_BROKEN = (OSError, EOFError, zlib.error, zstd.ZstdError, UnreadableError)
+
+
+class FileResult(msgspec.Struct):
+    """The sessions in one file."""
+
+    file: str
+    logs: list[Log] = []
+    problems: list[Problem] = []  # Those that belong to no session.
+    sizes: list[int] = []  # Entries per log, once `pack` has moved them out.
+    transient: bool = False  # Reading again may go better, so this is not worth keeping.
+
+
+def read_file(file: str) -> FileResult:
+    """Read a local path or an fsspec URL."""
+    result = FileResult(file)
+    reader = None
+    try:
+        with _open(file) as stream:
+            head = stream.peek(_BUFFER)
+            if whole := next((r for r in (archived, *agents.WHOLE_FILE_READERS) if r.recognises(head)), None):
+                return FileResult(file, whole.read(file, stream))
+            lines = split(stream)
+            reader, seen = recognise(file, lines)
+            if reader is None:
+                raise UnreadableError(_why_foreign(head))
+            reader.feed(chain(seen, lines))
+    except _BROKEN as error:
+        result.transient = isinstance(error, OSError)
+        if reader is None:
+            result.problems.append(Problem(None, _describe(error), "Skipped the file"))
+            return result
+        reader.log.problems.append(Problem(reader.line + 1, _describe(error), "Skipped the rest of the file"))
+        reader.log.gaps = True
+    result.logs = reader.logs()
+    return result
+
+
+def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None, list[bytes]]:
+    """Return a new reader for the first line that tells its agent, and the lines used up to find it."""
+    seen = []
+    for line in islice(lines, _RECOGNISE_WITHIN_LINES):
+        seen.append(line)
+        with suppress(ValueError):
+            for record in objects(line):
+                for reader in agents.LINE_READERS:
+                    if reader.recognises(record):
+                        return reader(file), seen
+    return None, seen
+
+
+def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
+    """Move the entries out of `results` into one JSON Lines buffer, which Polars parses in parallel."""
+    encode = msgspec.json.Encoder().encode_lines
+    packed, chunks = [], []
+    for result in results:
+        chunks += [encode(log.entries) for log in result.logs]
+        logs = [msgspec.structs.replace(log, entries=[]) for log in result.logs]
+        packed.append(msgspec.structs.replace(result, logs=logs, sizes=[len(log.entries) for log in result.logs]))
+    return packed, b"".join(chunks)
+
+
+def read_batch(files: list[str]) -> tuple[list[FileResult], bytes]:
+    """Read and pack files; this is what a worker process runs."""
+    return pack(map(read_file, files))
+
+
+@contextmanager
+def _open(file: str) -> Iterator[io.BufferedReader]:
+    with ExitStack() as stack:
+        if "://" in file:
+            import fsspec
+
+            filesystem, path = fsspec.url_to_fs(file)
+            stream = stack.enter_context(io.BufferedReader(filesystem.open(path), _BUFFER))
+        else:
+            stream = cast(io.BufferedReader, stack.enter_context(Path(file).open("rb", _BUFFER)))
+        magic = stream.peek(4)
+        codec = gzip if magic.startswith(b"\x1f\x8b") else zstd if magic.startswith(b"\x28\xb5\x2f\xfd") else None
+        if codec is not None:
+            with codec.open(stream) as trial:
+                _refuse_oversize(trial)
+            stream.seek(0)
+            stream = stack.enter_context(io.BufferedReader(codec.open(stream), _BUFFER))
+        yield stream
+
+
+def _refuse_oversize(stream: IO[bytes]) -> None:
+    size = 0
+    with suppress(*_BROKEN):  # The real read meets this again, and keeps the lines before it.
+        while size <= MAX_DECOMPRESSED_BYTES and (chunk := stream.read(_BUFFER)):
+            size += len(chunk)
+    if size > MAX_DECOMPRESSED_BYTES:
+        raise UnreadableError(f"Decompresses to more than the limit of {MAX_DECOMPRESSED_BYTES >> 20:,} MB")
+
+
+def _why_foreign(head: bytes) -> str:
+    if not head.strip():
+        return "The file is empty"
+    return "Saved as UTF-16; logs are UTF-8" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else FOREIGN
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, UnreadableError):
+        return str(error)
+    if isinstance(error, OSError) and not isinstance(error, gzip.BadGzipFile):
+        return f"Cannot be read: {error.strerror or type(error).__name__}"
+    return "The compressed data is cut short or damaged"

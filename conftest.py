@@ -1,0 +1,21 @@
+"""Keep every test, docstring examples included, away from the user's own logs, index and tap files."""
+
+import pytest
+
+ELSEWHERE = (
+    "PI_CODING_AGENT_DIR PI_CODING_AGENT_SESSION_DIR CLAUDE_CONFIG_DIR CODEX_HOME OPENCODE_DB "
+    "XDG_DATA_HOME XDG_CONFIG_HOME XDG_CACHE_HOME NO_COLOR FORCE_COLOR CACHELAB_PREFIX_DIAGNOSTICS"
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in ELSEWHERE.split():
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("CACHELAB_CACHE_DIR", str(folder / "cache"))
+    monkeypatch.setenv("CACHELAB_DATA_DIR", str(folder / "data"))
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    return folder
