@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, Protocol
 
-from cachelab.read import pi
+from cachelab.read import claude, codex, opencode, pi
 from cachelab.read.lines import LineReader
 from cachelab.read.log import Log
 
@@ -19,6 +19,11 @@ class WholeFileReader(Protocol):
         """Return its sessions. Raise `UnreadableError` if there is nothing to save."""
 
 
-LOCATIONS: dict[str, Callable[[], list[Path]]] = {"pi": pi.locations}
-LINE_READERS: list[type[LineReader[Any]]] = [pi.Reader]
-WHOLE_FILE_READERS: list[WholeFileReader] = []
+LOCATIONS: dict[str, Callable[[], list[Path]]] = {
+    "pi": pi.locations,
+    "claude": claude.locations,
+    "codex": codex.locations,
+    "opencode": opencode.locations,
+}
+LINE_READERS: list[type[LineReader[Any]]] = [pi.Reader, claude.Reader, codex.Reader]
+WHOLE_FILE_READERS: list[WholeFileReader] = [opencode]
