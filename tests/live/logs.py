@@ -21,12 +21,12 @@ class PiLog:
         with self.path.open("ab") as stream:
             stream.write(data)
 
-    def line(self, kind, **fields):
+    def line(self, kind, /, **fields):
         self.ids += 1
         parent, self.leaf = self.leaf, f"e{self.ids}"
         return self.encode({"type": kind, "id": self.leaf, "parentId": parent, **fields})
 
-    def add(self, kind, **fields):
+    def add(self, kind, /, **fields):
         self.write(self.line(kind, **fields))
 
     def response(self, uncached=100, read=900, write=0, output=90, **fields):
