@@ -1,0 +1,88 @@
+"""Keep up with one file, reading only what was appended where its format allows."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+from cachelab.read import agents, archived
+from cachelab.read.decode import objects
+from cachelab.read.files import read_file, recognise
+from cachelab.read.lines import LineReader, split
+from cachelab.read.log import Log, Problem, UnreadableError
+from cachelab.read.stamp import stamp
+
+_SAMPLE = 4096
+
+
+class Tail:
+    """The sessions in a file, as of the last `update`."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.logs: list[Log] = []
+        self.problems: list[Problem] = []  # Why there are no sessions.
+        self._stamps = {file: "unread", f"{file}-wal": ""}  # SQLite writes beside its database first.
+        self._reader: LineReader[Any] | None = None
+        self._offset = 0
+        self._identity = (0, b"", b"")
+
+    def update(self) -> bool:
+        """Read what is new, and tell whether the sessions changed."""
+        stamps = {file: stamp(file) for file in self._stamps}
+        changed = {file for file in stamps if stamps[file] != self._stamps[file]}
+        if not changed:
+            return False
+        grew = False
+        try:
+            grew = self.file in changed and self._read_lines()
+        except (OSError, UnreadableError):
+            self._reader = None  # `read_file` has the words for what is wrong.
+        if self._reader is None:
+            result = read_file(self.file)
+            grew, self.logs, self.problems = result.logs != self.logs, result.logs, result.problems
+        elif grew := grew or changed != {self.file}:
+            self.logs, self.problems = self._reader.logs(), []
+        self._stamps = stamps | {file: version for log in self.logs for file, version in log.depends.items()}
+        return grew
+
+    def _read_lines(self) -> bool:
+        with Path(self.file).open("rb") as stream:
+            size = stream.seek(0, os.SEEK_END)
+            # A write that added nothing, or that changed what was read, replaced the file.
+            if size <= self._offset or self._identify(stream) != self._identity:
+                self._reader, self._offset = None, 0
+            start = stream.seek(self._offset)
+            lines = self._whole_lines(stream)
+            seen: list[bytes] = []
+            if self._reader is None:
+                if any(reader.recognises(stream.peek()) for reader in (archived, *agents.WHOLE_FILE_READERS)):
+                    return False
+                self._reader, seen = recognise(self.file, lines)
+            elif not self._identity[2].endswith(b"\n") and (seen := list(islice(lines, 1))):
+                self._reader.line -= 1  # This is the rest of a line that was already counted.
+            if self._reader is not None:
+                self._reader.feed(chain(seen, lines))
+                self._identity = self._identify(stream)
+            return self._offset > start
+
+    def _whole_lines(self, stream: IO[bytes]) -> Iterator[bytes]:
+        for line in split(stream):
+            if not line.endswith(b"\n"):
+                try:
+                    list(objects(line))
+                except ValueError:
+                    return  # Wait for the rest.
+            self._offset += len(line)
+            yield line
+            if not line.endswith(b"\n"):
+                return
+
+    def _identify(self, stream: IO[bytes]) -> tuple[int, bytes, bytes]:
+        """Return the file's inode, with the first and the last bytes that were read."""
+        length = min(self._offset, _SAMPLE)
+        stream.seek(0)
+        first = stream.read(length)
+        stream.seek(self._offset - length)
+        return os.fstat(stream.fileno()).st_ino, first, stream.read(length)

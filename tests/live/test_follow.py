@@ -1,0 +1,71 @@
+import os
+import shutil
+
+import pytest
+
+from cachelab.live import tail
+from cachelab.live.follow import Follower
+from cachelab.providers.prices import PriceTable
+from cachelab.read.files import read_file
+from cachelab.status import status_of
+from tests.live.logs import PiLog
+
+
+def written(path, second):
+    os.utime(path, (second, second))
+
+
+def test_only_the_latest_log_is_read_and_a_new_session_takes_over(tmp_path, monkeypatch):
+    opened, recognise = [], tail.recognise
+    monkeypatch.setattr(tail, "recognise", lambda file, lines: (opened.append(file), recognise(file, lines))[1])
+    for second, name in enumerate(("old", "current"), 1):
+        written(PiLog(tmp_path / f"{name}.jsonl", name).path, second)
+    follower = Follower(tmp_path)
+    assert (follower.update(), follower.log.session_id, follower.update()) == (True, "current", False)
+    assert opened == [str(tmp_path / "current.jsonl")]
+    PiLog(tmp_path / "new.jsonl", "new")
+    assert (follower.update(), follower.log.session_id) == (True, "new")
+
+
+def test_a_newer_file_that_is_no_log_is_passed_over(tmp_path):
+    written(PiLog(tmp_path / "log.jsonl").path, 1)
+    (tmp_path / "other.jsonl").write_bytes(b'{"a": 1}\n')
+    follower = Follower(tmp_path)
+    follower.update()
+    assert follower.log.session_id == "one"
+
+
+def test_the_reason_for_having_no_log_is_given(tmp_path):
+    (tmp_path / "log.jsonl").touch()
+    follower = Follower(tmp_path / "log.jsonl")
+    assert not follower.update()
+    assert follower.why_none() == f"No agent logs in {tmp_path / 'log.jsonl'}. The file is empty."
+
+
+def test_a_subagent_is_followed_only_when_there_is_no_main_session(shared, tmp_path):
+    claude = shared / "sessions" / "claude"
+    shutil.copyfile(next((claude / "with-subagents" / "subagents").iterdir()), tmp_path / "agent.jsonl")
+    follower = Follower(tmp_path)
+    assert (follower.update(), follower.log.subagent) == (True, True)
+    written(shutil.copyfile(claude / "with-subagents.jsonl", tmp_path / "main.jsonl"), 1)
+    assert (follower.update(), follower.log.subagent) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "pi/v1-two-compactions.jsonl",
+        "claude/compact-5m.jsonl",
+        "codex/compacted-0.141.jsonl",
+        "opencode/export-tools.json",
+    ],
+)
+def test_each_agents_growing_log_ends_as_one_read_does(shared, tmp_path, name):
+    content, path = (shared / "sessions" / name).read_bytes(), tmp_path / "log.jsonl"
+    follower = Follower(tmp_path)
+    for start in range(0, len(content), step := len(content) // 9):
+        with path.open("ab") as stream:
+            stream.write(content[start : start + step])
+        follower.update()
+    assert [follower.log] == read_file(str(path)).logs
+    assert status_of(follower.log, PriceTable(None)).hit_rate > 0
