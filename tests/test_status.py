@@ -3,7 +3,8 @@ import pytest
 from cachelab.providers.prices import PriceTable
 from cachelab.read import tap
 from cachelab.read.files import read_file
-from cachelab.status import MAX_TURNS, Marks, Scope, Speed, status_of
+from cachelab.status import MAX_TURNS, Marks, status_of
+from cachelab.status.shown import Scope, Speed
 from tests.live.logs import PRICES, PiLog
 
 
