@@ -61,10 +61,18 @@ class _OfEntry(_OfSession):
     entry_id: str = _sure("The log entry; `L` and its line number where the log has no ids.")
 
 
-class _Tokens(pa.DataFrameModel):
+class _Buckets(pa.DataFrameModel):
     input: int = _count("Prompt tokens neither read from the cache nor written to it.")
     cache_read: int = _count("Prompt tokens read from the cache.")
     cache_write: int = _count("Prompt tokens written to the cache.")
+
+
+class _Reported(_Buckets):
+    cache_write_1h: int = _count("The part of cache_write kept for an hour. Null where the log gives no split.")
+    output: int = _count("Output tokens, reasoning included.")
+
+
+class _Tokens(_Buckets):
     prompt_tokens: int = _count("input + cache_read + cache_write.")
     hit_rate: float = _rate("100 × cache_read / prompt_tokens. Null if any of it lacks cache accounting.")
 
@@ -93,9 +101,7 @@ class _Identity(_OfEntry):
     time: Time = _maybe("When the entry was recorded.")
 
 
-class _Usage(_Banded, _Tokens, _Identity):
-    cache_write_1h: int = _count("The part of cache_write kept for an hour. Null where the log gives no split.")
-    output: int = _count("Output tokens, reasoning included.")
+class _Usage(_Banded, _Tokens, _Reported, _Identity):
     prompt_cost: float = _dollars("Cost of input, reads and writes.")
     cost_source: str = _sure("Where prompt_cost is from.", isin=("reported", "model-estimate", "mixed", "unavailable"))
     savings: float = _dollars("What the reads would have cost more as input.")
@@ -121,16 +127,15 @@ class Requests(_Usage):
 
     agent: str = _sure("The agent that wrote the log.")
     project: str = _maybe("The session's working directory.")
-    version: str = _maybe("The agent's version.")
     on_branch: bool = _sure("Whether it is on its session's active branch.")
     turn: str = _sure("`user` for the first request after a user message, else `tool`.", isin=("user", "tool"))
     cost: float = _dollars("Cost of prompt and output.")
+    version: str = _maybe("The agent's version.")
 
 
 class Misses(Requests):
     """The requests that paid again for a prefix that an earlier request had sent."""
 
-    baseline_entry_id: str = _sure("The nearest earlier response or warming request in the epoch with prompt tokens.")
     missed_tokens: int = _sure("The smaller of the two prompts, less cache_read.", gt=0)
     miss_cost: float = _dollars("What the missed tokens cost more than as reads.")
     idle: Span = _maybe("From the baseline's start to this request's start. It can be negative.")
@@ -138,6 +143,7 @@ class Misses(Requests):
     basis: str = _sure("What the cause stands on.", isin=("reported", "recorded", "inferred", "none"))
     suspects: Words = _sure("Every cause that holds.")
     evidence: str = _sure("A sentence with the figures.")
+    baseline_entry_id: str = _sure("The nearest earlier response or warming request in the epoch with prompt tokens.")
 
 
 class _Origin(_OfSession):
@@ -190,12 +196,15 @@ class Leaves(_OfEntry):
     active: bool = _sure("Whether it ends the active branch.")
 
 
-class Trend(_Banded):
-    """A branch's conversational responses, oldest first."""
-
+class _Point(pa.DataFrameModel):
     position: int = _sure("Its place among the points, from 1.", ge=1)
     entry_id: str = _sure("The log entry.")
     hit_rate: float = _rate("100 × cache_read / prompt_tokens. Null without cache accounting.")
+
+
+class Trend(_Banded, _Point):
+    """A branch's conversational responses, oldest first."""
+
     label: str = _sure("The rate as shown, never rounded into another band.")
     epoch: int = _sure("Compactions and branch summaries up to here.", ge=0)
     new_epoch: bool = _sure("Whether the point before it is in another epoch.")
@@ -247,7 +256,7 @@ class WhatIf(pa.DataFrameModel):
     change_low: float = _dollars("cost_low less the recorded cost of the same requests.", -_FINITE)
     change_high: float = _dollars("cost_high less the recorded cost of the same requests.", -_FINITE)
     requests: int = _sure("Requests in these sums.", ge=0)
-    unpriced: int = _sure("Requests left out for lack of a price or of cache accounting.", ge=0)
+    unpriced: int = _sure("Requests left out for lack of a price.", ge=0)
 
     @pa.dataframe_check
     @classmethod
@@ -302,6 +311,7 @@ class Observations(pa.DataFrameModel):
     shape: str = _maybe("The payload's shape.", isin=("openai-chat", "openai-responses", "anthropic"))
     category: str = _maybe("The part of the prefix. Null if none was seen.", isin=get_args(Category))
     category_status: str = _maybe("That part's status.", isin=_PREFIX_STATUSES)
+    state: str = _maybe("How that part was found.", isin=("present", "empty", "missing", "oversize"))
     length: int = _count("Its length in characters.")
     count: int = _count("Its messages, blocks or tools.")
 

@@ -12,7 +12,7 @@ import msgspec
 Record = TypeVar("Record", bound=msgspec.Struct)
 
 REFUSALS = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
-_SPACE = re.compile(r"[\s\x00\ufeff]*")
+_SPACE = re.compile(r"[\s\ufeff]*")
 
 
 def _number(text: str) -> float:

@@ -6,16 +6,19 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
 
 import msgspec
+from msgspec.structs import replace
 
+from cachelab.labels import clean
 from cachelab.read import agents, archived
 from cachelab.read.decode import objects
 from cachelab.read.lines import LineReader, split
-from cachelab.read.log import Log, Problem, UnreadableError
+from cachelab.read.log import Log, Problem, Section, UnreadableError
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -83,9 +86,27 @@ def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
     packed, chunks = [], []
     for result in results:
         chunks += [encode(log.entries) for log in result.logs]
-        logs = [msgspec.structs.replace(log, entries=[]) for log in result.logs]
-        packed.append(msgspec.structs.replace(result, logs=logs, sizes=[len(log.entries) for log in result.logs]))
+        sizes = [len(log.entries) for log in result.logs]
+        packed.append(replace(result, logs=list(map(header, result.logs)), sizes=sizes))
     return packed, b"".join(chunks)
+
+
+def header(log: Log) -> Log:
+    """Return a log without its entries, and with its labels cleaned."""
+    return replace(
+        log,
+        entries=[],
+        session_id=clean(log.session_id),
+        project=log.project and clean(log.project),
+        parent_session=log.parent_session and clean(log.parent_session),
+        problems=[replace(p, unless_loaded=p.unless_loaded and clean(p.unless_loaded)) for p in log.problems],
+        prefixes={key: list(map(_clean_section, parts)) for key, parts in log.prefixes.items()},
+    )
+
+
+@lru_cache(4096)
+def _clean_section(part: Section) -> Section:
+    return replace(part, name=part.name and clean(part.name))
 
 
 def read_batch(files: list[str]) -> tuple[list[FileResult], bytes]:

@@ -128,7 +128,7 @@ class Reader(LineReader[Line]):
         return record.get("type") == "message" and isinstance(record.get("message"), dict)
 
     def logs(self) -> list[Log]:
-        self.log.gaps |= self.lost_lines > 0 and not self._is_tree
+        self.log.gaps |= self.lost_lines > 0 and self._is_tree is False
         tap.annotate(self.log)
         return [self.log]
 
@@ -210,7 +210,7 @@ class Reader(LineReader[Line]):
         state = self._state
         if entry.type == "usage":
             self._add_usage(entry, "cache_warm" if record.kind == "cache_warm" else "usage", record.usage)
-            entry.provider, entry.model = record.provider, record.model
+            entry.start, entry.provider, entry.model = entry.time, record.provider, record.model
             entry.thinking, entry.prefix = state.thinking, state.prefix
         elif entry.type == "compaction" or entry.type == "branch_summary":
             if record.usage is not UNSET:
@@ -246,7 +246,9 @@ class Reader(LineReader[Line]):
         parts = {(part.category, part.name): part for part in self.log.prefixes.get(prefix or "", ())}
         if added := _text(message.content):  # It is appended to what earlier system messages said.
             old = parts.get(("system", "content"), Section("system", "content", "", 0))
-            parts["system", "content"] = Section("system", "content", digest(old.digest + added), old.length + len(added))
+            parts["system", "content"] = Section(
+                "system", "content", digest(old.digest + added), old.length + len(added)
+            )
         for name, text in (message.sections or {}).items():
             if text is None:
                 parts.pop(("system", name), None)

@@ -1,0 +1,36 @@
+"""The decision table: which usage rows have cache accounting, and what follows from it."""
+
+import polars as pl
+
+from cachelab.schemas import band
+
+BUCKETS = ("input", "cache_read", "cache_write")
+
+readable = pl.all_horizontal(pl.col(*BUCKETS).is_not_null())
+prompt_tokens = pl.col("input") + pl.col("cache_read") + pl.col("cache_write")
+is_response = pl.col("kind") == "assistant"
+uses_cache = (pl.col("cache_read") + pl.col("cache_write") > 0).fill_null(False)
+
+
+def with_counts(usage: pl.DataFrame) -> pl.DataFrame:
+    """Add `prompt_tokens`. One unreadable count makes all of a row's counts unknown."""
+    one_hour = pl.when(pl.col("cache_write") == 0).then(0).otherwise(pl.col("cache_write_1h").clip(0, "cache_write"))
+    return usage.with_columns(
+        pl.when(readable).then(pl.col(*BUCKETS, "output")).name.keep(),
+        cache_write_1h=pl.when(readable).then(one_hour),
+        prompt_tokens=prompt_tokens,
+    )
+
+
+def with_rates(usage: pl.DataFrame) -> pl.DataFrame:
+    """Add `known`, `hit_rate`, `band` and `savings`. The order of the rows decides the support signal."""
+    # Zeros are a complete miss only once that provider has reported cache activity on a response.
+    supported = (is_response & uses_cache).cum_max().over("log", "provider")
+    known = (pl.col("prompt_tokens") > 0) & (uses_cache | (is_response & supported))
+    hit_rate = pl.when("known").then(100 * pl.col("cache_read") / pl.col("prompt_tokens")).clip(0, 100)
+    saved = pl.col("cache_read") * (pl.col("input_price") - pl.col("read_price")).clip(0)
+    return usage.with_columns(known=known.fill_null(False)).with_columns(
+        hit_rate=hit_rate,
+        band=band(hit_rate),
+        savings=pl.when("known").then(pl.when(pl.col("cache_read") == 0).then(0.0).otherwise(saved)),
+    )

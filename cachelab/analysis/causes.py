@@ -1,0 +1,114 @@
+"""Why a miss happened. A new cause is one more row of `CAUSES`, its name in the schema, and its advice."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from cachelab.analysis import prefixes
+from cachelab.analysis.misses import of_baseline
+
+_STATE = ("entry_id", "provider", "served", "thinking", "prompt_tokens", "lifetime", "min_tokens")
+
+
+class Cause(NamedTuple):
+    basis: str
+    holds: pl.Expr
+    evidence: pl.Expr
+
+
+def _count(name: str) -> pl.Expr:
+    digits = pl.col(name).cast(pl.String).str.reverse()
+    return digits.str.replace_all(r"(\d{3})", "${1},").str.strip_chars_end(",").str.reverse()
+
+
+def _span(name: str) -> pl.Expr:
+    seconds = pl.col(name).dt.total_milliseconds().abs() / 1000
+    hours, minutes, exact = (
+        (seconds / size).round(1).cast(pl.String).str.strip_suffix(".0") + unit
+        for size, unit in ((3600, " h"), (60, " min"), (1, " s"))
+    )
+    return pl.when(seconds >= 7200).then(hours).when(seconds >= 120).then(minutes).otherwise(exact)
+
+
+def _differs(name: str) -> pl.Expr:
+    return pl.col(name) != pl.col(f"baseline_{name}")  # An unknown side is no difference.
+
+
+def _model(prefix: str) -> pl.Expr:
+    return pl.concat_str(f"{prefix}provider", f"{prefix}served", separator="/", ignore_nulls=True)
+
+
+_SEEN = pl.when(pl.col("source") == "tap").then(pl.lit("The tap")).otherwise(pl.lit("The log"))
+
+# In order of precedence, after a cause that the provider named.
+CAUSES = {
+    "model_changed": Cause(
+        "recorded",
+        _differs("provider") | _differs("served"),
+        pl.format("The model went from {} to {}", _model("baseline_"), _model("")),
+    ),
+    "expired": Cause(
+        "inferred",
+        pl.col("idle") > pl.col("baseline_lifetime"),
+        pl.format("The cache sat idle for {}, past its lifetime of {}", _span("idle"), _span("baseline_lifetime")),
+    ),
+    "tools_changed": Cause(
+        "recorded", pl.col("tools").is_not_null(), pl.format("{} shows a change to the tools ({})", _SEEN, "tools")
+    ),
+    "system_changed": Cause(
+        "recorded",
+        pl.col("system").is_not_null(),
+        pl.format("{} shows a change to the system prompt ({})", _SEEN, "system"),
+    ),
+    "thinking_changed": Cause(
+        "recorded",
+        _differs("thinking"),
+        pl.format("The thinking level went from {} to {}", "baseline_thinking", "thinking"),
+    ),
+    "history_edited": Cause(
+        "recorded", pl.col("edited"), pl.lit("Earlier messages were edited, pruned or rolled back")
+    ),
+    "overlap": Cause(
+        "inferred",
+        pl.col("idle") < pl.duration(milliseconds=0),
+        pl.format("It started {} before the request that it follows", _span("idle")),
+    ),
+    "below_minimum": Cause(
+        "inferred",
+        pl.col("baseline_prompt_tokens") < pl.col("baseline_min_tokens"),
+        pl.format(
+            "The prompt before it had {} tokens, under the {} that the model caches",
+            _count("baseline_prompt_tokens"),
+            _count("baseline_min_tokens"),
+        ),
+    ),
+}
+_UNEXPLAINED = pl.concat_str(
+    pl.lit("The log shows no cause"), pl.format(" (idle for {})", _span("idle")), ignore_nulls=True
+)
+
+
+def explained(requests: pl.DataFrame, sections: pl.DataFrame) -> pl.DataFrame:
+    """Keep the misses, with their `suspects`, `cause`, `basis` and `evidence`, from the state at both requests."""
+    state = requests.with_columns(served=pl.coalesce("served_model", "model")).with_columns(
+        *(of_baseline(name).alias(f"baseline_{name}") for name in _STATE), *prefixes.pair("baseline")
+    )
+    misses = prefixes.with_changed_parts(state.filter("is_miss"), sections).cast({pl.Categorical: pl.String})
+
+    reported = pl.col("reported_cause").cast(pl.String)
+    names = [reported, *(pl.when(cause.holds).then(pl.lit(name)) for name, cause in CAUSES.items())]
+    why = pl.coalesce(
+        pl.format("The provider reported {}", reported),
+        *(pl.when(cause.holds).then(cause.evidence) for cause in CAUSES.values()),
+        _UNEXPLAINED,
+    )
+    bases = (pl.when(cause.holds).then(pl.lit(cause.basis)) for cause in CAUSES.values())
+    unexplained = pl.when(pl.coalesce(names).is_null()).then(pl.lit("unexplained"))
+    return misses.with_columns(
+        suspects=pl.concat_list(*names, unexplained).list.drop_nulls().list.unique(maintain_order=True),
+        cause=pl.coalesce(*names, unexplained),
+        basis=pl.coalesce(pl.when(reported.is_not_null()).then(pl.lit("reported")), *bases, pl.lit("none")),
+        evidence=pl.format(
+            "{}; {} of {} reusable tokens were paid for again.", why, _count("missed_tokens"), _count("eligible_tokens")
+        ),
+    )

@@ -1,0 +1,97 @@
+"""Ancestry, for all sessions at once. Entries point at each other by row number, and pointers are doubled."""
+
+import polars as pl
+
+from cachelab.read.log import MAX_ID
+
+EPOCH_BOUNDARIES = ["compaction", "branch_summary"]
+MISSING, CYCLE, TWICE, LONG = DEFECTS = (
+    "has a parent that is not in the log",
+    "is its own ancestor",
+    "has an id that is used twice",
+    f"has an id over {MAX_ID} characters",
+)
+
+row = pl.int_range(pl.len(), dtype=pl.Int32)
+
+
+def links(entries: pl.DataFrame) -> pl.DataFrame:
+    """Give each entry its `defect`, its `parent` (null at a root or a defect) and its `link`.
+
+    A link is the parent where that is sound, and else the previous line. Neither column has a cycle.
+    """
+    previous = pl.when(pl.col("log") == pl.col("log").shift()).then(row - 1)
+    frame = entries.select("log", "entry_id", "parent_id", row=row, previous=previous)
+    parents = _parents(frame)
+    defect = (
+        pl.when(pl.col("entry_id").str.len_chars() > MAX_ID)
+        .then(pl.lit(LONG, pl.Enum(DEFECTS)))
+        .when((pl.col("entry_id").hash() ^ pl.col("log").hash(1)).is_duplicated())
+        .then(pl.lit(TWICE, pl.Enum(DEFECTS)))
+        .when("missing")
+        .then(pl.lit(MISSING, pl.Enum(DEFECTS)))
+        .when("cyclic")
+        .then(pl.lit(CYCLE, pl.Enum(DEFECTS)))
+    )
+    broken = pl.col("missing") | pl.col("cyclic")
+    # Once file order stands in somewhere, a link to a later line could close a new cycle.
+    unsafe = (pl.col("parent") >= pl.col("row")) & pl.col("log").is_in(pl.col("log").filter(broken).implode())
+    return frame.with_columns(
+        parent=parents,
+        missing=pl.col("parent_id").is_not_null() & parents.is_null(),
+        cyclic=pl.col("row").is_in(_on_cycles(parents).implode()),
+    ).select(
+        defect=defect,
+        parent=pl.when(defect.is_null()).then("parent"),
+        link=pl.when(broken | unsafe).then("previous").otherwise("parent"),
+    )
+
+
+def _parents(frame: pl.DataFrame) -> pl.Series:
+    """Resolve `parent_id`. Nearly always it names the previous line, so only the rest are joined."""
+    follows = pl.when(pl.col("parent_id") == pl.col("entry_id").shift()).then("previous")
+    frame = frame.with_columns(parent=follows)
+    jumps = frame.filter(pl.col("parent").is_null(), pl.col("parent_id").is_not_null())
+    targets = frame.filter(pl.col("entry_id").is_in(jumps["parent_id"].implode()))
+    targets = targets.group_by("log", parent_id="entry_id").agg(target=pl.col("row").min())
+    found = jumps.join(targets, on=["log", "parent_id"]).sort("row")
+    return frame["parent"].scatter(found["row"], found["target"])
+
+
+def _on_cycles(parents: pl.Series) -> pl.Series:
+    """After more steps than there are rows, a walk has either ended or is going round."""
+    if not (parents >= pl.int_range(len(parents), eager=True)).any():
+        return parents.clear()
+    for _ in range(len(parents).bit_length()):
+        parents = parents.gather(parents)
+    return parents.drop_nulls().unique()
+
+
+def paths(parent: pl.Series, leaves: pl.Series) -> pl.DataFrame:
+    """Return each `row` between a leaf and its root, with its `distance` from the leaf."""
+    path = pl.DataFrame({"row": leaves}).with_columns(distance=pl.lit(0, pl.Int64))
+    stride = 1
+    while True:
+        further = path.with_columns(pl.col("distance") + stride, row=parent.gather(path["row"])).drop_nulls()
+        if further.is_empty():
+            return path
+        path, parent, stride = pl.concat([path, further]), parent.gather(parent), 2 * stride
+
+
+def nearest(link: pl.Series, wanted: pl.Series) -> pl.Series:
+    """Return the row of each entry's nearest wanted ancestor, or null if it has none."""
+    # A run of lines that follow each other is crossed in one step. The root's pointer is -1 until it is filled in.
+    steps = pl.when("wanted").then(row).when(pl.col("link").ne_missing(row - 1)).then(pl.col("link").fill_null(-1))
+    pointer = pl.DataFrame({"link": link, "wanted": wanted}).select(steps.forward_fill().replace(-1, None)).to_series()
+    while not (doubled := pointer.gather(pointer)).equals(pointer):
+        pointer = doubled
+    return pointer.gather(link)
+
+
+def epochs(entries: pl.DataFrame, link: pl.Series) -> pl.Series:
+    """Count the epoch boundaries from the root down to each entry, itself included."""
+    boundary = entries["type"].is_in(EPOCH_BOUNDARIES).rechunk()
+    count, above = boundary.cast(pl.Int64), nearest(link, boundary)
+    while above.count():
+        count, above = count + count.gather(above).fill_null(0), above.gather(above)
+    return count

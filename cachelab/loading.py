@@ -1,0 +1,126 @@
+"""The ways to a `History`. Polars and pandera are imported late, while other processes already read."""
+
+import sys
+import tempfile
+from collections.abc import Mapping
+from datetime import tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cachelab import period
+from cachelab.errors import CachelabError
+from cachelab.providers import listed
+from cachelab.providers.prices import Prices, PriceTable
+from cachelab.read import sources
+from cachelab.read.files import FileResult, pack
+from cachelab.read.log import MAX_COUNT, Log
+from cachelab.store import index, listings
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cachelab.history import History
+    from cachelab.read.batch import Batch
+
+
+def load(
+    source: "sources.Source | pl.DataFrame | pl.LazyFrame" = None,
+    *,
+    agent: str | None = None,
+    since: period.Moment = None,
+    until: period.Moment = None,
+    tz: str | tzinfo | None = None,
+    prices: Prices = None,
+    miss_threshold: int = 1024,
+    max_ancestry: int = 1_000_000,
+    cache: bool = True,
+    executor: Any = None,
+) -> "History":
+    """Read agent logs. What is wrong in them goes into `problems`, and the rest loads.
+
+    Args:
+        source: A file, folder, glob, URL or archive, a list of them, or a Polars frame of usage rows.
+            By default, every agent's own folder.
+        agent: Only `"pi"`, `"claude"`, `"codex"` or `"opencode"`.
+        since: Only requests from then on: a span such as `"7d"`, a date or a datetime.
+        until: Only requests before then. A date is included whole.
+        tz: The time zone of days and dates. By default, the system's.
+        prices: Prices and cache lifetimes that go before the list's: a file or mapping like Pi's `models.json`.
+        miss_threshold: A request that pays again for more tokens than this is a miss.
+        max_ancestry: A branch with more entries than this is unavailable.
+        cache: Whether to use the index, with which only changed files are read again.
+        executor: A Dask `Client` or a `concurrent.futures.Executor` to read on.
+
+    Raises:
+        NoLogsError: The sources hold no log.
+
+    >>> import datetime, polars as pl
+    >>> rows = {"session_id": "a", "time": datetime.datetime(2026, 3, 1), "input": 5, "cache_read": 95, "cache_write": 0}
+    >>> load(pl.DataFrame(rows)).session().totals.hit_rate
+    95.0
+    """
+    for name, value, least in (("miss_threshold", miss_threshold, 0), ("max_ancestry", max_ancestry, 1)):
+        if type(value) is not int or not least <= value <= MAX_COUNT:
+            raise CachelabError(f"{name} must be a whole number from {least}, not {value!r}.")
+    zone = period.zone(tz)
+    start, end = period.period(since, until, zone)
+    table = PriceTable(prices, listings.listing if cache else listed.listing)
+    options = {
+        "since": start,
+        "until": end,
+        "zone": zone,
+        "miss_threshold": miss_threshold,
+        "max_ancestry": max_ancestry,
+    }
+
+    named: Any = source
+    if (polars := sys.modules.get("polars")) and isinstance(named, polars.DataFrame | polars.LazyFrame):
+        from cachelab.read import rows
+
+        return _history(rows.read(named.lazy().collect()), table, [rows.FILE], **options)
+    places = sources.places(named, agent)
+    meant = sources.search(None if source is None else places, agent)
+    return _history(index.read(list(meant), cache=cache, executor=executor), table, places, meant, agent, **options)
+
+
+def demo(seed: int = 0) -> "History":
+    """Load three weeks of simulated Pi logs, through the real reader.
+
+    >>> demo().sessions["simulated"].all()
+    True
+    """
+    from cachelab import simulate
+    from cachelab.read import batch
+
+    with tempfile.TemporaryDirectory() as folder:
+        read = batch.read(list(map(str, simulate.write(folder, seed))))
+    for result in read.results:
+        result.file = f"simulated/{Path(result.file).name}"
+    return _history(read, PriceTable(), [])
+
+
+def from_logs(file: str, logs: list[Log], prices: Prices = None) -> "History":
+    """Analyse logs that are already read."""
+    from cachelab.read.batch import unpacked
+
+    return _history(unpacked(*pack([FileResult(file, logs)])), PriceTable(prices), [file])
+
+
+def _history(
+    batch: "Batch",
+    table: PriceTable,
+    places: list[str],
+    meant: Mapping[str, bool] | None = None,
+    agent: str | None = None,
+    **options: Any,
+) -> "History":
+    from cachelab.analysis import Analysis, Options
+    from cachelab.history import History
+    from cachelab.read.assemble import assemble
+
+    tables = assemble(batch, meant or {}, agent)
+    if not tables.headers:
+        reasons = [f" {file}: {problem}." for file, problem in tables.problems["file", "problem"].head(3).iter_rows()]
+        raise sources.nothing_in(places, "".join(reasons) + (f" Only {agent} logs were asked for." if agent else ""))
+    table.add_archived(log.prices for log in tables.headers)
+    return History(Analysis(tables, Options(table, **options)))

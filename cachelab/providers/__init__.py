@@ -1,0 +1,1 @@
+"""What providers charge and promise: prices, cache lifetimes and minimum sizes. Nothing here needs Polars."""

@@ -1,0 +1,69 @@
+"""Spread the reading over processes. Polars is imported only once they are busy."""
+
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cachelab.errors import CachelabError
+from cachelab.read.files import read_batch
+
+if TYPE_CHECKING:
+    from cachelab.read.batch import Batch
+
+_WORTH_PROCESSES = 48 << 20  # Bytes. Less is read sooner than a process starts.
+_REMOTE_BYTES = 4 << 20  # What waiting for a remote file is worth.
+_MAX_WORKERS = 16
+
+
+@contextmanager
+def reading(jobs: list[list[str]], executor: Any = None) -> Iterator[Iterator["Batch"]]:
+    """Start reading each list of files, and give their batches in order."""
+    if executor is not None:
+        from cachelab.read.batch import read
+
+        yield _with_progress(_standard(executor).map(read, jobs), jobs)
+    elif len(jobs) < 2 or sum(_size(file) for job in jobs for file in job) < _WORTH_PROCESSES:
+        yield _with_progress(_unpacked(map(read_batch, jobs)), jobs)
+    else:
+        import loky  # Unlike multiprocessing, it neither forks threads nor runs an unguarded script again.
+
+        pool = loky.ProcessPoolExecutor(min(loky.cpu_count(), len(jobs), _MAX_WORKERS))
+        try:
+            yield _with_progress(_unpacked(pool.map(read_batch, jobs)), jobs)
+        finally:
+            pool.shutdown(wait=False, kill_workers=True)
+
+
+def _standard(executor: Any) -> Executor:
+    if hasattr(executor, "get_executor"):  # Dask, which would otherwise reuse the result for a file that grew.
+        executor = executor.get_executor(pure=False)
+    if not isinstance(executor, Executor):
+        raise CachelabError(f"executor= takes a Dask Client or a concurrent.futures Executor, not {executor!r}.")
+    return executor
+
+
+def _size(file: str) -> int:
+    with suppress(OSError, ValueError):
+        return Path(file).stat().st_size
+    return _REMOTE_BYTES if "://" in file else 0
+
+
+def _unpacked(packs: Iterator[Any]) -> Iterator["Batch"]:
+    from cachelab.read.batch import unpacked
+
+    yield from (unpacked(*pack) for pack in packs)
+
+
+def _with_progress(batches: Iterator["Batch"], jobs: list[list[str]]) -> Iterator["Batch"]:
+    from tqdm import tqdm
+
+    watched = "ipykernel" in sys.modules or sys.stderr.isatty()
+    with tqdm(
+        desc="Reading", total=sum(map(len, jobs)), unit=" files", delay=1, leave=False, disable=not watched
+    ) as bar:
+        for batch in batches:
+            bar.update(len(batch.results))
+            yield batch

@@ -1,0 +1,116 @@
+"""Turn what the user named (nothing, a file, a folder, a glob, a URL or a list) into files."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+from cachelab.errors import CachelabError, NoLogsError
+from cachelab.labels import printable
+from cachelab.read import agents
+
+Source: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
+
+_LINES = r"\.jsonl(\.(reset|deleted)\.[^/\\]*)?(\.gz|\.zst)?$"
+_LOG_LINES = re.compile(_LINES, re.IGNORECASE)
+_CANDIDATE = re.compile(rf"{_LINES}|\.(json(\.gz|\.zst)?|db|parquet)$", re.IGNORECASE)
+
+
+def find(source: Source, agent: str | None = None) -> list[str]:
+    """Return each file once, in sorted order. In a folder, only names that a log can have are taken."""
+    return list(search(source, agent))
+
+
+def search(source: Source, agent: str | None = None) -> dict[str, bool]:
+    """Map each file to whether it was meant as a log, so that its being none is a problem."""
+    found: dict[str, bool] = {}
+    for place in places(source, agent):
+        for file, meant in _remote(place) if "://" in place else _local(place, must_exist=source is not None):
+            found[file] = meant or found.get(file, False)
+    return dict(sorted(found.items()))
+
+
+def places(source: Source, agent: str | None = None) -> list[str]:
+    """Return where to look: what was named, or else the agents' own folders."""
+    if agent is not None and agent not in list(agents.LOCATIONS):
+        raise CachelabError(f"Unknown agent {agent!r}. Choose from {', '.join(agents.LOCATIONS)}.")
+    if source is None:
+        return [str(path) for name, where in agents.LOCATIONS.items() if agent in (None, name) for path in where()]
+    named = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    if not named or not all(isinstance(place, str | os.PathLike) and os.fspath(place) for place in named):
+        raise CachelabError(
+            f"Cannot load this {type(source).__name__}. Give a file, folder, glob or URL, a list of them, "
+            "or a Polars frame."
+        )
+    return [os.fspath(place) for place in named]
+
+
+def nothing_in(looked: Iterable[str], why: str = "") -> NoLogsError:
+    """Word the error for sources without a log."""
+    where = ", ".join(printable(without_credentials(place)) for place in looked)
+    return NoLogsError(f"No agent logs in {where}.{why} To try cachelab without logs, call cachelab.demo().")
+
+
+def _local(place: str, must_exist: bool) -> Iterator[tuple[str, bool]]:
+    path = os.path.expanduser(place)  # noqa: PTH111 - Path.expanduser raises on an unknown user
+    matches = [path] if os.path.lexists(path) else _glob(path) if must_exist else []
+    if must_exist and not matches:
+        yield str(Path(path).absolute()), True  # Reading it reports that it is missing.
+    for match in map(os.path.realpath, matches):
+        if os.path.isdir(match):  # noqa: PTH112 - Path.is_dir raises where permission is denied
+            yield from _walk(match, set())
+        else:
+            yield match, True
+
+
+def _glob(pattern: str) -> list[str]:
+    """Expand a pattern, taking its leading folders literally where they exist, as `logs [old]` may."""
+    root = next((parent for parent in Path(pattern).parents if os.path.lexists(parent)), Path())
+    rest = str(Path(pattern).relative_to(root))
+    return [str(root / match) for match in glob.glob(rest, root_dir=root, recursive=True, include_hidden=True)]  # noqa: PTH207
+
+
+def _walk(folder: str, seen: set[str]) -> Iterator[tuple[str, bool]]:
+    if folder in seen:
+        return
+    seen.add(folder)
+    try:
+        with os.scandir(folder) as listing:
+            children = list(listing)
+    except OSError:
+        yield folder, True  # Reading it reports why.
+        return
+    for child in children:
+        path = os.path.realpath(child) if child.is_symlink() else child.path
+        if os.path.isdir(path):  # noqa: PTH112
+            yield from _walk(path, seen)
+        elif _CANDIDATE.search(child.name):
+            yield path, bool(_LOG_LINES.search(child.name))
+
+
+def _remote(url: str) -> Iterator[tuple[str, bool]]:
+    import fsspec
+
+    try:
+        filesystem, path = fsspec.url_to_fs(url)
+        filesystem.invalidate_cache()
+        paths = [path] if filesystem.exists(path) else filesystem.glob(path) or [path]
+        for match in paths:
+            if not filesystem.isdir(match):
+                yield filesystem.unstrip_protocol(match), True
+                continue
+            for file in filter(_CANDIDATE.search, filesystem.find(match)):
+                yield filesystem.unstrip_protocol(file), bool(_LOG_LINES.search(file))
+    except Exception as error:  # Each backend has exceptions of its own.
+        raise CachelabError(f"Cannot list {without_credentials(url)}: {without_credentials(str(error))}") from None
+
+
+def without_credentials(text: str) -> str:
+    """Drop the user, password and query from URLs.
+
+    >>> without_credentials("https://me:secret@example.org/a.jsonl?token=1")
+    'https://example.org/a.jsonl'
+    """
+    return re.sub(r"://(?:[^/@\s]*@)?([^?\s]*)\S*", r"://\1", text)

@@ -1,0 +1,161 @@
+"""One session, seen along one branch."""
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from msgspec.structs import replace
+
+from cachelab import headline
+from cachelab.analysis import Analysis
+from cachelab.errors import CachelabError
+from cachelab.read.batch import as_entries
+
+if TYPE_CHECKING:
+    import altair as alt
+
+    from cachelab.status import Status
+
+
+@dataclass(frozen=True)
+class Totals:
+    """A branch's totals, as in `history.sessions`. A sum is None where a part is unknown; `known_` gives the rest."""
+
+    records: int
+    known_records: int
+    input: int | None
+    cache_read: int | None
+    cache_write: int | None
+    prompt_tokens: int | None
+    hit_rate: float | None
+    known_hit_rate: float | None
+    prompt_cost: float | None
+    savings: float | None
+    cost_source: str
+    known_prompt_cost: float | None
+    priced_records: int
+    known_savings: float | None
+    savings_records: int
+
+
+class Session:
+    """A session's active branch. Get one from `History.session`; displaying it shows the Cache view.
+
+    >>> import cachelab
+    >>> cachelab.demo().session().trend(last=3)["position"].to_list()
+    [1, 2, 3]
+    """
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+
+    @property
+    def _row(self) -> dict[str, Any]:
+        return self._analysis.sessions.row(0, named=True)
+
+    @property
+    def session_id(self) -> str:
+        """Its id in every frame."""
+        return str(self._analysis.tables.logs["session_id"].item())
+
+    @property
+    def unavailable(self) -> str | None:
+        """Why the branch cannot be followed, and at which entry; None if it can."""
+        reason: str | None = self._row["unavailable"]
+        return reason
+
+    @property
+    def complete(self) -> bool:
+        """Whether the branch is available and all its usage is readable."""
+        return bool(self._row["complete"])
+
+    @property
+    def totals(self) -> Totals | None:
+        """The totals of the whole branch; None if it is unavailable."""
+        row = self._row
+        return None if row["unavailable"] else Totals(*(row[field.name] for field in fields(Totals)))
+
+    @property
+    def records(self) -> pl.DataFrame:
+        """The branch's usage rows, each response compared with the one before."""
+        return self._analysis.records.clone()
+
+    @property
+    def misses(self) -> pl.DataFrame:
+        """The part of `history.misses` that is on this branch."""
+        return self._analysis.misses.clone()
+
+    @property
+    def findings(self) -> pl.DataFrame:
+        """What to look at first on this branch, ranked by dollars."""
+        return self._analysis.findings.clone()
+
+    @property
+    def prefix_changes(self) -> pl.DataFrame:
+        """What changed in the tools or system prompt before which response; empty where neither is recorded."""
+        return self._analysis.prefix_changes.clone()
+
+    @property
+    def leaves(self) -> pl.DataFrame:
+        """The ends of all branches."""
+        return self._analysis.leaves.clone()
+
+    def at(self, leaf_id: str) -> "Session":
+        """Return the session along the branch that ends at an entry."""
+        if not isinstance(leaf_id, str) or leaf_id not in self._analysis.tables.entries["entry_id"]:
+            raise CachelabError(f"Session {self.session_id} has no entry {leaf_id!r}. See session.leaves.")
+        return Session(self._analysis.narrow(self.session_id, leaf_id))
+
+    def trend(self, last: int | None = 32) -> pl.DataFrame:
+        """Return the latest conversational responses with rate and band; `last=None` gives them all."""
+        if last is not None and (type(last) is not int or last < 1):
+            raise CachelabError(f"last must be a whole number from 1, or None for all, not {last!r}.")
+        return self._analysis.trend(last)
+
+    def event(self, entry_id: str) -> dict[str, Any]:
+        """Return one record, with its `miss` (or None) and the `prefix_changes` before it."""
+        records, misses, changes = (
+            frame.filter(entry_id=str(entry_id)).to_dicts()
+            for frame in (self.records, self.misses, self.prefix_changes)
+        )
+        if not records:
+            raise CachelabError(f"This branch has no usage record {entry_id!r}. See session.records.")
+        return records[0] | {"miss": misses[0] if misses else None, "prefix_changes": changes}
+
+    def status(self) -> "Status":
+        """Return the status line's figures; `str` of it is the line."""
+        from cachelab.status import status_of
+
+        tables = self._analysis.tables
+        return status_of(replace(tables.headers[0], entries=as_entries(tables.entries)), self._analysis.options.table)
+
+    def chart(self, last: int | None = 32) -> "alt.TopLevelMixin":
+        """Draw `trend(last)` as an Altair chart."""
+        from cachelab.charts.trend import trend_chart
+
+        return trend_chart(self.trend(last), slots=last, simulated=self._analysis.simulated)
+
+    def timeline(self) -> "alt.TopLevelMixin":
+        """Draw the whole branch: tokens, hit rate, epochs, model switches and misses."""
+        from cachelab.charts.timeline import timeline_chart
+
+        return timeline_chart(self.records, self.misses, simulated=self._analysis.simulated)
+
+    def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
+        """Write the Cache view as one offline page (`.html`), or the trend (`.svg`, `.png`).
+
+        With `anonymous`, project names and paths are left out.
+        """
+        from cachelab.report.export import save_session
+
+        return save_session(self._analysis, path, anonymous=anonymous)
+
+    def __repr__(self) -> str:
+        return headline.of_session(self._row, self._analysis.summary([]).row(0, named=True))
+
+    def _repr_html_(self) -> str:
+        from cachelab.report.session import cell
+
+        return cell(self._analysis)

@@ -1,0 +1,1 @@
+"""What cachelab writes: the re-load index and the archive. Neither holds prompt text."""

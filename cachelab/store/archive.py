@@ -1,0 +1,108 @@
+"""Keep sessions as Parquet, one file each, after their logs are gone.
+
+A file's name comes from its content, so writers never collide. A file is removed only once a fuller
+one of the same session is safely in place. `read.archived` reads them back.
+"""
+
+import hashlib
+import io
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import msgspec
+import polars as pl
+from msgspec.structs import replace
+
+from cachelab.errors import CachelabError
+from cachelab.labels import digest
+from cachelab.providers.overrides import Overrides
+from cachelab.read import archived, batch, snapshots
+from cachelab.read.log import Log
+from cachelab.read.sources import without_credentials
+from cachelab.store import disk
+from cachelab.tables import Tables
+
+
+def archive(tables: Tables, overrides: Overrides, folder: str | os.PathLike[str]) -> int:
+    """Store the sessions that the folder lacks or holds in part, and return how many those were."""
+    try:
+        place = _Folder(os.fspath(folder))
+        sessions = tables.entries.partition_by("log", as_dict=True, include_key=False)
+        return sum(
+            place.add(log, entries, overrides)
+            for number, log in enumerate(tables.headers)
+            if (entries := sessions.get((number,))) is not None
+        )
+    except (OSError, ValueError, ImportError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise CachelabError(
+            without_credentials(f"Cannot archive to {folder}: {reason}. What it held is whole.")
+        ) from None
+
+
+class _Folder:
+    def __init__(self, location: str) -> None:
+        self._is_remote = "://" in location
+        self._filesystem, self._root = fsspec.url_to_fs(location)
+        self._filesystem.makedirs(self._root, exist_ok=True)
+        self._filesystem.invalidate_cache()
+        self._files: dict[str, list[str]] = {}
+        for path in self._filesystem.find(self._root, maxdepth=1):
+            if path.endswith(".parquet"):
+                self._files.setdefault(path.rpartition("/")[2].rpartition("-")[0], []).append(path)
+        if not self._is_remote:
+            disk.sweep(Path(self._root))
+
+    def add(self, log: Log, entries: pl.DataFrame, overrides: Overrides) -> bool:
+        session = f"{log.agent}-{digest(log.session_id)}"
+        earlier = self._files.setdefault(session, [])
+        log = replace(log, depends={}, prices=_prices_used(entries, overrides) or log.prices)
+        path, data = self._encoded(session, log, entries)
+        if path in earlier:
+            return False
+
+        urls = {self._filesystem.unstrip_protocol(file) if self._is_remote else file: file for file in earlier}
+        held = batch.read(list(urls))  # A file that we cannot read has no log, and is left alone.
+        olds = [(urls[result.file], old) for result in held.results for old in result.logs]
+        if not log.prices and (prices := next((old.prices for _, old in olds if old.prices), b"")):
+            path, data = self._encoded(session, replace(log, prices=prices), entries)
+        everything = pl.concat([held.numbered(), entries.with_columns(place=pl.lit(len(olds), pl.UInt32))])
+        covered = snapshots.covered(everything, [[len(olds), *range(len(olds))]])
+        if len(olds) in covered or path in earlier:
+            return False
+        if self._is_remote:
+            self._filesystem.pipe_file(path, data)
+        else:
+            disk.replace(Path(path), data, mode=0o666, durable=True)
+        earlier.append(path)
+        for place in covered:
+            # Two writers must not each remove the other's file as its equal, so equals are ordered by name.
+            if everything.filter(place=place).height < entries.height or olds[place][0] < path:
+                with suppress(FileNotFoundError):
+                    self._filesystem.rm_file(olds[place][0])
+        return True
+
+    def _encoded(self, session: str, log: Log, entries: pl.DataFrame) -> tuple[str, bytes]:
+        about = (pl.lit(getattr(log, name), pl.String).alias(name) for name in ("session_id", "agent", "project"))
+        rows = entries.select(*about, pl.all()).with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
+        header = msgspec.json.encode(log)
+        buffer = io.BytesIO()
+        rows.write_parquet(
+            buffer, metadata={archived.FORMAT_KEY: str(archived.FORMAT), archived.LOG_KEY: header.decode()}
+        )
+        content = hashlib.blake2b(header + rows.write_csv().encode(), digest_size=8).hexdigest()
+        return f"{self._root}/{session}-{content}.parquet", buffer.getvalue()
+
+
+def _prices_used(entries: pl.DataFrame, overrides: Overrides) -> bytes:
+    """Keep what `prices=` said of this session's models, without which its costs and causes would change."""
+    if not overrides:
+        return b""
+    used: dict[str, Any] = {}
+    for provider, *names in sorted(entries.select("provider", "model", "served_model").unique().rows(), key=str):
+        if known := {name: model for name, model in overrides.get(provider or "", {}).items() if name in names}:
+            used.setdefault(provider or "", {}).update(known)
+    return msgspec.json.encode(used) if used else b""

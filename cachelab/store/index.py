@@ -1,0 +1,92 @@
+"""Read only the files that changed since the last load. The index never changes a result.
+
+Files are spread over shards by their path, so that one growing log rewrites one small shard.
+"""
+
+import io
+import os
+import time
+import zlib
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from cachelab import labels
+from cachelab.read import parallel, tap
+from cachelab.read.files import FileResult
+from cachelab.read.stamp import stamp
+from cachelab.store import disk
+
+if TYPE_CHECKING:
+    from cachelab.read.batch import Batch
+
+_SHARDS = 32
+_FILES_PER_JOB = 100
+_CLOCK_TICK = 0.02  # Seconds. A write within one tick of another may leave the same stamp.
+
+
+class _Stored(Struct):
+    stamps: dict[str, str] = {}
+    results: list[FileResult] = []
+    entries: bytes = b""  # Arrow IPC.
+
+
+class _Shard:
+    def __init__(self, number: int, files: list[str], cache: bool) -> None:
+        self._name, self._files, self._cache = f"index-{number:02}", files, cache
+        self._stored = (cache and disk.recall(self._name, _version(), _Stored)) or _Stored()
+        self._stamps = {file: stamp(file) for file in (*files, *self._stored.stamps)}
+        self._current = [result.file for result in self._stored.results if self._is_current(result)]
+        stale = sorted(set(files).difference(self._current))
+        self.jobs = [stale[start : start + _FILES_PER_JOB] for start in range(0, len(stale), _FILES_PER_JOB)]
+
+    def _is_current(self, result: FileResult) -> bool:
+        others = (stamp(file) == seen for log in result.logs for file, seen in log.depends.items())
+        return self._stamps[result.file] == self._stored.stamps[result.file] and all(others)
+
+    def merge(self, fresh: list["Batch"]) -> "Batch":
+        """Return the wanted files, and store what is worth keeping if that has changed."""
+        import polars as pl
+
+        from cachelab.read.batch import Batch, joined
+
+        stored, self._stored = self._stored, _Stored()
+        kept = [Batch(stored.results, pl.read_ipc(stored.entries)).take(self._current)] if self._current else []
+        batch = joined([*kept, *fresh])
+        lasting = sorted(r.file for r in batch.results if self._stamps[r.file] and not r.transient)
+        if self._cache and (len(lasting), len(stored.results)) != (len(self._current),) * 2:
+            keep, buffer = batch.take(lasting), io.BytesIO()
+            keep.entries.write_ipc(buffer, compression="lz4")
+            stamps = {file: self._stamps[file] for file in lasting}
+            disk.remember(self._name, _version(), _Stored(stamps, keep.results, buffer.getvalue()))
+        return batch.take(self._files)
+
+
+def read(files: list[str], *, cache: bool, executor: Any = None) -> "Batch":
+    """Return the entries of the files, from the index where they have not changed."""
+    groups: dict[int, list[str]] = {}
+    for file in files:
+        groups.setdefault(zlib.crc32(os.fsencode(file)) % _SHARDS, []).append(file)
+    shards = [_Shard(number, group, cache) for number, group in groups.items()]
+    jobs = [job for shard in shards for job in shard.jobs]
+    if cache and jobs:
+        time.sleep(_CLOCK_TICK)
+        disk.sweep(disk.cache_folder())
+    with parallel.reading(jobs, executor) as batches:
+        from cachelab.read.batch import joined
+
+        return joined(shard.merge(list(islice(batches, len(shard.jobs)))) for shard in shards)
+
+
+def _version() -> str:
+    return labels.digest(f"{_readers()} {tap.folder()}")
+
+
+@cache
+def _readers() -> str:
+    """Fingerprint the code that the entries came from, so that no one has to remember to bump a version."""
+    code = sorted([*Path(tap.__file__).parent.rglob("*.py"), Path(labels.__file__), Path(__file__)])
+    return " ".join(str(zlib.crc32(path.read_bytes())) for path in code)

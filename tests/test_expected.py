@@ -1,0 +1,90 @@
+"""The real logs and the reported cases give the values that other tools, or their formats, give."""
+
+import json
+
+import polars as pl
+import pytest
+
+import cachelab
+
+COUNTS = ("input", "cache_read", "cache_write", "output")
+
+
+def items(shared, key):
+    for folder in (shared / "sessions", shared / "cases"):
+        for item in json.loads((folder / "expected.json").read_text(encoding="utf-8")):
+            if key in item:
+                yield [folder / file for file in item["files"]], item[key]
+
+
+def load(files):
+    prices = files[0].with_name("models.json")
+    return cachelab.load(files, prices=prices if prices.exists() else None)
+
+
+def billed(history):
+    rows = history.requests.filter(pl.col("prompt_tokens") > 0)
+    return {"requests": rows.height} | {name: rows[name].sum() for name in COUNTS}
+
+
+def test_billed_tokens_match_in_any_order_and_when_given_twice(shared):
+    for files, expected in items(shared, "billed"):
+        assert billed(load(files)) == expected, files
+        if len(files) > 1:
+            assert billed(load([*reversed(files), *files])) == expected, files
+
+
+def test_billed_tokens_add_up_when_all_real_logs_load_together(shared):
+    expected = [value for files, value in items(shared, "billed") if "sessions" in files[0].parts]
+    assert billed(cachelab.load(shared / "sessions")) == {key: sum(e[key] for e in expected) for key in expected[0]}
+
+
+def test_branch_totals_match(shared):
+    for files, expected in items(shared, "branch"):
+        session = load(files).session()
+        if expected == "unavailable":
+            assert (session.totals, session.complete, session.records.height) == (None, False, 0)
+            continue
+        records = session.records
+        found = vars(session.totals) | {
+            "last_epoch": records["epoch"][-1],
+            "comparisons": records["previous_entry_id"].count(),
+            "rebilled_tokens": records["rebilled_tokens"].sum(),
+        }
+        assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-6), files
+
+
+def test_misses_match_pis_own_detector(shared):
+    for files, expected in items(shared, "misses"):
+        misses = load(files).session().misses
+        found = {"count": misses.height} | {name: misses[name].sum() for name in ("missed_tokens", "miss_cost")}
+        assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-6), files
+
+
+def test_each_recorded_change_is_named_and_a_silent_eviction_stays_unexplained(shared):
+    folder = shared / "sessions/pi-recorded"
+    session = load([folder / "session.jsonl"]).session()
+    changes = json.loads((folder / "changes.json").read_text(encoding="utf-8"))
+    changed = dict(zip(session.trend(None)["entry_id"], changes, strict=True))
+    assert {changed[entry]: cause for entry, cause in session.misses["entry_id", "cause"].rows()} == {
+        "tools": "tools_changed",
+        "idle-after-error": "expired",
+        "model": "model_changed",
+        "evicted": "unexplained",
+        "idle": "expired",
+        "system": "system_changed",
+        "thinking": "thinking_changed",
+    }
+
+
+@pytest.mark.parametrize(("name", "low", "high"), [("many-misses", 8.07, 9.67), ("two-compactions", 4.88, 6.32)])
+def test_one_hour_retention_loses_money_on_the_real_sessions(shared, name, low, high):
+    policies = cachelab.load(shared / f"sessions/pi/v1-{name}.jsonl").what_if()
+    assert policies.filter(policy="retention_1h")["change_low", "change_high"].row(0) == pytest.approx(
+        (low, high), abs=0.01
+    )
+
+
+def test_the_costly_session_misses_on_user_turns(shared):
+    findings = cachelab.load(shared / "sessions/pi/v1-many-misses.jsonl").findings
+    assert "36 of 78 user turns and 1 of 360 tool-loop requests" in findings.filter(subject="user")["evidence"].item()
