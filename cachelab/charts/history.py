@@ -1,0 +1,158 @@
+"""Many sessions at once: by day, by cause, and reuse against idle time."""
+
+from datetime import timedelta
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from cachelab import labels
+from cachelab.charts import parts
+from cachelab.charts.display import Column, Layers
+from cachelab.schemas import band
+
+_DAY_MS = 86_400_000
+# In seconds. Common lifetimes are edges, so that no bin straddles a cliff.
+_IDLE_EDGES = [1, 3, 10, 30, 60, 120, 200, 300, 420, 600, 1080, 1800, 3600, 7200, 21_600, 86_400]
+_IDLE_TICKS = {1: "≤1 s", 10: "10 s", 60: "1 min", 300: "5 min", 3600: "1 h", 21_600: "6 h", 86_400: "≥1 day"}
+
+
+def daily_chart(days: pl.DataFrame, *, simulated: bool) -> Column | Layers:
+    """Draw the banded hit rate of each day, above what its misses cost."""
+    heading = "Hit rate and misses by day"
+    dated = days.drop_nulls("day").with_columns(start=pl.col("day").cast(pl.Datetime).dt.epoch("ms"))
+    if dated.is_empty():
+        return parts.message(heading, "No requests with a date.", simulated=simulated)
+    loss, caveat = _loss(dated)
+    rows = dated.select(
+        *("start", "known_hit_rate", loss["field"], "misses"),
+        pl.col("day").cast(pl.String),
+        band=band(pl.col("known_hit_rate")),
+        label=pl.format(
+            "{} over {} of {} requests", parts.worded("known_hit_rate", labels.rate), "known_requests", "requests"
+        ),
+        bill=_partial("known_cost", "unpriced"),
+        lost=_partial("known_miss_cost", "unpriced_misses"),
+    )
+    starts = rows["start"].to_list()
+    first, last = min(starts), max(starts)
+    margin = max(1, 4 - (last - first) // _DAY_MS // 2) * _DAY_MS * 0.6
+    ticks = list(range(first, last + 1, ((last - first) // _DAY_MS // 8 + 1) * _DAY_MS))
+    axis = {"values": ticks, "format": "%b %-d" if last - first < 300 * _DAY_MS else "%Y-%m-%d", "grid": False}
+    scale = {"type": "utc", "domain": [first - margin, last + margin]}
+    x = {
+        "field": "start",
+        "type": "temporal",
+        "title": None,
+        "scale": scale,
+        "axis": axis | {"labelOverlap": "greedy", "labelSeparation": 8},
+    }
+    details = parts.tooltip(day="Day", label="Hit rate", band="Band", bill="Cost", misses="Misses", lost="Miss cost")
+    base = alt.Chart(width=parts.WIDTH, height=150).encode(x=x, tooltip=details)
+
+    y = parts.percent("known_hit_rate", "Hit rate")
+    symbols = base.mark_point(filled=True, size=70 if len(starts) < 100 else 25, opacity=1).encode(**parts.by_band())
+    rates = [
+        base.mark_line(color=parts.GRAY, strokeWidth=1).encode(y=y),
+        symbols.encode(y=y),
+        symbols.transform_filter("!isValid(datum.known_hit_rate)").encode(y=alt.value(160)),
+    ]
+    bars = base.transform_calculate(start=f"datum.start - {0.4 * _DAY_MS}", end=f"datum.start + {0.8 * _DAY_MS}")
+    bars = bars.mark_rect(color=parts.VIOLET).encode(x2="end:T", y=loss, y2=alt.datum(0)).properties(height=110)
+    notes = (
+        "The rate is weighted by tokens, over the requests with cache accounting.",
+        caveat,
+        "Requests with no date are left out." * (dated.height < days.height),
+    )
+    panels = [Layers(layer=rates), *[bars] * bool(rows["misses"].sum())]
+    return Column(parts.data(rows), panels, title=parts.title(heading, *notes, simulated=simulated))
+
+
+def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Layers:
+    """Draw what the misses of each cause cost."""
+    heading = "Misses by cause"
+    causes = causes.filter(pl.col("misses") > 0)
+    if causes.is_empty():
+        return parts.message(heading, "No misses were found.", simulated=simulated)
+    loss, caveat = _loss(causes)
+    rows = causes.sort(loss["field"], descending=True, nulls_last=True).select(
+        "cause",
+        pl.col(loss["field"]).fill_null(0),
+        lost=_partial("known_miss_cost", "unpriced_misses"),
+        counted=parts.worded("misses", lambda number: labels.plural(number, "miss")),
+        tokens=parts.worded("missed_tokens", labels.count),
+    )
+    amount = "datum.lost" if loss["field"] == "known_miss_cost" else "datum.tokens + ' tokens'"
+    base = alt.Chart().encode(
+        y=alt.Y("cause:N", sort=None, axis=None),
+        tooltip=parts.tooltip(cause="Cause", counted="Misses", tokens="Missed tokens", lost="Miss cost"),
+    )
+    bars = base.mark_bar(color=parts.VIOLET, size=12, yOffset=8, cornerRadiusEnd=2).encode(x=loss)
+    bars.encoding.x["axis"] = loss["axis"] | {"grid": False}
+    words = base.transform_calculate(words=f"datum.cause + ' · ' + {amount} + ' · ' + datum.counted")
+    words = words.mark_text(align="left", x=0, dy=-8, fontSize=12).encode(text="words:N")
+    title = parts.title(heading, caveat, simulated=simulated)
+    return Layers(
+        parts.data(rows), [bars, words], width=parts.WIDTH, height=40 * rows.height, title=title, view={"stroke": None}
+    )
+
+
+def reuse_chart(reuse: pl.DataFrame, *, simulated: bool) -> Layers:
+    """Draw how much of the prefix was read again after each idle time. A cache's lifetime shows as a cliff."""
+    heading = "Prefix reused against idle time"
+    reuse = reuse.drop_nulls(["idle", "reused"]).filter(pl.col("idle") >= timedelta(0))
+    if reuse.is_empty():
+        return parts.message(heading, "No two timed requests can be compared.", simulated=simulated)
+    seconds = (pl.col("idle").dt.total_milliseconds() / 1000).clip(_IDLE_EDGES[0], _IDLE_EDGES[-1])
+    weight = pl.col("eligible_tokens").cast(pl.Float64)
+    bins = reuse.group_by("lifetime", bin=pl.lit(pl.Series(_IDLE_EDGES)).search_sorted(seconds, "left")).agg(
+        seconds=seconds.median(),
+        shortest=pl.col("idle").min(),
+        longest=pl.col("idle").max(),
+        reused=(pl.col("reused") * weight).sum() / weight.sum(),
+        requests=pl.len(),
+        misses=pl.col("is_miss").sum(),
+    )
+    rows = bins.sort("lifetime", "bin", nulls_last=True).select(
+        *("seconds", "reused", "requests", "misses"),
+        idle=pl.format("{} to {}", parts.worded("shortest", labels.span), parts.worded("longest", labels.span)),
+        label=parts.worded("reused", labels.rate),
+        limit=pl.col("lifetime").dt.total_seconds(),
+        cache=parts.worded("lifetime", lambda span: f"Lifetime {labels.span(span)}"),
+    )
+    x = parts.quantity("seconds", "Idle time", values=list(_IDLE_TICKS), labelExpr=f"{_IDLE_TICKS}[datum.value]")
+    x["scale"] = {"type": "log", "domain": [0.7, 120_000], "nice": False}
+    cache = {"field": "cache", "type": "nominal", "sort": None, "legend": parts.legend()}
+    colours = [parts.BLUE, parts.AMBER, parts.VIOLET, parts.GREEN, parts.RED, parts.GRAY]
+    base = alt.Chart().encode(x=x, color=cache | {"scale": {"range": colours}})
+    curve = base.encode(y=parts.percent("reused", "Prefix reused", values=[0, 25, 50, 75, 100]))
+    points = curve.mark_point(filled=True, opacity=0.85).encode(
+        shape=cache,
+        size=alt.Size("requests:Q", scale={"type": "sqrt", "range": [25, 320]}, legend=None),
+        tooltip=parts.tooltip(cache="Cache", idle="Idle", label="Reused", requests="Requests", misses="Misses"),
+    )
+    limits = base.transform_aggregate(groupby=["cache", "limit"], bins="count()").transform_calculate(
+        seconds="datum.limit"
+    )
+    limits = limits.transform_filter("datum.seconds").mark_rule(strokeDash=parts.DASHED, clip=True)
+    note = "Requests with similar gaps are pooled; larger points hold more. A dashed line is the cache's lifetime."
+    layers = [limits, curve.mark_line(strokeWidth=1.5), points]
+    title = parts.title(heading, note, simulated=simulated)
+    return Layers(parts.data(rows), layers, width=parts.WIDTH, height=200, title=title)
+
+
+def _loss(summary: pl.DataFrame) -> tuple[dict[str, Any], str]:
+    """Encode what misses lost, in dollars or else in tokens, and say what that leaves out."""
+    misses, unpriced = int(summary["misses"].sum()), int(summary["unpriced_misses"].sum())
+    if unpriced == misses:
+        caveat = "No miss is priced, so the bars show tokens." if misses else "No misses were found."
+        return parts.quantity("missed_tokens", "Missed tokens", format="~s"), caveat
+    caveat = f" Partial sums: they leave out {labels.plural(unpriced, 'unpriced miss')}." * bool(unpriced)
+    return parts.quantity("known_miss_cost", "Miss cost", format="$,~r"), f"Costs are list-price estimates.{caveat}"
+
+
+def _partial(dollars: str, unpriced: str) -> pl.Expr:
+    """Word a sum of money, with the number of requests that it leaves out."""
+    money = parts.worded(dollars, labels.money)
+    partial = (pl.col(unpriced) > 0) & pl.col(dollars).is_not_null()
+    return pl.when(partial).then(pl.format("{} + {} unpriced", money, unpriced)).otherwise(money)

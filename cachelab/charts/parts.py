@@ -1,0 +1,84 @@
+"""What the charts share. Every colour reads on a light and on a dark page."""
+
+from collections.abc import Callable
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from cachelab.charts.display import Layers
+from cachelab.labels import HIGH_FROM, MODERATE_FROM
+
+WIDTH = 768
+RED, AMBER, GREEN, GRAY, BLUE, VIOLET = "#dc4a41", "#c98500", "#229a68", "#858d99", "#4285d6", "#9468d8"
+DASHED, DOTTED = [5, 4], [1, 3]
+
+_CROSS = "M-1-.6L-.6-1L0-.4L.6-1L1-.6L.4 0L1 .6L.6 1L0 .4L-.6 1L-1 .6L-.4 0Z"
+BANDS = {  # The legend's text, the colour and the shape.
+    "Low": (f"Low: 0% to under {MODERATE_FROM}%", RED, "triangle-down"),
+    "Moderate": (f"Moderate: {MODERATE_FROM}% to under {HIGH_FROM}%", AMBER, "diamond"),
+    "High": (f"High: {HIGH_FROM}% to 100%", GREEN, "circle"),
+    "Unavailable": ("Unavailable: unknown", GRAY, _CROSS),
+}
+
+
+def data(frame: pl.DataFrame) -> dict[str, Any]:
+    """Give a frame as inline values, on which Altair sets no row limit."""
+    return {"values": frame.to_dicts()}
+
+
+def worded(column: str, label: Callable[[Any], str]) -> pl.Expr:
+    """Put a column into words, nulls included."""
+    return pl.col(column).map_elements(label, return_dtype=pl.String, skip_nulls=False)
+
+
+def tooltip(**titles: str) -> list[dict[str, str]]:
+    """List fields, each under its title."""
+    return [{"field": field, "title": title} for field, title in titles.items()]
+
+
+def legend(**options: Any) -> dict[str, Any]:
+    """Describe a legend under the chart."""
+    return {"title": None, "orient": "bottom", "labelLimit": 0, "symbolOpacity": 1, **options}
+
+
+def by_band(*, key: bool = True) -> dict[str, Any]:
+    """Encode `band` as colour and shape, under a legend that gives the ranges."""
+    texts, colours, shapes = map(list, zip(*BANDS.values(), strict=True))
+    ranges = legend(labelExpr=f"{dict(zip(BANDS, texts, strict=True))}[datum.label]")
+    band = {"field": "band", "type": "nominal", "legend": ranges if key else None}
+    return {
+        "color": band | {"scale": {"domain": list(BANDS), "range": colours}},
+        "shape": band | {"scale": {"domain": list(BANDS), "range": shapes}},
+    }
+
+
+def percent(field: str, title: str | None, **axis: Any) -> dict[str, Any]:
+    """Encode a rate on the fixed axis, with lines at the edges of the bands."""
+    lines = {"values": [0, MODERATE_FROM, HIGH_FROM, 100], "labelExpr": "datum.value + '%'", "labelOverlap": False}
+    return quantity(field, title, **lines | axis) | {"scale": {"domain": [0, 100]}}
+
+
+def quantity(field: str, title: str | None, **axis: Any) -> dict[str, Any]:
+    """Encode a number on a plain axis."""
+    plain = {"domain": False, "ticks": False, "labelPadding": 6, "tickCount": 4, "titleFontWeight": "normal"}
+    return {"field": field, "type": "quantitative", "title": title, "axis": plain | axis}
+
+
+def title(text: str, *notes: str, simulated: bool) -> alt.TitleParams:
+    """Head a chart, saying when its data is simulated."""
+    lines = [note for note in notes if note]
+    return alt.TitleParams(text + " (simulated)" * simulated, subtitle=lines, anchor="start", offset=12)
+
+
+def message(heading: str, text: str, *, simulated: bool) -> Layers:
+    """Say why there is nothing to draw, in place of an empty axis."""
+    words = alt.Chart({"values": [{"text": text}]}).mark_text(fontSize=13).encode(text="text:N")
+    return Layers(layer=[words], width=WIDTH, height=48, description=text, title=title(heading, simulated=simulated))
+
+
+def no_responses(unavailable: str | None) -> str:
+    """Say why a branch shows no responses. One that cannot be followed is not an empty one."""
+    if unavailable:
+        return f"The branch is unavailable. {unavailable}"
+    return "No conversational responses yet. The trend appears after a response is recorded."

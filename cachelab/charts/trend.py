@@ -1,0 +1,82 @@
+"""The hit rate of a branch's conversational responses, as bars in fixed slots."""
+
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from cachelab import labels
+from cachelab.charts import parts
+from cachelab.charts.display import Layers
+
+SLOTS, HEIGHT = 32, 170
+MAX_LABELLED = 3
+HEADING = "Cache hit rate by response"
+SEPARATOR = "A dashed line marks a new prefix epoch, after a compaction or branch summary."
+
+
+def absence(trend: pl.DataFrame, unavailable: str | None = None) -> str | None:
+    """Say why a trend has no axis, or return None if it has one."""
+    if trend.is_empty():
+        return parts.no_responses(unavailable)
+    return "Hit rate is unavailable for the recorded responses." if trend["hit_rate"].count() == 0 else None
+
+
+def extremes(trend: pl.DataFrame) -> dict[str, dict[str, Any]]:
+    """Return the last point, known or not, and the lowest known one."""
+    return {"Latest": trend.row(-1, named=True), "Minimum": trend.row(trend["hit_rate"].arg_min() or 0, named=True)}
+
+
+def trend_chart(
+    trend: pl.DataFrame, *, slots: int | None = SLOTS, simulated: bool, unavailable: str | None = None
+) -> Layers:
+    """Draw a trend frame in `slots` slots, or in as many as it needs, and never in fewer than 32."""
+    if reason := absence(trend, unavailable):
+        counted = f" ({labels.plural(trend.height, 'response')})" if trend.height else ""
+        return parts.message(HEADING, reason + counted, simulated=simulated)
+    summary = " · ".join(f"{name} {point['label']} ({point['band']})" for name, point in extremes(trend).items())
+    notes = f"{summary} · {labels.plural(trend.height, 'response')}, oldest first", SEPARATOR * trend["new_epoch"].any()
+    return plot(trend, max(slots or 0, trend.height, SLOTS), title=parts.title(HEADING, *notes, simulated=simulated))
+
+
+def plot(trend: pl.DataFrame, slots: int, *, key: bool = True, **properties: Any) -> Layers:
+    """Draw the bars, each over the symbol of its band. A bar of no height gets a mark on the baseline."""
+    step = parts.WIDTH / slots
+    bar = step * 2 / 3 if step > 4 else max(step, 1)
+    x = {"field": "position", "type": "quantitative", "axis": None, "scale": {"domain": [0.5, slots + 0.5]}}
+    y = parts.percent("hit_rate", None)
+    band = parts.by_band(key=key)
+    tooltip = parts.tooltip(position="Response", entry_id="Entry", label="Hit rate", band="Band", epoch="Epoch")
+    point = {"x": x, "color": band["color"], "tooltip": tooltip}
+    symbol = point | {"shape": band["shape"]}
+    layers = [
+        _layer("datum.position == 1", {"y": {"value": HEIGHT}}, type="rule", color=parts.GRAY),
+        _layer("isValid(datum.hit_rate)", point | {"y": y}, type="bar", size=bar),
+        _layer("datum.hit_rate === 0", point | {"y": y}, type="tick", orient="horizontal", size=bar, thickness=3),
+        _layer("true", symbol, type="point", filled=True, size=min(70, max(12, step**2)), y=HEIGHT + 12),
+        _layer("datum.new_epoch", {"x": x}, type="rule", color=parts.GRAY, strokeDash=parts.DASHED, xOffset=-step / 2),
+        *_annotations(trend, x, y),
+    ]
+    return Layers(parts.data(trend), layers, width=parts.WIDTH, height=HEIGHT, **properties)
+
+
+def _annotations(trend: pl.DataFrame, x: dict[str, Any], y: dict[str, Any]) -> list[alt.Chart]:
+    """Label each of a few points, in steps so that they cannot collide; else the latest and the minimum."""
+    if trend.height <= MAX_LABELLED:
+        level = {"expr": f"-10 - 14 * ({trend.height} - datum.position)"}
+        leader = {"x": x, "y": y, "y2": {"value": level}}
+        return [
+            _layer("isValid(datum.hit_rate)", leader, type="rule", color=parts.GRAY, strokeDash=parts.DOTTED),
+            _layer("true", {"x": x, "text": {"field": "label"}}, type="text", y=level, align="left", dx=-8, dy=-3),
+        ]
+    return [
+        _layer(f"datum.position == {point['position']}", {"x": x}, type="text", y=y, text=f"{word} {point['label']}")
+        for point, word, y in zip(extremes(trend).values(), ("latest", "min"), (-10, HEIGHT + 28), strict=True)
+    ]
+
+
+def _layer(where: str, encoding: dict[str, Any], **mark: Any) -> alt.Chart:
+    """Build a layer in one call: each chained Altair method copies the chart, and a live view redraws often."""
+    return alt.Chart(
+        mark={"opacity": 1, **mark}, encoding=alt.FacetedEncoding(**encoding), transform=[{"filter": where}]
+    )

@@ -1,0 +1,73 @@
+"""Many sessions as a notebook cell, a page or a picture."""
+
+from typing import Any
+
+import polars as pl
+
+from cachelab.analysis import Analysis
+from cachelab.charts.display import Column, Layers
+from cachelab.charts.history import cause_chart, daily_chart, reuse_chart
+from cachelab.report import render
+from cachelab.report.anonymous import anonymised
+from cachelab.report.view import view
+
+MAX_SESSIONS = 10
+MAX_VIEW_BYTES = 3_000_000
+
+
+def cell(analysis: Analysis) -> str:
+    """Render the money, the findings and the days."""
+    return render.cell("history.html", **_context(analysis, _frames(analysis)))
+
+
+def page(analysis: Analysis, *, anonymous: bool) -> str:
+    """Render the same with the other charts, the policies, the models and the costliest sessions."""
+    ranked = _ranked(analysis.summary(["session"]))
+    shown = pl.col("session_id").is_in(ranked["session_id"].head(MAX_SESSIONS).implode())
+    frames = _frames(analysis) | {
+        **{name: getattr(analysis, name).filter(shown) for name in ("records", "misses", "prefix_changes")},
+        "ranked": ranked,
+        "models": _ranked(analysis.summary(["model"])),
+        "policies": analysis.what_if(),
+    }
+    if anonymous:
+        frames = anonymised(frames, analysis.sessions)
+    charts = (
+        cause_chart(analysis.summary(["cause"]), simulated=analysis.simulated),
+        reuse_chart(analysis.reuse, simulated=analysis.simulated),
+    )
+    context = _context(analysis, frames)
+    return render.page("history.html", "Prompt cache report", charts=charts, costliest=_costliest(frames), **context)
+
+
+def chart(analysis: Analysis) -> Column | Layers:
+    """Draw the days."""
+    return daily_chart(analysis.summary(["day"]), simulated=analysis.simulated)
+
+
+def _frames(analysis: Analysis) -> dict[str, pl.DataFrame]:
+    names = ("sessions", "findings", "problems")
+    return {name: getattr(analysis, name) for name in names} | {"total": analysis.summary([])}
+
+
+def _context(analysis: Analysis, frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
+    return frames | {"analysis": analysis, "daily": chart(analysis), "total": frames["total"].row(0, named=True)}
+
+
+def _ranked(summary: pl.DataFrame) -> pl.DataFrame:
+    return summary.sort("known_cost", "known_prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
+
+
+def _costliest(frames: dict[str, pl.DataFrame]) -> list[tuple[dict[str, Any], dict[str, Any], str]]:
+    """Return the bill, the row of `sessions` and the rendered Cache view of as many sessions as there is room for."""
+    shown, room = [], MAX_VIEW_BYTES
+    for bill in frames["ranked"].head(MAX_SESSIONS).iter_rows(named=True):
+        session = frames["sessions"].filter(session_id=bill["session_id"]).row(0, named=True)
+        html = render.part(
+            "nested.html", view=view(session, frames["records"], frames["misses"], frames["prefix_changes"])
+        )
+        room -= len(html.encode())
+        if room < 0:
+            break
+        shown.append((bill, session, html))
+    return shown

@@ -1,0 +1,64 @@
+"""What the Cache view shows of one branch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from cachelab.analysis.records import trend
+from cachelab.charts import parts
+from cachelab.charts import trend as charts
+from cachelab.charts.display import Layers
+
+MAX_ROWS = 200
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class View:
+    """A row of `sessions`, and the latest events of its branch. An event is a record with its miss and changes."""
+
+    session: Row
+    uncounted: dict[str, int]  # Records outside the hit rate, by reason.
+    rows: list[Row]
+    points: list[Row]
+    absence: str | None
+    chart: Layers | None
+    extremes: dict[str, Row]
+    legend = parts.BANDS
+    separator = charts.SEPARATOR
+
+
+def view(session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_changes: pl.DataFrame) -> View:
+    """Gather the view from frames that hold this session, and maybe others."""
+    records, misses, changes = (
+        frame.filter(session_id=session["session_id"]) for frame in (records, misses, prefix_changes)
+    )
+    model = pl.struct("provider", "model")
+    switches = records.filter(kind="assistant").filter(model != model.shift(), pl.int_range(pl.len()) > 0)
+    extras = (
+        switches.select("entry_id", switched=True),
+        misses.filter("on_branch").select("entry_id", miss=pl.struct("cause", "basis", "miss_cost", "evidence")),
+        changes.group_by("entry_id").agg(changes=pl.struct(pl.exclude("entry_id"))),
+    )
+    events = records
+    for extra in extras:
+        events = events.join(extra, "entry_id", "left", maintain_order="left")
+
+    points = trend(records, charts.SLOTS)
+    absence = charts.absence(points)
+    prompt = pl.col("prompt_tokens")
+    reasons = {
+        "unreadable token counts": prompt.is_null().sum(),
+        "no prompt tokens": (prompt == 0).sum(),
+        "no cache accounting": ((prompt > 0) & pl.col("hit_rate").is_null()).sum(),
+    }
+    return View(
+        session,
+        uncounted={reason: n for reason, n in records.select(**reasons).row(0, named=True).items() if n},
+        rows=events.tail(MAX_ROWS).to_dicts(),
+        points=points.join(events, "entry_id", maintain_order="left").to_dicts(),
+        absence=absence,
+        chart=None if absence else charts.plot(points, charts.SLOTS, key=False),
+        extremes={} if absence else charts.extremes(points),
+    )
