@@ -57,8 +57,9 @@ def status(
     from cachelab.live.follow import POLL_SECONDS, Follower
     from cachelab.providers.prices import PriceTable
     from cachelab.status import status_of
+    from cachelab.store.listings import listing
 
-    console, follower, table = Console(), Follower(source, agent), PriceTable(prices)
+    console, follower, table = Console(), Follower(source, agent), PriceTable(prices, listing)
     follower.update()
     if not follow:
         if follower.log is None:

@@ -16,6 +16,7 @@ from cachelab.providers.prices import PriceTable
 from cachelab.read import tap
 from cachelab.read.log import Log, Section
 from cachelab.status import Status, status_of
+from cachelab.store.listings import listing
 
 Event = dict[str, Any]
 
@@ -36,7 +37,7 @@ class Recorder:
     def __init__(self, run: Event) -> None:
         self._session: str = run["session"]
         self._tail = Tail(run["file"]) if run.get("file") else None
-        self._tracker, self._table = PrefixTracker(), PriceTable(None)
+        self._tracker, self._table = PrefixTracker(), PriceTable(None, listing)
         self._enabled = True
         self._unwritten: list[tap.Record] = [tap.Run(tap.FORMAT, run["time"])]
         self._known_prefixes: set[str] = set()

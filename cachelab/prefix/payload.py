@@ -3,6 +3,8 @@
 import json
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from cachelab.labels import digest
 from cachelab.prefix.plain import Budget, NotPlainError, OversizeError
 from cachelab.prefix.tags import tagged_blocks
@@ -12,7 +14,6 @@ Category = Literal["system", "developer", "instructions", "tools"]
 CATEGORIES: tuple[Category, ...] = ("system", "developer", "instructions", "tools")
 
 _BILLING_HEADER = "x-anthropic-billing-header:"
-_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 class Part(NamedTuple):
@@ -127,6 +128,13 @@ def _blocks(value: object) -> list[dict[str, Any]]:
     if type(value) is not list or any(type(block) is not dict for block in value):
         raise NotPlainError
     return [{name: field for name, field in block.items() if name != "cache_control"} for block in value]
+
+
+def _json(value: object) -> str:
+    try:
+        return msgspec.json.encode(value).decode()
+    except (UnicodeEncodeError, TypeError):  # Half an emoji or a null key, which only the slower encoder takes.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _digest(chunks: list[str]) -> str:

@@ -104,6 +104,7 @@ def test_mixed_or_malformed_payloads_are_unknown_and_break_the_chain(payload):
         (anthropic(tools=[READ, BASH]), anthropic(tools=[BASH, READ])),
         (anthropic(tools=[{"a": 1, "b": 2}]), anthropic(tools=[{"b": 2, "a": 1}])),
         (anthropic(tools=[{"a": 1}]), anthropic(tools=[{"a": True}])),
+        (anthropic(tools=[{"a": "\ud83d"}]), anthropic(tools=[{"a": "\ud83e"}])),
         (anthropic(), anthropic(tools=[])),
         (chat(says("a"), USER), chat(USER, says("a"))),
         (chat(says("ab")), chat(says("a"), says("b"))),
