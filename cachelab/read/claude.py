@@ -43,7 +43,7 @@ class Step:
     tip: str | None = None  # Its last entry.
     time: datetime | None = None  # Of its latest line.
     calls: tuple[Entry, ...] = ()
-    output: int = -1
+    usage: Usage | None = None
 
 
 class Reader(LineReader[Line]):
@@ -170,11 +170,15 @@ class Reader(LineReader[Line]):
         first, usage = step.calls[0], message.usage or Usage()
         if message.diagnostics and (reason := message.diagnostics.cache_miss_reason):
             first.reported_cause = _CAUSES.get(reason.type)
-        calls = usage.iterations if usage.iterations and len(usage.iterations) > 1 else (usage,)
-        output = usage.output_tokens or 0
-        if (len(calls), output) < (len(step.calls), step.output):
+        step.calls[-1].time = millis(record.timestamp) or first.time
+        # Many versions never log the final output count. A span of zero keeps a rate from being made of the first.
+        step.calls[-1].duration_ms = 0 if message.stop_reason is None else None
+        if usage == step.usage:
             return
-        step.output = output
+        calls = usage.iterations if usage.iterations and len(usage.iterations) > 1 else (usage,)
+        if step.usage and (len(calls), usage.output_tokens or 0) < (len(step.calls), step.usage.output_tokens or 0):
+            return
+        step.usage = usage
         for number in range(len(step.calls), len(calls)):
             entry = self._append(step, record, "usage")
             entry.entry_id = step.tip = f"{first.entry_id}.{number}"
@@ -184,28 +188,29 @@ class Reader(LineReader[Line]):
             step.calls += (entry,)
         for entry, call in zip(step.calls, calls, strict=True):
             entry.type, entry.kind = _ITERATIONS.get(call.type, ("usage", "usage"))
-            entry.time = millis(record.timestamp) or entry.time
             entry.model = model = call.model or message.model or entry.model
             entry.provider = "anthropic" if model and "claude" in model else None
             self._fill(entry, call)
 
     def _fill(self, entry: Entry, call: Call) -> None:
         counts = call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens
+        if None in counts or call.output_tokens is None:
+            self.report("Usage lacks a valid input, cache or output count", "Treated as unknown")
         if None in counts:
-            return self.report("Usage lacks a valid input, cache read or cache creation count", "Left them unknown")
+            return
         entry.input, entry.cache_read, entry.cache_write = counts
         entry.output = call.output_tokens
         split = call.cache_creation
         if split and (split.ephemeral_5m_input_tokens or split.ephemeral_1h_input_tokens or not entry.cache_write):
             entry.cache_write_1h = split.ephemeral_1h_input_tokens
-        return None
 
 
 def _sections(shape: Shape) -> list[Section]:
     """Digest the system prompt and each tool. Deferred tools are not part of the prefix."""
     system = json.dumps(shape.system)
-    tools = {str(tool.get("name")): json.dumps(tool) for tool in shape.tools or () if not tool.get("defer_loading")}
+    tools = [tool for tool in shape.tools or () if isinstance(tool.get("name"), str) and not tool.get("defer_loading")]
+    texts = {tool["name"]: json.dumps(tool) for tool in tools}
     return [
         Section("system", None, digest(system), len(system)),
-        *(Section("tools", name, digest(text), len(text)) for name, text in tools.items()),
+        *(Section("tools", name, digest(text), len(text)) for name, text in texts.items()),
     ]

@@ -39,6 +39,7 @@ class Message(Struct, gc=False):
     model: str | None = None
     content: str | list[Typed] | None = None
     usage: Usage | None = None
+    stop_reason: str | None = ""  # Null on a line written before the response ended.
     diagnostics: Diagnostics | None = None
 
 

@@ -41,8 +41,9 @@ class Reader(LineReader[Line]):
         self._responded = False
         self._total: Usage | None = None
         self._seen: set[tuple[datetime | str | None, Usage, Usage | None]] = set()
-        self._recorded: dict[Usage, Entry] = {}  # Usage records that await their token_count.
-        self._counted: dict[Usage, Entry] = {}  # The last token_count, if it came without a record.
+        # New versions write a usage record and a token_count for each response. These have had one of the two.
+        self._recorded: dict[Usage, Entry] = {}
+        self._counted: dict[Usage, Entry] = {}
         self._by_response: dict[str | None, Entry] = {}
 
     @staticmethod
@@ -130,8 +131,7 @@ class Reader(LineReader[Line]):
         if (total and total == previous) or carried_over or not self._is_new(time, usage, total):
             return
         if (entry := self._recorded.pop(usage, None)) is None:
-            entry = self._add_request(usage, time)
-            self._counted = {usage: entry}
+            entry = self._counted[usage] = self._add_request(usage, time)
         entry.context_window = self._window
         if not self.log.subagent or (self._meta and self._meta.forked_from_id):
             entry.replay_key = digest(repr((usage, total)))
@@ -164,13 +164,12 @@ class Reader(LineReader[Line]):
             if end and end >= start:  # A token_count waits for the response's tools to finish.
                 entry.duration_ms = end - start
         self._await_request(time)
-        self._counted = {}
         prompt, read, write = usage.input_tokens, usage.cached_input_tokens, usage.cache_write_input_tokens
-        if prompt is None or read is None or write is None or read + write > prompt:
-            self.report("Usage lacks a valid input or cached count", "Kept the row with unknown counts")
-        else:
+        if prompt is not None and read is not None and write is not None and read + write <= prompt:
             entry.input, entry.cache_read, entry.cache_write = prompt - read - write, read, write
             entry.output = usage.output_tokens
+        if entry.output is None:
+            self.report("Usage lacks a valid input, cached or output count", "Kept the row with unknown counts")
         return entry
 
     def _append(self, type: Type, time: datetime | None) -> Entry:

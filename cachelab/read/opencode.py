@@ -20,9 +20,12 @@ from cachelab.read.opencode_messages import Message, Part, Row, Timed, fill, los
 from cachelab.read.stamp import stamp
 
 _SQLITE = b"SQLite format 3\0"
+_DAMAGE = (sqlite3.Error, UnicodeDecodeError, MemoryError)  # A damaged page can cause each.
+_EXPORT = re.compile(rb'\W*(Exporting session: \w+\W*)?(info|messages)"\s*:')  # The notice can be captured with it.
 _INFO = re.compile(r'"info"\s*:\s*')
 _MESSAGES = re.compile(r'"messages"\s*:\s*\[')
 _GAP = re.compile(r"[\s,]*")
+_LIST_END = re.compile(r"\]\s*[,}]")
 _NEXT_MESSAGE = re.compile(r"\n {4}(?=\{)")  # As OpenCode indents an export.
 _SCAN = json.JSONDecoder(strict=False).raw_decode
 
@@ -59,7 +62,7 @@ def locations() -> list[Path]:
 
 def recognises(head: bytes) -> bool:
     """Tell whether this is a database or an export."""
-    export = re.match(rb'\W*(info|messages)"\s*:', head) and re.search(rb'"(projectID|sessionID|parts)"\s*:', head)
+    export = _EXPORT.match(head) and re.search(rb'"(projectID|sessionID|parts)"\s*:', head)
     return head.startswith(_SQLITE) or bool(export)
 
 
@@ -75,8 +78,10 @@ def read(file: str, stream: IO[bytes]) -> list[Log]:
             data = head + stream.read()
             database.deserialize(data[:18] + b"\1\1" + data[20:])  # Memory has no write-ahead mode.
             return _read_tables(database)
-    except sqlite3.Error as error:
-        raise UnreadableError(f"The database cannot be read ({error.sqlite_errorname})") from None
+    except sqlite3.OperationalError as error:  # Such as a lock, which may be gone by the next load.
+        raise OSError(0, _explain(error)) from None
+    except _DAMAGE as error:
+        raise UnreadableError(_explain(error)) from None
 
 
 def _read_in_place(path: Path) -> list[Log]:
@@ -100,7 +105,7 @@ def _read_tables(database: sqlite3.Connection) -> list[Log]:
         raise UnreadableError("A SQLite database that is not OpenCode's")
     sessions: dict[Any, dict[str, Any]] = {}
     for table in sorted(tables & {"session", "session_v2"}):
-        sessions |= {row["id"]: dict(row) for row in database.execute(f"SELECT * FROM {table}")}
+        sessions |= {row.get("id"): row for row in map(dict, database.execute(f"SELECT * FROM {table}"))}
     sources = sorted(tables & {"message", "session_message"})
     used = database.execute(" UNION ".join(f"SELECT DISTINCT session_id FROM {table}" for table in sources))
     return [_read_session(database, sources, name, sessions.get(name, {})) for (name,) in used.fetchall()]
@@ -130,9 +135,14 @@ def _read_session(database: sqlite3.Connection, tables: list[str], name: Any, co
                 if message := _decode(log, line, data, Message):
                     message.id, message.type = str(message_id), str(type)
                     rows.append(Row(line, message, [], version))
-    except sqlite3.Error as error:
-        lose(log, None, f"The database cannot be read ({error.sqlite_errorname})", "Skipped the rest of the session")
+    except _DAMAGE as error:
+        lose(log, None, _explain(error), "Skipped the rest of the session")
     return fill(log, rows)
+
+
+def _explain(error: Exception) -> str:
+    """Name the error by its code, because SQLite's message can quote the database."""
+    return f"SQLite reports {getattr(error, 'sqlite_errorname', 'SQLITE_CORRUPT')}"
 
 
 def _read_export(file: str, text: str) -> Log:
@@ -143,7 +153,7 @@ def _read_export(file: str, text: str) -> Log:
         raise UnreadableError("An OpenCode export with no list of messages")
     found: list[tuple[int, Exported]] = []
     line, counted, end = 1, 0, messages.end()
-    while (gap := _GAP.match(text, end)) and not text.startswith("]", start := gap.end()):
+    while (gap := _GAP.match(text, end)) and not _LIST_END.match(text, start := gap.end()):
         line, counted = line + text.count("\n", counted, start), start
         end = _end(text, start)
         if item := _decode(log, line, text[start:end].encode(), Exported):

@@ -152,8 +152,9 @@ def _requests(log: Log, row: Row, name: str) -> Iterator[Entry]:
         if (error := message.error) and number == len(steps):
             entry.status = "cancelled" if "abort" in f"{error.name}{error.type}".lower() else "error"
             entry.http_status = error.data.status_code if error.data else None
-        if not _count(entry, step.tokens or Tokens()):
-            problem = "Tokens lack a valid input, cache read or cache write"
+        _count(entry, step.tokens or Tokens())
+        if entry.output is None:
+            problem = "Tokens lack a valid input, cache or output count"
             log.problems.append(Problem(row.line, problem, "Kept the row with unknown counts"))
         if time.created is not None:  # A fork copies times and tokens under new ids.
             counts = entry.input, entry.cache_read, entry.cache_write, entry.output
@@ -162,13 +163,12 @@ def _requests(log: Log, row: Row, name: str) -> Iterator[Entry]:
         yield entry
 
 
-def _count(entry: Entry, tokens: Tokens) -> bool:
+def _count(entry: Entry, tokens: Tokens) -> None:
     cache = tokens.cache or Cache()
     if tokens.input is None or cache.read is None or cache.write is None:
-        return False
+        return
     entry.input, entry.cache_read, entry.cache_write = tokens.input, cache.read, cache.write
     if tokens.output is not None and tokens.reasoning is not None:
         # Older versions count reasoning within output, which the total gives away.
         within = tokens.total == tokens.input + cache.read + cache.write + tokens.output
         entry.output = min(tokens.output + (0 if within else tokens.reasoning), MAX_COUNT)
-    return True
