@@ -1,0 +1,70 @@
+"""Time one live update on a 100 MB log, and one observation of a 100 KB prefix.
+
+python -m tests.benchmarks.live
+"""
+
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from cachelab import PrefixTracker
+from cachelab.live.follow import Follower
+from cachelab.loading import from_logs
+from cachelab.providers.prices import PriceTable
+from cachelab.status import status_of
+from tests.live.logs import PRICES, PiLog
+
+
+def report(name, action, runs, prepare=lambda: None):
+    times = []
+    for _ in range(runs):
+        prepare()
+        start = time.perf_counter()
+        action()
+        times.append(1000 * (time.perf_counter() - start))
+    print(f"{name:<44} median {statistics.median(times):8.2f} ms, slowest {max(times):8.2f} ms")
+
+
+def prefixes():
+    fields = {f"field{n}": {"type": "string", "description": "What this field is for."} for n in range(12)}
+    tool = {
+        "name": "tool",
+        "description": "What it does. " * 15,
+        "input_schema": {"type": "object", "properties": fields},
+    }
+    history = [{"role": "user", "content": "x" * 2000}] * 200
+    scope = dict.fromkeys(("session", "provider", "api", "model", "endpoint"), "x")
+    for name, share in (("text", 0), ("half tool schemas", 0.5), ("tool schemas", 1)):
+        tools = [tool] * round(share * 100_000 / len(json.dumps(tool, separators=(",", ":"))))
+        payload = {"system": "Some rule.\n" * round((1 - share) * 100_000 / 11), "tools": tools, "messages": history}
+        report(f"observe 100 KB of {name}", lambda p=payload, t=PrefixTracker(): t.observe(p, **scope), 500)  # noqa: B008
+
+
+def updates(folder):
+    log = PiLog(folder / "log.jsonl")
+    with log.path.open("ab") as stream:
+        while stream.tell() < 100_000_000:  # Lines of 1.5 KB on average, as in real logs.
+            stream.write(log.response(content=[{"type": "text", "text": "x" * 700}]))
+            stream.write(log.line("message", message={"role": "toolResult", "content": "x" * 1800}))
+    follower, table = Follower(str(folder)), PriceTable(PRICES)
+    report(f"first read of {log.ids:,} entries", follower.update, 1)
+    report("check with nothing new", follower.update, 100)
+
+    def status():
+        follower.update()
+        return status_of(follower.log, table)
+
+    def view():
+        return from_logs(follower.file, [follower.log], PRICES).session()._repr_html_()
+
+    status(), view()  # The first of each imports libraries.
+    report("update: status", status, 20, log.respond)
+    report("update: status and Cache view", lambda: (status(), view()), 20, log.respond)
+
+
+if __name__ == "__main__":
+    prefixes()
+    with tempfile.TemporaryDirectory() as scratch:
+        updates(Path(scratch))
