@@ -6,6 +6,7 @@ from cachelab.read.files import read_file
 from cachelab.status import MAX_TURNS, Marks, status_of
 from cachelab.status.shown import Scope, Speed
 from tests.live.logs import PRICES, PiLog
+from tests.read import samples
 
 
 @pytest.fixture
@@ -117,6 +118,14 @@ def test_speed_uses_the_taps_decode_window(log, thinking, answer, reasoning, spe
     response = tap.Response(start, start + 2000, thinking and start + thinking, answer and start + answer, reasoning)
     tap.append("one", [response])
     assert status(log).speed == speed
+
+
+def test_every_agent_has_a_status_with_na_for_what_its_log_cannot_tell(tmp_path):
+    samples.write_all(tmp_path)
+    logs = [log for path in tmp_path.iterdir() for log in read_file(str(path)).logs]
+    found = {log.agent: status_of(log, PriceTable(PRICES)) for log in logs if not log.subagent}
+    assert [found[agent].hit_rate > 0 for agent in ("pi", "claude", "codex", "opencode")] == [True] * 4
+    assert (found["claude"].speed, found["codex"].speed, found["opencode"].current_run) == (None, None, None)
 
 
 def test_scopes_follow_the_taps_markers(log):

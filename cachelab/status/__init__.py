@@ -13,6 +13,7 @@ __all__ = ["Marks", "Status", "status_of"]
 
 MAX_TURNS = 20
 MIN_WINDOW_MS, MAX_SPEED = 100, 5000
+_UNTIMED = ("claude", "codex")  # Their starts are estimates: good for idle time, but not for a speed.
 
 
 class Marks(NamedTuple):
@@ -50,7 +51,7 @@ def status_of(log: Log, table: PriceTable, marks: Marks | None = None) -> Status
         latest_hit_rate=turns[-1].hit_rate if turns else None,
         context_percent=100 * used / window if used and window else None,
         context_window=window or None,
-        speed=_speed(fresh, tapped) if fresh else None,
+        speed=_speed(fresh, tapped) if fresh and log.agent not in _UNTIMED else None,
         model=clean(last.model) if last and last.model else None,
         current_run=None if run is None else _scope(responses[run:]),
         whole_session=whole,
