@@ -55,8 +55,9 @@ def load(
         NoLogsError: The sources hold no log.
 
     >>> import datetime, polars as pl
-    >>> rows = {"session_id": "a", "time": datetime.datetime(2026, 3, 1), "input": 5, "cache_read": 95, "cache_write": 0}
-    >>> load(pl.DataFrame(rows)).session().totals.hit_rate
+    >>> usage = {"input": 5, "cache_read": 95, "cache_write": 0}
+    >>> rows = pl.DataFrame({"session_id": "a", "time": datetime.datetime(2026, 3, 1), **usage})
+    >>> load(rows).session().totals.hit_rate
     95.0
     """
     for name, value, least in (("miss_threshold", miss_threshold, 0), ("max_ancestry", max_ancestry, 1)):

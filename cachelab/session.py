@@ -135,13 +135,17 @@ class Session:
         """Draw `trend(last)` as an Altair chart."""
         from cachelab.charts.trend import trend_chart
 
-        return trend_chart(self.trend(last), slots=last, simulated=self._analysis.simulated)
+        return trend_chart(
+            self.trend(last), slots=last, simulated=self._analysis.simulated, unavailable=self.unavailable
+        )
 
     def timeline(self) -> "alt.TopLevelMixin":
         """Draw the whole branch: tokens, hit rate, epochs, model switches and misses."""
         from cachelab.charts.timeline import timeline_chart
 
-        return timeline_chart(self.records, self.misses, simulated=self._analysis.simulated)
+        return timeline_chart(
+            self.records, self.misses, simulated=self._analysis.simulated, unavailable=self.unavailable
+        )
 
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write the Cache view as one offline page (`.html`), or the trend (`.svg`, `.png`).

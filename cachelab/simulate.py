@@ -102,10 +102,7 @@ class Agent:
         self._state = self._before_turn
 
     def compact(self) -> None:
-        summary = self.rng.randint(900, 1800)
-        usage = {"input": sum(tokens for _, tokens in self._state.messages), "cacheRead": 0, "cacheWrite": 0}
-        entry = self._add("compaction", **({"usage": usage | {"output": summary}} if self.rng.random() < 0.2 else {}))
-        self._set(messages=((entry, summary),), sent=None)
+        self._set(messages=((self._add("compaction"), self.rng.randint(900, 1800)),), sent=None)
 
     def switch_model(self) -> None:
         self._set(model=_MODELS[self._state.model == _MODELS[0]])

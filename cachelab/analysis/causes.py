@@ -22,12 +22,16 @@ def _count(name: str) -> pl.Expr:
 
 
 def _span(name: str) -> pl.Expr:
-    seconds = pl.col(name).dt.total_milliseconds().abs() / 1000
-    hours, minutes, exact = (
-        (seconds / size).round(1).cast(pl.String).str.strip_suffix(".0") + unit
-        for size, unit in ((3600, " h"), (60, " min"), (1, " s"))
+    """Word a duration, rounded up so that one just past a lifetime does not read as equal to it."""
+    seconds = (pl.col(name).dt.total_milliseconds().abs() + 999) // 1000
+    parts = ((seconds // 3600, "h"), (seconds // 60 % 60, "min"), (seconds % 60, "s"))
+    words = (pl.when(size > 0).then(pl.format(f"{{}} {unit}", size)) for size, unit in parts)
+    return (
+        pl.when(seconds == 0)
+        .then(pl.lit("0 s"))
+        .when(seconds > 0)
+        .then(pl.concat_str(words, separator=" ", ignore_nulls=True))
     )
-    return pl.when(seconds >= 7200).then(hours).when(seconds >= 120).then(minutes).otherwise(exact)
 
 
 def _differs(name: str) -> pl.Expr:

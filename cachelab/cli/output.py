@@ -75,10 +75,10 @@ def miss_summary_table(frame: "pl.DataFrame", history: "History") -> None:
 
 def miss_table(frame: "pl.DataFrame", history: "History") -> None:
     """Print the first misses."""
+    shown = frame.head(_MAX_MISSES_SHOWN).select("time", "session_id", "cause", "evidence", "miss_cost")
     rows = [
-        [f"{row['time']:%Y-%m-%d %H:%M}" if row["time"] else "unknown", row["session_id"][:13], row["cause"]]
-        + [row["evidence"], money(row["miss_cost"])]
-        for row in frame.head(_MAX_MISSES_SHOWN).iter_rows(named=True)
+        [f"{time:%Y-%m-%d %H:%M}" if time else "unknown", session[:13], cause, evidence, money(cost)]
+        for time, session, cause, evidence, cost in shown.iter_rows()
     ]
     _table(["time (UTC)", "session", "cause", "evidence"], ["miss cost"], rows)
     if frame.height > len(rows):

@@ -1,9 +1,10 @@
 """Turn what the user named (nothing, a file, a folder, a glob, a URL or a list) into files."""
 
+# ruff: noqa: PTH - pathlib raises where os.path answers (unknown users, denied folders), and is slower.
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -38,7 +39,7 @@ def places(source: Source, agent: str | None = None) -> list[str]:
         raise CachelabError(f"Unknown agent {agent!r}. Choose from {', '.join(agents.LOCATIONS)}.")
     if source is None:
         return [str(path) for name, where in agents.LOCATIONS.items() if agent in (None, name) for path in where()]
-    named = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    named = list(source) if isinstance(source, Iterable) and not isinstance(source, str | Mapping) else [source]
     if not named or not all(isinstance(place, str | os.PathLike) and os.fspath(place) for place in named):
         raise CachelabError(
             f"Cannot load this {type(source).__name__}. Give a file, folder, glob or URL, a list of them, "
@@ -54,12 +55,12 @@ def nothing_in(looked: Iterable[str], why: str = "") -> NoLogsError:
 
 
 def _local(place: str, must_exist: bool) -> Iterator[tuple[str, bool]]:
-    path = os.path.expanduser(place)  # noqa: PTH111 - Path.expanduser raises on an unknown user
+    path = os.path.expanduser(place)
     matches = [path] if os.path.lexists(path) else _glob(path) if must_exist else []
     if must_exist and not matches:
         yield str(Path(path).absolute()), True  # Reading it reports that it is missing.
     for match in map(os.path.realpath, matches):
-        if os.path.isdir(match):  # noqa: PTH112 - Path.is_dir raises where permission is denied
+        if os.path.isdir(match):
             yield from _walk(match, set())
         else:
             yield match, True
@@ -69,7 +70,7 @@ def _glob(pattern: str) -> list[str]:
     """Expand a pattern, taking its leading folders literally where they exist, as `logs [old]` may."""
     root = next((parent for parent in Path(pattern).parents if os.path.lexists(parent)), Path())
     rest = str(Path(pattern).relative_to(root))
-    return [str(root / match) for match in glob.glob(rest, root_dir=root, recursive=True, include_hidden=True)]  # noqa: PTH207
+    return [str(root / match) for match in glob.glob(rest, root_dir=root, recursive=True, include_hidden=True)]
 
 
 def _walk(folder: str, seen: set[str]) -> Iterator[tuple[str, bool]]:
@@ -84,9 +85,9 @@ def _walk(folder: str, seen: set[str]) -> Iterator[tuple[str, bool]]:
         return
     for child in children:
         path = os.path.realpath(child) if child.is_symlink() else child.path
-        if os.path.isdir(path):  # noqa: PTH112
+        if os.path.isdir(path):
             yield from _walk(path, seen)
-        elif _CANDIDATE.search(child.name):
+        elif _CANDIDATE.search(child.name) and (os.path.isfile(path) or not os.path.exists(path)):  # Not a pipe.
             yield path, bool(_LOG_LINES.search(child.name))
 
 

@@ -1,0 +1,51 @@
+"""Write this folder from `cachelab/schemas.py`. Run it after changing a model."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import pandera.polars as pa
+
+from cachelab import schemas
+
+
+def _describe(model: type[pa.DataFrameModel]) -> dict[str, Any]:
+    schema = model.to_schema()
+    columns = {
+        name: {
+            "type": str(column.dtype.type),
+            "nullable": column.nullable,
+            "description": column.description,
+            "checks": {check.name: next(iter(check.statistics.values())) for check in column.checks},
+        }
+        for name, column in schema.columns.items()
+    }
+    return {"description": model.__doc__, "columns": columns, "checks": sorted(check.name for check in schema.checks)}
+
+
+def _section(name: str, frame: dict[str, Any]) -> str:
+    lines = [f"## {name}", "", frame["description"], "", "| Column | Type | Meaning |", "|---|---|---|"]
+    for column, about in frame["columns"].items():
+        kind = about["type"].partition("(")[0] + ", nullable" * about["nullable"]
+        choices = ", ".join(f"`{choice}`" for choice in about["checks"].get("isin", ()))
+        lines.append(f"| `{column}` | {kind} | {about['description']}{choices and f' One of {choices}.'} |")
+    return "\n".join(lines)
+
+
+def generated() -> dict[str, str]:
+    """Return the text of each file."""
+    frames = {
+        re.sub("(?<=.)([A-Z])", r"_\1", name).lower(): _describe(model)
+        for name, model in vars(schemas).items()
+        if isinstance(model, type) and issubclass(model, pa.DataFrameModel) and not name.startswith("_")
+    }
+    note = "Generated from `cachelab/schemas.py` by `python schemas/generate.py`."
+    parts = ["# Columns", note, str(schemas.__doc__).strip().splitlines()[-1], *map(_section, frames, frames.values())]
+    files = {f"{name}.json": json.dumps(frame, indent=1, ensure_ascii=False) for name, frame in frames.items()}
+    return {name: f"{text}\n" for name, text in (files | {"README.md": "\n\n".join(parts)}).items()}
+
+
+if __name__ == "__main__":
+    for file, content in generated().items():
+        Path(__file__).with_name(file).write_text(content, encoding="utf-8", newline="\n")

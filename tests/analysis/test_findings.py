@@ -1,0 +1,84 @@
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+import cachelab
+from cachelab import schemas
+from cachelab.analysis import advice
+from tests.logs import START, PiLog, chain
+
+
+def test_every_cause_has_words():
+    assert set(advice.CAUSES) == set(schemas.CAUSES)
+
+
+def test_a_healthy_or_short_history_has_no_pattern_policy_or_regression():
+    assert chain((0, 0, 9000), *[(0, 9000, 5)] * 30).load().findings.is_empty()
+    assert chain(*[(0, 0, 9000)] * 4).load().findings["topic"].to_list() == ["cause"]
+
+
+def turns(read_on_user_turns, **fields):
+    log = PiLog()
+    for _ in range(12):
+        log.user()
+        log.response(0, read_on_user_turns, 9000 - read_on_user_turns, **fields)
+        log.response(0, 9000, 0, **fields)
+    return log
+
+
+@pytest.mark.parametrize(("read", "pattern"), [(0, "nothing_read"), (3000, "stuck_reads")])
+def test_unexplained_misses_get_their_patterns(read, pattern):
+    findings = turns(read).load().findings
+    assert set(findings.filter(topic="pattern")["subject"]) == {"user", pattern}
+    assert findings["dollars"].is_sorted(descending=True)
+
+
+def test_a_log_without_user_messages_has_no_turn_pattern():
+    assert set(chain(*[(0, 0, 9000)] * 12).load().findings.filter(topic="pattern")["subject"]) == {"nothing_read"}
+
+
+def test_unpriced_findings_are_ranked_by_tokens():
+    log = turns(0, model="unheard-of")
+    log.response(0, 0, 9000, model="another")
+    findings = log.load().findings
+    assert (findings["dollars"].count(), findings["tokens"].is_sorted(descending=True)) == (0, True)
+    assert findings["sentence"][-1].endswith("9,000 tokens, at an unknown price.")
+
+
+def test_a_policy_is_advised_only_if_it_saves_at_the_bad_end():
+    log = PiLog()
+    for turn in range(25):
+        log.response(0, 1000 * turn, 1000, extra={"cacheWrite1h": 1000})
+    finding = log.load().findings.row(by_predicate=pl.col("topic") == "policy", named=True)
+    assert (finding["sentence"], finding["dollars"]) == (
+        "Five-minute retention would have saved $18.75.",
+        pytest.approx(18.75),
+    )
+
+
+def regressions(misses_by_day):
+    rows = [
+        (f"day{day}", START + timedelta(day, 10 * n), 0, *((0, 9000) if n <= misses else (9000, 0)), f"1.{day // 10}")
+        for day, misses in enumerate(misses_by_day)
+        for n in range(41)
+    ]
+    frame = pl.DataFrame(rows, ["session_id", "time", "input", "cache_read", "cache_write", "version"], orient="row")
+    history = cachelab.load(frame.with_columns(model=pl.lit("m"), project=pl.lit("p")), tz="UTC")
+    return history.findings.filter(topic="regression")
+
+
+def test_a_lasting_rise_is_dated_once_with_what_changed_then():
+    (finding,) = regressions([2] * 10 + [16] * 6).to_dicts()
+    assert finding["day"] == (START + timedelta(10)).date()
+    assert "40%" in finding["sentence"]
+    assert "version went from 1.0 to 1.1" in finding["evidence"]
+
+
+@pytest.mark.parametrize(
+    "misses_by_day",
+    [[2] * 16, [2] * 14 + [30] * 2, [2] * 8 + [20] * 4 + [2] * 4, [2] * 12 + [38, 2, 2, 3], [16] * 8 + [2] * 8],
+    ids=["steady", "too recent", "passed", "one bad day", "improved"],
+)
+def test_what_is_not_a_lasting_rise_is_no_regression(misses_by_day):
+    assert regressions(misses_by_day).is_empty()

@@ -1,0 +1,113 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cachelab.cli import main
+from tests.logs import PRICES, PiLog, chain
+
+
+@pytest.fixture
+def run(capsys):
+    log = chain((0, 0, 9000), (0, 9000, 0))
+    log.response(0, 0, 9000, wait=400)
+    log.write("logs/s.jsonl")
+    Path("models.json").write_text(json.dumps(PRICES), encoding="utf-8")
+    return lambda line: (main(line.split()), *capsys.readouterr())
+
+
+def test_stats_gives_data_on_stdout_and_problems_on_stderr(run):
+    Path("logs/junk.jsonl").write_text("junk", encoding="utf-8")
+    code, out, err = run("stats logs --by session,day --json --prices models.json --tz UTC")
+    row = json.loads(out)[0]
+    assert (code, row["session_id"], row["day"], row["misses"], row["cost"]) == (
+        0,
+        "s",
+        "2026-03-02",
+        1,
+        pytest.approx(23.4),
+    )
+    assert "junk.jsonl: Not a log" in err
+
+
+def test_a_table_marks_a_partial_figure_and_says_what_costs_are(run):
+    other = PiLog("other")
+    other.response(500, model="unheard-of")
+    other.write("logs/other.jsonl")
+    out = run("stats logs --prices models.json")[1]
+    assert all(part in out for part in ("$23.40*", "33.33%*", "* A partial figure", "list prices"))
+
+
+def test_misses_are_listed_or_summed(run):
+    assert "expired" in run("misses logs --prices models.json")[1]
+    assert json.loads(run("misses logs --json")[1])[0]["idle"] == 400
+    assert next(csv.DictReader(io.StringIO(run("misses logs --csv")[1])))["suspects"] == "unexplained"
+    assert "9,000" in run("misses logs --by cause")[1]
+
+
+@pytest.mark.parametrize("label", ["=1+1", "+1", "-1", "@A1", " =1"])
+def test_a_label_is_no_formula_in_csv(run, label):
+    chain((1, 9, 0), cwd=label).write()
+    assert next(csv.DictReader(io.StringIO(run("stats s.jsonl --by project --csv")[1])))["project"] == f"'{label}"
+
+
+def test_a_label_is_no_markup_in_a_table(run):
+    chain((1, 9, 0), cwd="[red]:smile:[/x]").write()
+    assert "[red]:smile:[/x]" in run("stats s.jsonl --by project")[1]
+
+
+@pytest.mark.parametrize(("options", "code"), [("33", 0), ("34", 1), ("1 --since 2030-01-01", 1)])
+def test_fail_below_fails_on_a_low_or_unknown_rate(run, options, code):
+    assert run(f"stats logs --fail-below {options}")[0] == code
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("stats", "misses", "archive kept", "report nowhere", "stats logs --by colour", "stats logs --json --csv"),
+        *("stats logs --fail-below 101", "report logs -o x.pdf", "report logs --session z", "frobnicate"),
+        *("archive kept logs --since 7d", "archive models.json logs", "lab --folder models.json"),
+    ],
+)
+def test_a_mistake_is_a_message_and_exit_code_2(run, line):
+    code, out, err = run(line)
+    assert (code, out, bool(err)) == (2, "", True)
+
+
+def test_report_prints_the_headline_and_the_path(run):
+    out = run("report logs -o one.html")[1]
+    assert all(part in out for part in ("33.33% over 3 records", "one.html"))
+    assert "33.33%" in Path("one.html").read_text(encoding="utf-8")
+
+
+def test_report_without_any_logs_uses_the_demo_and_says_so(run):
+    code, out, err = run("report")
+    assert (code, "simulated" in out, "simulated" in err, Path("cachelab.html").exists()) == (0, True, True, True)
+
+
+def test_archive_says_what_it_added(run):
+    assert ["1 new" in run("archive kept logs")[1] for _ in range(2)] == [True, False]
+
+
+def test_lab_never_overwrites_and_starts_jupyterlab_in_the_folder(run, monkeypatch):
+    Path("mine").mkdir()
+    Path("mine/01_session.ipynb").write_text("my edits", encoding="utf-8")
+    Path("mine/jupyterlab.py").write_text("import os; open('source', 'w').write(os.environ['CACHELAB_SOURCE'])")
+    assert run("lab logs --folder mine")[0] == 0
+    assert Path("mine/01_session.ipynb").read_text(encoding="utf-8") == "my edits"
+    assert (len(list(Path("mine").glob("*.ipynb"))), Path("mine/source").read_text()) == (
+        4,
+        str(Path("logs").absolute()),
+    )
+
+
+def test_a_console_that_is_not_utf_8_gets_its_table(run):
+    chain((1, 9, 0), cwd="/проект").write()
+    command = [sys.executable, "-m", "cachelab", "stats", "s.jsonl", "--by", "project"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True)
+    assert b"90%" in done.stdout

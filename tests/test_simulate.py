@@ -1,0 +1,42 @@
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+import cachelab
+from cachelab import simulate
+
+
+def test_the_cache_reads_the_longest_prefix_that_is_still_alive():
+    cache, now = simulate.Cache(), simulate.START
+    prompt = (("tools", 100), ("system", 20), ("hello", 3))
+    assert cache.send("a", prompt, now) == (0, 123)
+    assert cache.send("a", (*prompt, ("more", 4)), now + timedelta(minutes=4)) == (123, 4)
+    assert cache.send("a", (prompt[0], ("other", 20)), now + timedelta(minutes=8)) == (100, 20)
+    assert cache.send("b", prompt, now + timedelta(minutes=8)) == (0, 123)
+    assert cache.send("a", prompt, now + timedelta(minutes=14)) == (0, 123)
+
+
+def test_the_demo_is_seeded_says_that_it_is_simulated_and_shows_a_little_of_everything():
+    history = cachelab.demo()
+    assert history.requests.equals(cachelab.demo().requests)
+    assert not history.requests.equals(cachelab.demo(1).requests)
+    assert "simulated" in repr(history)
+    assert "Simulated" in repr(history.session())
+    assert {"expired", "model_changed", "tools_changed", "unexplained"} <= set(history.misses["cause"])
+    assert "cache_warm" in history.requests["kind"]
+    assert "cancelled" in history.session().records["status"]
+    assert (history.session().leaves.height, history.session().trend()["new_epoch"].any()) == (2, True)
+    assert history.sessions.filter(known_records=0).height == 1
+    assert history.problems.is_empty()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_cause_is_wrong_and_a_planted_regression_is_dated(seed):
+    agents = simulate.simulate(seed, habits=bool(seed))
+    history = cachelab.load(simulate.write("logs", agents=agents), tz="UTC", cache=False)
+    truth = {(agent.id, entry): causes for agent in agents for entry, causes in agent.truth.items()}
+    for session, entry, suspects in history.misses["session_id", "entry_id", "suspects"].rows():
+        assert set(suspects) == (truth[session, entry] - {"unlogged_changed", "evicted"} or {"unexplained"})
+    day = history.findings.filter(pl.col("topic") == "regression")["day"][0]
+    assert abs(day - (simulate.START + timedelta(13)).date()).days <= 1
