@@ -171,8 +171,6 @@ class Reader(LineReader[Line]):
         if message.diagnostics and (reason := message.diagnostics.cache_miss_reason):
             first.reported_cause = _CAUSES.get(reason.type)
         step.calls[-1].time = millis(record.timestamp) or first.time
-        # Many versions never log the final output count. A span of zero keeps a rate from being made of the first.
-        step.calls[-1].duration_ms = 0 if message.stop_reason is None else None
         if usage == step.usage:
             return
         calls = usage.iterations if usage.iterations and len(usage.iterations) > 1 else (usage,)

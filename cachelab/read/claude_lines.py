@@ -39,7 +39,6 @@ class Message(Struct, gc=False):
     model: str | None = None
     content: str | list[Typed] | None = None
     usage: Usage | None = None
-    stop_reason: str | None = ""  # Null on a line written before the response ended.
     diagnostics: Diagnostics | None = None
 
 

@@ -34,10 +34,9 @@ class Reader(LineReader[Line]):
         self._window: int | None = None
         self._replaying = False  # In a fork, until its own first turn.
         self._turns: list[str | None] = []  # What each user message on the branch follows.
-        # When the model last got input, when the response under way was asked for, and its latest output.
+        # When the model last got input, and what that was at the first output of the response under way.
         self._ready: datetime | None = None
         self._asked: datetime | None = None
-        self._answered: datetime | None = None
         self._responded = False
         self._total: Usage | None = None
         self._seen: set[tuple[datetime | str | None, Usage, Usage | None]] = set()
@@ -73,7 +72,7 @@ class Reader(LineReader[Line]):
                 if item.endswith("_output") or payload.role not in (None, "assistant"):
                     self._ready = time
                 else:
-                    self._asked, self._answered, self._responded = self._asked or self._ready, time, True
+                    self._asked, self._responded = self._asked or self._ready, True
             case "event_msg", "token_count":
                 if payload.info is not None:
                     self._add_count(payload.info or Info(), time)
@@ -120,7 +119,7 @@ class Reader(LineReader[Line]):
         self._await_request(time)
 
     def _await_request(self, time: datetime | None) -> None:
-        self._ready, self._asked, self._answered = time, None, None
+        self._ready, self._asked = time, None
 
     def _add_count(self, info: Info, time: datetime | None) -> None:
         usage, total = info.last_token_usage or Usage(), info.total_token_usage
@@ -158,11 +157,8 @@ class Reader(LineReader[Line]):
         entry, meta = self._append("assistant", time), self._meta or Payload()
         entry.kind, entry.provider, entry.version = "assistant", meta.model_provider or "openai", meta.cli_version
         entry.model, entry.thinking, entry.context_window = self._context.model, self._context.effort, self._window
-        start, end = millis(self._asked or self._ready), millis(self._answered)
-        if start and entry.time and start <= entry.time:
+        if (start := millis(self._asked or self._ready)) and entry.time and start <= entry.time:
             entry.start = start
-            if end and end >= start:  # A token_count waits for the response's tools to finish.
-                entry.duration_ms = end - start
         self._await_request(time)
         prompt, read, write = usage.input_tokens, usage.cached_input_tokens, usage.cache_write_input_tokens
         if prompt is not None and read is not None and write is not None and read + write <= prompt:

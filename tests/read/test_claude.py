@@ -39,12 +39,6 @@ def test_a_gateway_that_fills_in_usage_on_the_last_line_is_counted_in_full(read)
     assert (counts(log), log.entries[0].provider) == ([(3, 70, 2000, 9)], None)
 
 
-@pytest.mark.parametrize(("stop_reason", "shown"), [("end_turn", "▸ 3 t/s"), (None, "▸ n/a")])
-def test_an_output_count_from_before_the_end_of_a_response_gives_no_rate(tmp_path, stop_reason, shown):
-    path = write(tmp_path / "s.jsonl", [user("u", None), response("a", "u", 3, message={"stop_reason": stop_reason})])
-    assert shown in str(cachelab.load(path).session().status())
-
-
 def test_parallel_tool_calls_fork_nothing_and_the_next_request_starts_after_the_slowest(read):
     log = read(
         response("a", None, 1),

@@ -63,7 +63,7 @@ def test_the_compaction_call_is_billed_but_is_no_response(read):
     ]
 
 
-def test_a_request_starts_at_its_last_input_and_its_duration_leaves_out_its_tools(read):
+def test_a_request_starts_at_its_last_input_though_its_count_comes_after_its_tools(read):
     log = read(
         *turn(1),
         item("function_call", 4),
@@ -72,7 +72,7 @@ def test_a_request_starts_at_its_last_input_and_its_duration_leaves_out_its_tool
         item("message", 602, role="assistant"),
         count(usage(200), 300, 602),
     )
-    assert [(entry.start, entry.duration_ms) for entry in requests(log)] == [(ms(1), 3000), (ms(600), 2000)]
+    assert [entry.start for entry in requests(log)] == [ms(1), ms(600)]
 
 
 def test_user_messages_are_told_from_injected_context_in_old_and_new_logs(read):
