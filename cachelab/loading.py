@@ -66,7 +66,7 @@ def load(
     zone = period.zone(tz)
     start, end = period.period(since, until, zone)
     table = PriceTable(prices, listings.listing if cache else listed.listing)
-    options = {
+    options: dict[str, Any] = {
         "since": start,
         "until": end,
         "zone": zone,
@@ -121,7 +121,9 @@ def _history(
 
     tables = assemble(batch, meant or {}, agent)
     if not tables.headers:
-        reasons = [f" {file}: {problem}." for file, problem in tables.problems["file", "problem"].head(3).iter_rows()]
+        reasons = [
+            f" {file}: {problem}." for file, problem in tables.problems.select("file", "problem").head(3).iter_rows()
+        ]
         raise sources.nothing_in(places, "".join(reasons) + (f" Only {agent} logs were asked for." if agent else ""))
     table.add_archived(log.prices for log in tables.headers)
     return History(Analysis(tables, Options(table, **options)))

@@ -104,7 +104,7 @@ class Session:
 
     def at(self, leaf_id: str) -> "Session":
         """Return the session along the branch that ends at an entry."""
-        if not isinstance(leaf_id, str) or leaf_id not in self._analysis.tables.entries["entry_id"]:
+        if not isinstance(leaf_id, str) or leaf_id not in self._analysis.tables.rows.entries["entry_id"]:
             raise CachelabError(f"Session {self.session_id} has no entry {leaf_id!r}. See session.leaves.")
         return Session(self._analysis.narrow(self.session_id, leaf_id))
 
@@ -129,7 +129,9 @@ class Session:
         from cachelab.status import status_of
 
         tables = self._analysis.tables
-        return status_of(replace(tables.headers[0], entries=as_entries(tables.entries)), self._analysis.options.table)
+        return status_of(
+            replace(tables.headers[0], entries=as_entries(tables.rows.wide())), self._analysis.options.table
+        )
 
     def chart(self, last: int | None = 32) -> "alt.TopLevelMixin":
         """Draw `trend(last)` as an Altair chart."""

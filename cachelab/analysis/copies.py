@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from cachelab.analysis.tree import repeated
+
 _CONTENT = ("time", "start", "kind", "model", "input", "cache_read", "cache_write", "output")
 
 
@@ -21,7 +23,7 @@ def copies(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
 def _repeats(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
     """Equal times and counts make a copy under the same id, or in a log that is known to descend from another."""
     kin = logs.select("log", "twin", child=pl.col("parent_session").is_not_null())
-    rows = rows.filter(pl.col("mark").is_not_null(), pl.col("mark").is_duplicated()).join(kin, "log")
+    rows = rows.filter(repeated(rows, pl.col("mark"))).join(kin, "log")
     related = pl.col("request_key").is_not_null() | pl.col("child") | pl.col("twin")
     elsewhere = pl.col("log") != pl.col("log").first().over("mark")
     same_id = ~pl.struct("mark", "entry_id").is_first_distinct()

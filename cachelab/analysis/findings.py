@@ -85,7 +85,7 @@ def _patterns(compared: pl.DataFrame) -> Iterator[Finding]:
         yield pattern(
             "nothing_read", cold, "read nothing from the cache", "Not even the prompt's first block was reused."
         )
-    if size := unexplained.filter(pl.col("cache_read") > 0)["cache_read"].mode().min():
+    if size := unexplained.filter(pl.col("cache_read") > 0).select(pl.col("cache_read").mode().min()).item():
         stuck = unexplained.filter(cache_read=size)
         if stuck.height >= max(3, unexplained.height / 3):
             least, most = stuck.select(least=pl.min("missed_tokens"), most=pl.max("missed_tokens")).row(0)

@@ -6,6 +6,7 @@ import polars as pl
 
 from cachelab.analysis import costs, tree
 from cachelab.analysis.accounting import is_response
+from cachelab.tables import Rows
 
 has_prefix = pl.col("kind").is_in(["assistant", "cache_warm"]) & (pl.col("prompt_tokens") > 0)
 
@@ -13,10 +14,8 @@ has_prefix = pl.col("kind").is_in(["assistant", "cache_warm"]) & (pl.col("prompt
 class Ancestors:
     """Find usage rows above other usage rows."""
 
-    def __init__(self, entries: pl.DataFrame, link: pl.Series, usage: pl.DataFrame) -> None:
-        self._types, self._link, self._usage = entries["type"].rechunk(), link, usage
-        rows = usage.select("row").with_row_index().sort("row")
-        self._index = pl.repeat(None, entries.height, dtype=pl.UInt32, eager=True).scatter(rows["row"], rows["index"])
+    def __init__(self, rows: Rows, link: pl.Series, usage: pl.DataFrame) -> None:
+        self._types, self._index, self._link, self._usage = rows.entries["type"], rows.usage_rows(), link, usage
 
     def nearest(self, wanted: pl.Expr, stop_at: list[str]) -> pl.Series:
         """Return each usage row's nearest wanted ancestor, or null if an entry of a `stop_at` type comes first."""

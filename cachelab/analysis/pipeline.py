@@ -35,6 +35,7 @@ class Analysis:
         self, tables: Tables, options: Options, whole: "tuple[Analysis, int] | None" = None, leaf_id: str | None = None
     ) -> None:
         self.tables, self.options, self._whole, self._leaf_id = tables, options, whole, leaf_id
+        self._entries = tables.rows.entries
         self.since, self.until, self.tz = options.since, options.until, str(options.zone or "local time")
         self.simulated = tables.logs["simulated"].any()
 
@@ -42,7 +43,7 @@ class Analysis:
         """Return the id that starts with `prefix`. With none, prefer the latest main session with a response."""
         ids = self.tables.logs["session_id"]
         if prefix is None:
-            activity = self.tables.entries.group_by("log").agg(pl.col("time").max(), used=accounting.is_response.any())
+            activity = self._entries.group_by("log").agg(pl.col("time").max(), used=accounting.is_response.any())
             ranked = self.tables.logs.join(activity, "log", how="left").sort("used", ~pl.col("subagent"), "time", "log")
             return str(ranked["session_id"][-1])
         matches = ids.filter(ids == prefix if str(prefix) in ids else ids.str.starts_with(str(prefix)))
@@ -60,27 +61,27 @@ class Analysis:
 
     @cached_property
     def _links(self) -> pl.DataFrame:
-        return tree.links(self.tables.entries).rechunk()
+        return tree.links(self._entries).rechunk()
 
     @cached_property
     def _branches(self) -> branches.Branches:
-        return branches.branches(self.tables.entries, self._links, self.options.max_ancestry, self._leaf_id)
+        return branches.branches(self._entries, self._links, self.options.max_ancestry, self._leaf_id)
 
     @cached_property
     def _position(self) -> pl.DataFrame:
-        epoch, distance = tree.epochs(self.tables.entries, self._links["link"]), self._branches.distance
+        epoch, distance = tree.epochs(self._entries, self._links["link"]), self._branches.distance
         return pl.DataFrame({"epoch": epoch, "distance": distance, "on_branch": distance.is_not_null()})
 
     # Per usage row. These frames all keep one order, so a row number means the same in each.
 
     @cached_property
     def _usage(self) -> pl.DataFrame:
-        rows = self.tables.entries.select("log", "kind", row=tree.row).drop_nulls("kind").sort("log", "row")["row"]
-        return accounting.with_counts(self.tables.entries[rows].with_columns(rows).rechunk())
+        placed = self._entries.select("log", "entry_id", "kind", "time", row=tree.row).drop_nulls("kind")
+        return accounting.with_counts(placed.hstack(self.tables.rows.usage))
 
     @cached_property
     def _ancestors(self) -> misses.Ancestors:
-        return misses.Ancestors(self.tables.entries, self._links["link"], self._usage)
+        return misses.Ancestors(self.tables.rows, self._links["link"], self._usage)
 
     @cached_property
     def _looked_up(self) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -149,15 +150,15 @@ class Analysis:
 
     @cached_property
     def sessions(self) -> pl.DataFrame:
-        times = self.tables.entries.group_by("log").agg(first=pl.col("time").min(), ended=pl.col("time").max())
+        times = self._entries.group_by("log").agg(first=pl.col("time").min(), ended=pl.col("time").max())
         logs = self.tables.logs.join(times, "log", how="left").join(self._branches.ends, "log", how="left").sort("log")
         logs = logs.with_columns(started=pl.coalesce("started", "first"))
         return checked(schemas.Sessions, records.totals(self._records, logs))
 
     @cached_property
     def entries(self) -> pl.DataFrame:
-        entries = self.tables.entries.select("log", "entry_id", "parent_id", "line", "type", "kind", "time")
-        entries = entries.with_columns(*self._position).sort("log", maintain_order=True)
+        entries = self._entries.select("log", "entry_id", "parent_id", "line", "type", "kind", "time")
+        entries = entries.with_columns(*self._position)
         return checked(schemas.Entries, self._of_logs(entries, "session_id"))
 
     @cached_property
@@ -231,6 +232,6 @@ class Analysis:
 
     @cached_property
     def problems(self) -> pl.DataFrame:
-        links = self._of_logs(branches.link_problems(self.tables.entries, self._links), "file")
+        links = self._of_logs(branches.link_problems(self._entries, self._links), "file")
         found = self._of_logs(pl.concat([self.tables.problems, links], how="diagonal"), "session_id")
         return checked(schemas.Problems, found.sort("file", "line", "problem", "session_id"))

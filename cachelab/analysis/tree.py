@@ -26,7 +26,7 @@ def links(entries: pl.DataFrame) -> pl.DataFrame:
     defect = (
         pl.when(pl.col("entry_id").str.len_chars() > MAX_ID)
         .then(pl.lit(LONG, pl.Enum(DEFECTS)))
-        .when((pl.col("entry_id").hash() ^ pl.col("log").hash(1)).is_duplicated())
+        .when(repeated(frame, pl.col("entry_id").hash() ^ pl.col("log").hash(1)))
         .then(pl.lit(TWICE, pl.Enum(DEFECTS)))
         .when("missing")
         .then(pl.lit(MISSING, pl.Enum(DEFECTS)))
@@ -45,6 +45,12 @@ def links(entries: pl.DataFrame) -> pl.DataFrame:
         parent=pl.when(defect.is_null()).then("parent"),
         link=pl.when(broken | unsafe).then("previous").otherwise("parent"),
     )
+
+
+def repeated(frame: pl.DataFrame, value: pl.Expr) -> pl.Expr:
+    """Do as `is_duplicated` does, in a fraction of its memory."""
+    values = frame.select(value).to_series().sort()
+    return value.is_in(values.filter(values == values.shift()).implode())
 
 
 def _parents(frame: pl.DataFrame) -> pl.Series:

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 # Models that only their makers host, so that a gateway's price for them is the maker's list price.
 _HOSTED = re.compile(r"claude|gpt-\d|gemini|o[134]\b")
@@ -38,14 +39,15 @@ class Listing(Struct, frozen=True):
 def listing(provider: str | None, model: str) -> Listing:
     """Return the entry that matches a model, or an empty one."""
     from genai_prices.data_snapshot import get_snapshot
+    from genai_prices.types import ConditionalPrice
 
     name = model.rpartition("/")[2]
     attempts = [(model, provider)] + [(name, None)] * bool(_HOSTED.match(name.lower()))
     for reference, provider_id in attempts:
         with suppress(LookupError):
             seller, info = get_snapshot().find_provider_model(reference, None, provider_id, None)
-            periods = [(p.prices, p.constraint) for p in info.prices] if isinstance(info.prices, list) else []
-            rules = (rule for period in periods or [(info.prices, None)] for rule in _rules(*period))
+            periods = info.prices if isinstance(info.prices, list) else [ConditionalPrice(prices=info.prices)]
+            rules = (rule for period in periods for rule in _rules(period.prices, period.constraint))
             return Listing(f"{seller.id}/{info.id}", info.context_window, tuple(rules))
     return Listing()
 
@@ -58,7 +60,8 @@ def _rules(prices: Any, constraint: Any) -> Iterator[Rule]:
     write = prices.input_mtok if prices.cache_write_mtok is None else prices.cache_write_mtok
     parts = (prices.input_mtok, prices.cache_read_mtok, write, prices.cache_write_1h_mtok, prices.output_mtok)
     for above in sorted({-1, *(tier.start for part in parts for tier in getattr(part, "tiers", ()))}):
-        yield Rule(*(_at(part, above) for part in parts), above=above, **when)  # type: ignore[misc]
+        rates: list[Any] = [_at(part, above) for part in parts]
+        yield replace(Rule(*rates), above=above, **when)
 
 
 def _at(price: Any, above: int) -> float | None:

@@ -51,7 +51,7 @@ class PriceTable:
         known = self.overrides.get(provider or "", {})
         name, own = next(((name, known[name]) for name in names if name in known), (None, Override()))
         listed = next((found for name in names if (found := self._listed(provider, name)).id), Listing())
-        published = next((found for name in names if (found := facts(name)).source), Facts())
+        published = next((each for each in map(facts, names) if each.source), Facts())
         cache = own.prompt_cache
         merged = Facts(
             _first(cache.short, published.lifetime),

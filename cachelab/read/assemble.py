@@ -38,15 +38,9 @@ class _Found(NamedTuple):
 def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None) -> Tables:
     """Number the sessions, and keep one copy of each. A foreign file is a problem if it was `meant` as a log."""
     found = [_Found(result.file, log) for result in batch.results for log in result.logs]
-    entries = batch.numbered()
-    covered = _covered(found, entries)
+    covered = _covered(found, batch)
     kept = [place for place, each in enumerate(found) if place not in covered and agent in (None, each.log.agent)]
     kept.sort(key=lambda place: (found[place].log.started or 0, found[place].log.session_id, found[place].file))
-    if len(kept) < len(found):
-        entries = entries.filter(pl.col("place").is_in(kept))
-    numbers = pl.repeat(None, len(found), dtype=pl.UInt32, eager=True).scatter(kept, range(len(kept)))
-    entries = entries.with_columns(log=numbers.gather(entries["place"])).drop("place")
-
     sessions = [found[place] for place in kept]
     loaded = Counter(each.log.session_id for each in sessions)
     logs, problems = _named(sessions, loaded)
@@ -62,7 +56,7 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None) 
     ]
     return Tables(
         logs,
-        entries,
+        batch.of_logs(kept),
         pl.DataFrame(prefixes, _PREFIXES, orient="row"),
         pl.DataFrame(
             [(n, _shown(file), p.line, p.problem, p.action) for n, file, p in problems], _PROBLEMS, orient="row"
@@ -71,12 +65,12 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None) 
     )
 
 
-def _covered(found: list[_Found], entries: pl.DataFrame) -> set[int]:
+def _covered(found: list[_Found], batch: Batch) -> set[int]:
     """Find the logs that another log of the same session holds in full. Of equals, the agent's own file is kept."""
     places: dict[str, list[int]] = {}
     for place in sorted(range(len(found)), key=lambda p: (found[p].file.endswith(".parquet"), found[p].file)):
         places.setdefault(found[place].log.session_id, []).append(place)
-    return snapshots.covered(entries, [group for group in places.values() if len(group) > 1])
+    return snapshots.covered(batch, [group for group in places.values() if len(group) > 1])
 
 
 def _named(sessions: list[_Found], loaded: Counter[str]) -> tuple[pl.DataFrame, list[tuple[int | None, str, Problem]]]:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from itertools import accumulate, chain
 from typing import NamedTuple, get_args
 
 import msgspec
@@ -10,6 +11,7 @@ import polars as pl
 from cachelab import labels
 from cachelab.read.files import FileResult, read_batch
 from cachelab.read.log import MAX_ID, Entry, Kind, ReportedCause, Status, Type
+from cachelab.tables import DEFAULTS, Rows
 
 TIME = pl.Datetime("ms", "UTC")
 _IDS = ("entry_id", "parent_id", "request_key", "replay_key")
@@ -22,39 +24,40 @@ _SPECIAL: dict[str, pl.DataType] = {
     **{name: pl.Float64() for name in Entry.__struct_fields__ if name.endswith("_cost")},
     **{"time": TIME, "start": TIME, "inherited": pl.Boolean()},
 }
-SCHEMA = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}
-_AS_JSON = SCHEMA | dict.fromkeys((*_LABELS, *_CHOICES), pl.String()) | dict.fromkeys(("time", "start"), pl.Int64())
+_TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}
+_AS_JSON = _TYPES | dict.fromkeys((*_LABELS, *_CHOICES), pl.String()) | dict.fromkeys(("time", "start"), pl.Int64())
 
 
 class Batch(NamedTuple):
-    """The entries follow the order of the results, and of the logs in each."""
+    """The rows follow the order of the results, and of the logs in each. A log's `place` is its position here."""
 
     results: list[FileResult]
-    entries: pl.DataFrame
+    rows: Rows
 
-    def numbered(self) -> pl.DataFrame:
-        """Return the entries with the `place` of their log among all the logs here."""
-        ends = pl.Series([size for result in self.results for size in result.sizes], dtype=pl.Int64).cum_sum()
-        rows = pl.int_range(self.entries.height, eager=True)
-        return self.entries.with_columns(place=ends.search_sorted(rows, "right"))
+    def of_logs(self, places: list[int]) -> Rows:
+        """Return the rows of the given logs, with a `log` column that counts those in the given order."""
+        sizes = pl.DataFrame({"size": [size for result in self.results for size in result.sizes]}, {"size": pl.Int64})
+        end = pl.col("size").cum_sum()
+        ranges = sizes.select(row=pl.int_ranges(end - pl.col("size"), end, dtype=pl.UInt32))
+        chosen = ranges[pl.Series(places, dtype=pl.UInt32)].with_row_index("log").explode("row", empty_as_null=False)
+        entries, usage = self.rows.gather(chosen["row"])
+        return Rows(entries.with_columns(chosen["log"]), usage)
 
     def take(self, files: Iterable[str]) -> "Batch":
         """Keep the given files, in the given order."""
-        places, offset = {}, 0
-        for result in self.results:
-            places[result.file] = result, offset
-            offset += sum(result.sizes)
-        taken = [places[file] for file in files]
-        if [result.file for result, _ in taken] == list(places):
+        starts = accumulate((len(result.logs) for result in self.results), initial=0)
+        found = {result.file: (result, start) for result, start in zip(self.results, starts, strict=False)}
+        taken = [found[file] for file in files]
+        if [result.file for result, _ in taken] == list(found):
             return self
-        parts = [self.entries.slice(offset, sum(result.sizes)) for result, offset in taken]
-        return Batch([result for result, _ in taken], pl.concat([self.entries.clear(), *parts], rechunk=True))
+        entries, usage = self.of_logs([start + n for result, start in taken for n in range(len(result.logs))])
+        return Batch([result for result, _ in taken], Rows(entries.drop("log"), usage))
 
 
 def joined(batches: Iterable[Batch]) -> Batch:
     """Put batches end to end."""
-    batches = list(batches) or [Batch([], pl.DataFrame(schema=SCHEMA))]
-    return Batch([result for batch in batches for result in batch.results], pl.concat(b.entries for b in batches))
+    results, rows = zip(*(list(batches) or [unpacked([], b"")]), strict=True)
+    return Batch(list(chain(*results)), Rows(*map(pl.concat, zip(*rows, strict=True))))
 
 
 def read(files: list[str]) -> Batch:
@@ -67,21 +70,21 @@ def unpacked(results: list[FileResult], lines: bytes) -> Batch:
     return Batch(results, typed(pl.read_ndjson(io.BytesIO(lines), schema=_AS_JSON) if lines else pl.DataFrame()))
 
 
-def typed(entries: pl.DataFrame) -> pl.DataFrame:
+def typed(entries: pl.DataFrame) -> Rows:
     """Give entries every column, in its type, with clean labels and ids."""
-    absent = (
-        pl.repeat(None, entries.height, dtype=_AS_JSON[name]).alias(name) for name in SCHEMA if name not in entries
-    )
-    entries = entries.with_columns(absent)
-    return entries.with_columns(
-        *(_cleaned(entries[name]) for name in _LABELS),
-        *(_cleaned(entries[name], MAX_ID + 1) for name in _IDS),  # An id that is too long stays too long.
-        pl.col("status").fill_null("recorded"),
-        pl.col("inherited").fill_null(False),
-    ).select(pl.col(name).cast(dtype) for name, dtype in SCHEMA.items())
+    absent = (pl.Series(name, dtype=_AS_JSON[name]).clear(entries.height) for name in _TYPES if name not in entries)
+    return Rows(*map(_typed, Rows.split(entries.with_columns(absent).select(*_TYPES))))
 
 
-def _cleaned(text: pl.Series, limit: int = labels.MAX_LABEL) -> pl.Series:
+def _typed(frame: pl.DataFrame) -> pl.DataFrame:
+    limits = dict.fromkeys(_LABELS, labels.MAX_LABEL) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
+    return frame.with_columns(
+        *(_cleaned(frame[name], limit) for name, limit in limits.items() if name in frame),
+        *(frame[name].fill_null(value) for name, value in DEFAULTS.items() if name in frame),
+    ).cast(pl.Schema({name: _TYPES[name] for name in frame.columns}))
+
+
+def _cleaned(text: pl.Series, limit: int) -> pl.Series:
     """Apply `labels.clean` to the few values that need it."""
     dirty = text.filter(text.str.contains(f"{labels.CONTROLS}|{labels.KEYS}") | (text.str.len_bytes() > limit))
     return text.replace({value: labels.clean(value, limit) for value in dirty.unique()}) if len(dirty) else text

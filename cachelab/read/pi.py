@@ -255,13 +255,17 @@ class Reader(LineReader[Line]):
             else:
                 parts["system", name] = Section("system", name, digest(text), len(text))
         for tool in message.tools_removed or ():
-            parts.pop(("tools", str(tool.get("name"))), None)
+            parts.pop(("tools", _name(tool)), None)
         for tool in message.tools_added or ():
-            name, text = str(tool.get("name")), msgspec.json.encode(tool).decode()
+            name, text = _name(tool), msgspec.json.encode(tool).decode()
             parts["tools", name] = Section("tools", name, digest(text), len(text))
         key = digest(repr(sorted(parts.items())))
         self.log.prefixes[key] = list(parts.values())
         self._state = self._state._replace(prefix=key)
+
+
+def _name(tool: dict[str, Any]) -> str:
+    return name if isinstance(name := tool.get("name"), str) else "(unnamed)"
 
 
 def _text(content: msgspec.Raw) -> str:

@@ -1,12 +1,13 @@
 """Turn what the user named (nothing, a file, a folder, a glob, a URL or a list) into files."""
 
-# ruff: noqa: PTH - pathlib raises where os.path answers (unknown users, denied folders), and is slower.
+# pathlib raises where os.path answers (unknown users, denied folders), and is slower.
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113, PTH207
 import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from cachelab.errors import CachelabError, NoLogsError
 from cachelab.labels import printable
@@ -39,7 +40,9 @@ def places(source: Source, agent: str | None = None) -> list[str]:
         raise CachelabError(f"Unknown agent {agent!r}. Choose from {', '.join(agents.LOCATIONS)}.")
     if source is None:
         return [str(path) for name, where in agents.LOCATIONS.items() if agent in (None, name) for path in where()]
-    named = list(source) if isinstance(source, Iterable) and not isinstance(source, str | Mapping) else [source]
+    named: list[Any] = (
+        list(source) if isinstance(source, Iterable) and not isinstance(source, str | Mapping) else [source]
+    )
     if not named or not all(isinstance(place, str | os.PathLike) and os.fspath(place) for place in named):
         raise CachelabError(
             f"Cannot load this {type(source).__name__}. Give a file, folder, glob or URL, a list of them, "

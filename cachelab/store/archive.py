@@ -20,17 +20,18 @@ from cachelab.errors import CachelabError
 from cachelab.labels import digest
 from cachelab.providers.overrides import Overrides
 from cachelab.read import archived, batch, snapshots
+from cachelab.read.files import FileResult
 from cachelab.read.log import Log
 from cachelab.read.sources import without_credentials
 from cachelab.store import disk
-from cachelab.tables import Tables
+from cachelab.tables import Rows, Tables
 
 
 def archive(tables: Tables, overrides: Overrides, folder: str | os.PathLike[str]) -> int:
     """Store the sessions that the folder lacks or holds in part, and return how many those were."""
     try:
         place = _Folder(os.fspath(folder))
-        sessions = tables.entries.partition_by("log", as_dict=True, include_key=False)
+        sessions = tables.rows.wide().partition_by("log", as_dict=True, include_key=False)
         return sum(
             place.add(log, entries, overrides)
             for number, log in enumerate(tables.headers)
@@ -66,11 +67,11 @@ class _Folder:
 
         urls = {self._filesystem.unstrip_protocol(file) if self._is_remote else file: file for file in earlier}
         held = batch.read(list(urls))  # A file that we cannot read has no log, and is left alone.
-        olds = [(urls[result.file], old) for result in held.results for old in result.logs]
-        if not log.prices and (prices := next((old.prices for _, old in olds if old.prices), b"")):
+        olds = [result for result in held.results if result.logs]
+        if not log.prices and (prices := max((old.logs[0].prices for old in olds), default=b"")):
             path, data = self._encoded(session, replace(log, prices=prices), entries)
-        everything = pl.concat([held.numbered(), entries.with_columns(place=pl.lit(len(olds), pl.UInt32))])
-        covered = snapshots.covered(everything, [[len(olds), *range(len(olds))]])
+        new = batch.Batch([FileResult(path, [log], sizes=[entries.height])], Rows.split(entries))
+        covered = snapshots.covered(batch.joined([held, new]), [[len(olds), *range(len(olds))]])
         if len(olds) in covered or path in earlier:
             return False
         if self._is_remote:
@@ -78,11 +79,11 @@ class _Folder:
         else:
             disk.replace(Path(path), data, mode=0o666, durable=True)
         earlier.append(path)
-        for place in covered:
+        for old in (olds[place] for place in covered):
             # Two writers must not each remove the other's file as its equal, so equals are ordered by name.
-            if everything.filter(place=place).height < entries.height or olds[place][0] < path:
+            if old.sizes[0] < entries.height or urls[old.file] < path:
                 with suppress(FileNotFoundError):
-                    self._filesystem.rm_file(olds[place][0])
+                    self._filesystem.rm_file(urls[old.file])
         return True
 
     def _encoded(self, session: str, log: Log, entries: pl.DataFrame) -> tuple[str, bytes]:

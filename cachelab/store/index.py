@@ -3,7 +3,6 @@
 Files are spread over shards by their path, so that one growing log rewrites one small shard.
 """
 
-import io
 import os
 import time
 import zlib
@@ -31,13 +30,13 @@ _CLOCK_TICK = 0.02  # Seconds. A write within one tick of another may leave the 
 class _Stored(Struct):
     stamps: dict[str, str] = {}
     results: list[FileResult] = []
-    entries: bytes = b""  # Arrow IPC.
+    rows: list[bytes] = []  # Arrow IPC.
 
 
 class _Shard:
     def __init__(self, number: int, files: list[str], cache: bool) -> None:
         self._name, self._files, self._cache = f"index-{number:02}", files, cache
-        self._stored = (cache and disk.recall(self._name, _version(), _Stored)) or _Stored()
+        self._stored = (disk.recall(self._name, _version(), _Stored) if cache else None) or _Stored()
         self._stamps = {file: stamp(file) for file in (*files, *self._stored.stamps)}
         self._current = [result.file for result in self._stored.results if self._is_current(result)]
         stale = sorted(set(files).difference(self._current))
@@ -52,16 +51,18 @@ class _Shard:
         import polars as pl
 
         from cachelab.read.batch import Batch, joined
+        from cachelab.tables import Rows
 
         stored, self._stored = self._stored, _Stored()
-        kept = [Batch(stored.results, pl.read_ipc(stored.entries)).take(self._current)] if self._current else []
-        batch = joined([*kept, *fresh])
+        if self._current:
+            fresh.append(Batch(stored.results, Rows(*map(pl.read_ipc, stored.rows))).take(self._current))
+        batch = joined(fresh)
         lasting = sorted(r.file for r in batch.results if self._stamps[r.file] and not r.transient)
         if self._cache and (len(lasting), len(stored.results)) != (len(self._current),) * 2:
-            keep, buffer = batch.take(lasting), io.BytesIO()
-            keep.entries.write_ipc(buffer, compression="lz4")
+            keep = batch.take(lasting)
+            rows = [frame.write_ipc(None, compression="zstd").getvalue() for frame in keep.rows]
             stamps = {file: self._stamps[file] for file in lasting}
-            disk.remember(self._name, _version(), _Stored(stamps, keep.results, buffer.getvalue()))
+            disk.remember(self._name, _version(), _Stored(stamps, keep.results, rows))
         return batch.take(self._files)
 
 
@@ -88,5 +89,6 @@ def _version() -> str:
 @cache
 def _readers() -> str:
     """Fingerprint the code that the entries came from, so that no one has to remember to bump a version."""
-    code = sorted([*Path(tap.__file__).parent.rglob("*.py"), Path(labels.__file__), Path(__file__)])
+    package = Path(labels.__file__).parent
+    code = [*sorted(package.glob("read/*.py")), package / "labels.py", package / "tables.py", Path(__file__)]
     return " ".join(str(zlib.crc32(path.read_bytes())) for path in code)
