@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -9,6 +10,7 @@ from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
 from cachelab.status import status_of
 from tests.live.logs import PiLog
+from tests.read import samples
 
 
 def written(path, second):
@@ -40,6 +42,15 @@ def test_the_reason_for_having_no_log_is_given(tmp_path):
     follower = Follower(tmp_path / "log.jsonl")
     assert not follower.update()
     assert follower.why_none() == f"No agent logs in {tmp_path / 'log.jsonl'}. The file is empty."
+
+
+def test_a_write_to_opencodes_live_database_is_noticed(tmp_path):
+    with closing(samples.opencode_database(tmp_path / "opencode.db")) as database:
+        follower = Follower(tmp_path)
+        assert not follower.update()
+        for at, name in enumerate(("ses_a", "ses_b")):
+            samples.insert(database, samples.opencode_session(name, 1000 * at))
+            assert (follower.update(), follower.log.session_id, follower.update()) == (True, name, False)
 
 
 def test_a_subagent_is_followed_only_when_there_is_no_main_session(shared, tmp_path):
