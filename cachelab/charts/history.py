@@ -11,7 +11,6 @@ from cachelab.charts import parts
 from cachelab.charts.display import Column, Layers
 from cachelab.schemas import band
 
-_DAY_MS = 86_400_000
 # In seconds. Common lifetimes are edges, so that no bin straddles a cliff.
 _IDLE_EDGES = [1, 3, 10, 30, 60, 120, 200, 300, 420, 600, 1080, 1800, 3600, 7200, 21_600, 86_400]
 _IDLE_TICKS = {1: "≤1 s", 10: "10 s", 60: "1 min", 300: "5 min", 3600: "1 h", 21_600: "6 h", 86_400: "≥1 day"}
@@ -20,7 +19,7 @@ _IDLE_TICKS = {1: "≤1 s", 10: "10 s", 60: "1 min", 300: "5 min", 3600: "1 h", 
 def daily_chart(days: pl.DataFrame, *, simulated: bool) -> Column | Layers:
     """Draw the banded hit rate of each day, above what its misses cost."""
     heading = "Hit rate and misses by day"
-    dated = days.drop_nulls("day").with_columns(start=pl.col("day").cast(pl.Datetime).dt.epoch("ms"))
+    dated = days.drop_nulls("day").with_columns(start=pl.col("day").dt.epoch("d"))
     if dated.is_empty():
         return parts.message(heading, "No requests with a date.", simulated=simulated)
     loss, caveat = _loss(dated)
@@ -34,31 +33,23 @@ def daily_chart(days: pl.DataFrame, *, simulated: bool) -> Column | Layers:
         bill=_partial("known_cost", "unpriced"),
         lost=_partial("known_miss_cost", "unpriced_misses"),
     )
-    starts = rows["start"].to_list()
-    first, last = min(starts), max(starts)
-    margin = max(1, 4 - (last - first) // _DAY_MS // 2) * _DAY_MS * 0.6
-    ticks = list(range(first, last + 1, ((last - first) // _DAY_MS // 8 + 1) * _DAY_MS))
-    axis = {"values": ticks, "format": "%b %-d" if last - first < 300 * _DAY_MS else "%Y-%m-%d", "grid": False}
-    scale = {"type": "utc", "domain": [first - margin, last + margin]}
-    x = {
-        "field": "start",
-        "type": "temporal",
-        "title": None,
-        "scale": scale,
-        "axis": axis | {"labelOverlap": "greedy", "labelSeparation": 8},
-    }
+    x = _calendar(rows["start"].to_list())
     details = parts.tooltip(day="Day", label="Hit rate", band="Band", bill="Cost", misses="Misses", lost="Miss cost")
     base = alt.Chart(width=parts.WIDTH, height=150).encode(x=x, tooltip=details)
 
     y = parts.percent("known_hit_rate", "Hit rate")
-    symbols = base.mark_point(filled=True, size=70 if len(starts) < 100 else 25, opacity=1).encode(**parts.by_band())
+    symbols = base.mark_point(filled=True, size=70 if rows.height < 100 else 25, opacity=1).encode(**parts.by_band())
     rates = [
         base.mark_line(color=parts.GRAY, strokeWidth=1).encode(y=y),
         symbols.encode(y=y),
-        symbols.transform_filter("!isValid(datum.known_hit_rate)").encode(y=alt.value(160)),
+        symbols.transform_filter("!isValid(datum.known_hit_rate)").encode(y=alt.value(158)),
     ]
-    bars = base.transform_calculate(start=f"datum.start - {0.4 * _DAY_MS}", end=f"datum.start + {0.8 * _DAY_MS}")
-    bars = bars.mark_rect(color=parts.VIOLET).encode(x2="end:T", y=loss, y2=alt.datum(0)).properties(height=110)
+    bars = base.transform_calculate(start="datum.start - 0.4", end="datum.start + 0.8")
+    bars = (
+        bars.mark_rect(color=parts.VIOLET, stroke=parts.VIOLET)
+        .encode(x2="end:Q", y=loss, y2=alt.datum(0))
+        .properties(height=110)
+    )
     notes = (
         "The rate is weighted by tokens, over the requests with cache accounting.",
         caveat,
@@ -87,10 +78,9 @@ def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Layers:
         y=alt.Y("cause:N", sort=None, axis=None),
         tooltip=parts.tooltip(cause="Cause", counted="Misses", tokens="Missed tokens", lost="Miss cost"),
     )
-    bars = base.mark_bar(color=parts.VIOLET, size=12, yOffset=8, cornerRadiusEnd=2).encode(x=loss)
-    bars.encoding.x["axis"] = loss["axis"] | {"grid": False}
+    bars = base.mark_bar(color=parts.VIOLET, size=12, yOffset=8).encode(x=loss | {"axis": None})
     words = base.transform_calculate(words=f"datum.cause + ' · ' + {amount} + ' · ' + datum.counted")
-    words = words.mark_text(align="left", x=0, dy=-8, fontSize=12).encode(text="words:N")
+    words = words.properties(mark=parts.TEXT | {"align": "left", "x": 0, "dy": -8}).encode(text="words:N")
     title = parts.title(heading, caveat, simulated=simulated)
     return Layers(
         parts.data(rows), [bars, words], width=parts.WIDTH, height=40 * rows.height, title=title, view={"stroke": None}
@@ -122,23 +112,36 @@ def reuse_chart(reuse: pl.DataFrame, *, simulated: bool) -> Layers:
     )
     x = parts.quantity("seconds", "Idle time", values=list(_IDLE_TICKS), labelExpr=f"{_IDLE_TICKS}[datum.value]")
     x["scale"] = {"type": "log", "domain": [0.7, 120_000], "nice": False}
-    cache = {"field": "cache", "type": "nominal", "sort": None, "legend": parts.legend()}
+    cache = {"field": "cache", "type": "nominal", "legend": parts.legend()}
+    scale = {"domain": rows["cache"].unique(maintain_order=True).to_list()}
     colours = [parts.BLUE, parts.AMBER, parts.VIOLET, parts.GREEN, parts.RED, parts.GRAY]
-    base = alt.Chart().encode(x=x, color=cache | {"scale": {"range": colours}})
-    curve = base.encode(y=parts.percent("reused", "Prefix reused", values=[0, 25, 50, 75, 100]))
+    base = alt.Chart().encode(x=x, color=cache | {"scale": scale | {"range": colours}})
+    curve = base.encode(y=parts.percent("reused", "Prefix reused"))
     points = curve.mark_point(filled=True, opacity=0.85).encode(
-        shape=cache,
+        shape=cache | {"scale": scale},
         size=alt.Size("requests:Q", scale={"type": "sqrt", "range": [25, 320]}, legend=None),
         tooltip=parts.tooltip(cache="Cache", idle="Idle", label="Reused", requests="Requests", misses="Misses"),
     )
     limits = base.transform_aggregate(groupby=["cache", "limit"], bins="count()").transform_calculate(
         seconds="datum.limit"
     )
-    limits = limits.transform_filter("datum.seconds").mark_rule(strokeDash=parts.DASHED, clip=True)
+    limits = limits.transform_filter(f"datum.seconds && datum.seconds <= {_IDLE_EDGES[-1]}").mark_rule(
+        strokeDash=parts.DASHED
+    )
     note = "Requests with similar gaps are pooled; larger points hold more. A dashed line is the cache's lifetime."
-    layers = [limits, curve.mark_line(strokeWidth=1.5), points]
+    layers = [limits, curve.mark_line(strokeWidth=1.5, opacity=0.6), points]
     title = parts.title(heading, note, simulated=simulated)
     return Layers(parts.data(rows), layers, width=parts.WIDTH, height=200, title=title)
+
+
+def _calendar(days: list[int]) -> dict[str, Any]:
+    """Encode days since 1970 as numbers, which no browser moves into its own time zone."""
+    first, last = min(days), max(days)
+    margin = max(0.6, (10 - last + first) / 2)
+    label = f"utcFormat(datum.value * 864e5, '{'%b %-d' if last - first < 300 else '%Y-%m-%d'}')"
+    ticks = list(range(first, last + 1, (last - first) // 8 + 1))
+    x = parts.quantity("start", None, values=ticks, labelExpr=label, grid=False, labelPadding=16)
+    return x | {"scale": {"domain": [first - margin, last + margin], "nice": False}}
 
 
 def _loss(summary: pl.DataFrame) -> tuple[dict[str, Any], str]:
@@ -146,9 +149,11 @@ def _loss(summary: pl.DataFrame) -> tuple[dict[str, Any], str]:
     misses, unpriced = int(summary["misses"].sum()), int(summary["unpriced_misses"].sum())
     if unpriced == misses:
         caveat = "No miss is priced, so the bars show tokens." if misses else "No misses were found."
-        return parts.quantity("missed_tokens", "Missed tokens", format="~s"), caveat
+        return parts.quantity("missed_tokens", "Missed tokens", labelExpr=parts.TOKENS), caveat
     caveat = f" Partial sums: they leave out {labels.plural(unpriced, 'unpriced miss')}." * bool(unpriced)
-    return parts.quantity("known_miss_cost", "Miss cost", format="$,~r"), f"Costs are list-price estimates.{caveat}"
+    return parts.quantity(
+        "known_miss_cost", "Miss cost", labelExpr=parts.DOLLARS
+    ), f"Costs are list-price estimates.{caveat}"
 
 
 def _partial(dollars: str, unpriced: str) -> pl.Expr:

@@ -12,6 +12,10 @@ from cachelab.labels import HIGH_FROM, MODERATE_FROM
 WIDTH = 768
 RED, AMBER, GREEN, GRAY, BLUE, VIOLET = "#dc4a41", "#c98500", "#229a68", "#858d99", "#4285d6", "#9468d8"
 DASHED, DOTTED = [5, 4], [1, 3]
+TEXT: dict[str, Any] = {"type": "text", "style": "guide-label", "fontSize": 12}  # A theme recolours this style.
+# Axis labels, in Vega's expression language.
+TOKENS = "format(datum.value, '~s')"
+DOLLARS = "format(datum.value, datum.value % 1 && datum.value >= 0.1 ? '$,.2f' : '$,~r')"
 
 _CROSS = "M-1-.6L-.6-1L0-.4L.6-1L1-.6L.4 0L1 .6L.6 1L0 .4L-.6 1L-1 .6L-.4 0Z"
 BANDS = {  # The legend's text, the colour and the shape.
@@ -39,13 +43,13 @@ def tooltip(**titles: str) -> list[dict[str, str]]:
 
 def legend(**options: Any) -> dict[str, Any]:
     """Describe a legend under the chart."""
-    return {"title": None, "orient": "bottom", "labelLimit": 0, "symbolOpacity": 1, **options}
+    return {"title": None, "orient": "bottom", "labelLimit": 0, "labelFontSize": 11, "symbolOpacity": 1, **options}
 
 
-def by_band(*, key: bool = True) -> dict[str, Any]:
+def by_band(*, key: bool = True, offset: int = 12) -> dict[str, Any]:
     """Encode `band` as colour and shape, under a legend that gives the ranges."""
     texts, colours, shapes = map(list, zip(*BANDS.values(), strict=True))
-    ranges = legend(labelExpr=f"{dict(zip(BANDS, texts, strict=True))}[datum.label]")
+    ranges = legend(labelExpr=f"{dict(zip(BANDS, texts, strict=True))}[datum.label]", offset=offset)
     band = {"field": "band", "type": "nominal", "legend": ranges if key else None}
     return {
         "color": band | {"scale": {"domain": list(BANDS), "range": colours}},
@@ -61,7 +65,14 @@ def percent(field: str, title: str | None, **axis: Any) -> dict[str, Any]:
 
 def quantity(field: str, title: str | None, **axis: Any) -> dict[str, Any]:
     """Encode a number on a plain axis."""
-    plain = {"domain": False, "ticks": False, "labelPadding": 6, "tickCount": 4, "titleFontWeight": "normal"}
+    plain: dict[str, Any] = {
+        "domain": False,
+        "ticks": False,
+        "labelPadding": 6,
+        "tickCount": len(axis.get("values", range(4))),
+        "titleFontWeight": "normal",
+    }
+    plain |= {"labelOverlap": "greedy", "labelSeparation": 6, "labelFontSize": 11, "labelFlush": False}
     return {"field": field, "type": "quantitative", "title": title, "axis": plain | axis}
 
 
@@ -73,7 +84,7 @@ def title(text: str, *notes: str, simulated: bool) -> alt.TitleParams:
 
 def message(heading: str, text: str, *, simulated: bool) -> Layers:
     """Say why there is nothing to draw, in place of an empty axis."""
-    words = alt.Chart({"values": [{"text": text}]}).mark_text(fontSize=13).encode(text="text:N")
+    words = alt.Chart({"values": [{"text": text}]}, mark=TEXT).encode(text="text:N")
     return Layers(layer=[words], width=WIDTH, height=48, description=text, title=title(heading, simulated=simulated))
 
 

@@ -1,5 +1,6 @@
 """The hit rate of a branch's conversational responses, as bars in fixed slots."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import altair as alt
@@ -32,7 +33,7 @@ def trend_chart(
 ) -> Layers:
     """Draw a trend frame in `slots` slots, or in as many as it needs, and never in fewer than 32."""
     if reason := absence(trend, unavailable):
-        counted = f" ({labels.plural(trend.height, 'response')})" if trend.height else ""
+        counted = f" Responses: {trend.height:,}." if trend.height else ""
         return parts.message(HEADING, reason + counted, simulated=simulated)
     summary = " · ".join(f"{name} {point['label']} ({point['band']})" for name, point in extremes(trend).items())
     notes = f"{summary} · {labels.plural(trend.height, 'response')}, oldest first", SEPARATOR * trend["new_epoch"].any()
@@ -40,39 +41,44 @@ def trend_chart(
 
 
 def plot(trend: pl.DataFrame, slots: int, *, key: bool = True, **properties: Any) -> Layers:
-    """Draw the bars, each over the symbol of its band. A bar of no height gets a mark on the baseline."""
+    """Draw the bars, each over the symbol of its band. A rate of 0% gets a mark just under the baseline."""
     step = parts.WIDTH / slots
     bar = step * 2 / 3 if step > 4 else max(step, 1)
-    x = {"field": "position", "type": "quantitative", "axis": None, "scale": {"domain": [0.5, slots + 0.5]}}
-    y = parts.percent("hit_rate", None)
-    band = parts.by_band(key=key)
+    scale = {"domain": [0.5, slots + 0.5], "padding": 0, "nice": False}
+    x = {"field": "position", "type": "quantitative", "axis": None, "scale": scale}
+    band = parts.by_band(key=key, offset=44)
     tooltip = parts.tooltip(position="Response", entry_id="Entry", label="Hit rate", band="Band", epoch="Epoch")
-    point = {"x": x, "color": band["color"], "tooltip": tooltip}
-    symbol = point | {"shape": band["shape"]}
+    symbol = {"x": x, "tooltip": tooltip, **band}
+    rate = {"x": x, "y": parts.percent("hit_rate", None), "color": band["color"], "tooltip": tooltip}
     layers = [
+        *_annotations(trend, x, step),
         _layer("datum.position == 1", {"y": {"value": HEIGHT}}, type="rule", color=parts.GRAY),
-        _layer("isValid(datum.hit_rate)", point | {"y": y}, type="bar", size=bar),
-        _layer("datum.hit_rate === 0", point | {"y": y}, type="tick", orient="horizontal", size=bar, thickness=3),
-        _layer("true", symbol, type="point", filled=True, size=min(70, max(12, step**2)), y=HEIGHT + 12),
+        _layer("datum.hit_rate > 0", rate, type="bar", size=bar),
+        _layer("datum.hit_rate === 0", rate, type="tick", orient="horizontal", size=bar, thickness=3, yOffset=1.5),
+        _layer(
+            "true" if step > 6 else "datum.band != 'High'",
+            symbol,
+            type="point",
+            filled=True,
+            size=70 if step > 6 else 30,
+            y=HEIGHT + 13,
+        ),
         _layer("datum.new_epoch", {"x": x}, type="rule", color=parts.GRAY, strokeDash=parts.DASHED, xOffset=-step / 2),
-        *_annotations(trend, x, y),
     ]
     return Layers(parts.data(trend), layers, width=parts.WIDTH, height=HEIGHT, **properties)
 
 
-def _annotations(trend: pl.DataFrame, x: dict[str, Any], y: dict[str, Any]) -> list[alt.Chart]:
+def _annotations(trend: pl.DataFrame, x: dict[str, Any], step: float) -> Iterator[alt.Chart]:
     """Label each of a few points, in steps so that they cannot collide; else the latest and the minimum."""
     if trend.height <= MAX_LABELLED:
-        level = {"expr": f"-10 - 14 * ({trend.height} - datum.position)"}
-        leader = {"x": x, "y": y, "y2": {"value": level}}
-        return [
-            _layer("isValid(datum.hit_rate)", leader, type="rule", color=parts.GRAY, strokeDash=parts.DOTTED),
-            _layer("true", {"x": x, "text": {"field": "label"}}, type="text", y=level, align="left", dx=-8, dy=-3),
-        ]
-    return [
-        _layer(f"datum.position == {point['position']}", {"x": x}, type="text", y=y, text=f"{word} {point['label']}")
-        for point, word, y in zip(extremes(trend).values(), ("latest", "min"), (-10, HEIGHT + 28), strict=True)
-    ]
+        level = {"expr": f"-8 - 14 * ({trend.height} - datum.position)"}
+        yield _layer("true", {"x": x}, type="rule", y=HEIGHT, y2=level, color=parts.GRAY, strokeDash=parts.DOTTED)
+        yield _layer("true", {"x": x, "text": {"field": "label"}}, y=level, align="left", dx=-6, dy=-6, **parts.TEXT)
+        return
+    for point, word, y in zip(extremes(trend).values(), ("latest", "min"), (-10, HEIGHT + 29), strict=True):
+        inward = {"align": "left", "dx": -8} if point["position"] * step < 90 else {"align": "right", "dx": 8}
+        where = f"datum.position == {point['position']}"
+        yield _layer(where, {"x": x}, y=y, text=f"{word} {point['label']}", **parts.TEXT | inward)
 
 
 def _layer(where: str, encoding: dict[str, Any], **mark: Any) -> alt.Chart:

@@ -1,6 +1,7 @@
 """Fill the templates, as a notebook cell or as a page that can make no request."""
 
 import hashlib
+import re
 import secrets
 from base64 import b64encode
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from typing import Any
 import altair as alt
 import jinja2
 import vl_convert
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from cachelab import labels
 from cachelab.charts import display
@@ -55,6 +56,11 @@ def _time(time: datetime | None) -> str:
     return "unknown" if time is None else f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
 
 
+def _with_code(text: str) -> Markup:
+    """Set what stands between backticks as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _share(percent: float) -> str:
     return f"{percent:.0f}%" if 1 <= percent <= 99 else labels.rate(percent)
 
@@ -81,7 +87,6 @@ _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
     lstrip_blocks=True,
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
@@ -89,6 +94,7 @@ _TEMPLATES.globals["unique_id"] = lambda: f"c{secrets.token_hex(4)}"
 _TEMPLATES.filters |= {
     **{label.__name__: label for label in (labels.rate, labels.money, labels.plural, labels.span)},
     "number": labels.count,
+    "with_code": _with_code,
     "share": _share,
     "signed": _signed,
     "time": _time,

@@ -20,7 +20,8 @@ def cell(analysis: Analysis) -> str:
 
 def page(analysis: Analysis, *, anonymous: bool) -> str:
     """Render the Cache view with the findings, the timeline and the misses."""
-    frames = _frames(analysis) | {"findings": analysis.findings, "problems": analysis.problems}
+    frames = _frames(analysis)
+    frames |= {"findings": analysis.findings, "problems": analysis.problems, "policies": analysis.what_if()}
     if anonymous:
         frames = anonymised(frames, analysis.sessions)
     timeline = timeline_chart(frames["records"], frames["misses"], simulated=analysis.simulated)

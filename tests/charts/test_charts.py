@@ -1,0 +1,153 @@
+import re
+from datetime import date, timedelta
+from xml.etree import ElementTree
+
+import altair as alt
+import polars as pl
+import pytest
+import vl_convert
+
+import cachelab
+from cachelab.charts.history import cause_chart, daily_chart, reuse_chart
+from cachelab.charts.timeline import timeline_chart
+from cachelab.charts.trend import trend_chart
+from tests.report import states
+
+VEGA_LITE = "application/vnd.vegalite.v5+json"
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    return states.load(tmp_path_factory.mktemp("logs"), "mixed")
+
+
+def texts(chart):
+    """Draw with the oldest Vega-Lite at hand, as JupyterLab's is older than Altair's."""
+    svg = ElementTree.fromstring(vl_convert.vegalite_to_svg(chart.to_dict(), vl_version="5.8"))
+    return [text for text in svg.itertext() if text.strip()]
+
+
+def marks(chart, kind):
+    def walk(node):
+        if node.get("marktype") == kind and node.get("role") == "mark":
+            yield from node["items"]
+        for child in node.get("items", []):
+            yield from walk(child)
+
+    return list(walk(vl_convert.vegalite_to_scenegraph(chart.to_dict())["scenegraph"]))
+
+
+def test_the_trend_has_a_fixed_axis_a_legend_and_its_latest_and_minimum(mixed):
+    shown = texts(mixed.session().chart())
+    assert {"0%", "50%", "90%", "100%", "Low: 0% to under 50%", "latest unknown", "min 0%"} <= set(shown)
+    assert any("dashed line" in text for text in shown)
+
+
+def test_zero_and_unknown_get_marks_of_their_own_and_no_bar(mixed):
+    chart = mixed.session().chart()
+    rects = marks(chart, "rect")
+    bars = sorted((rect for rect in rects if rect["y"] < 170), key=lambda rect: rect["x"])
+    assert [bar["height"] / 1.7 for bar in bars] == pytest.approx([93.4, 45, 89.99, 100, 12.5, 97, 50, 99.5])
+    assert len(rects) - len(bars) == 2
+    assert len({(symbol["shape"], symbol["fill"]) for symbol in marks(chart, "symbol")}) == 4
+
+
+def test_a_few_points_keep_their_width_and_are_each_labelled(mixed):
+    few = mixed.session().chart(last=3)
+    assert {"0%", "99.5%", "unknown"} <= set(texts(few))
+    assert {bar["width"] for bar in marks(few, "rect")} == {16}
+
+
+def test_a_separator_stands_only_between_two_shown_epochs(mixed):
+    def separators(last):
+        return [rule["x"] for rule in marks(mixed.session().chart(last), "rule") if rule.get("strokeDash") == [5, 4]]
+
+    assert (separators(32), separators(6)) == ([6 * 24], [])
+
+
+@pytest.mark.parametrize(
+    ("state", "message"),
+    [
+        ("auxiliary", "No conversational responses yet. The trend appears after a response is recorded."),
+        ("unknown", "Hit rate is unavailable for the recorded responses. Responses: 5."),
+        ("unavailable", "The branch is unavailable. Entry e2"),
+    ],
+)
+def test_a_message_stands_in_for_an_empty_axis(tmp_path, state, message):
+    shown = texts(states.load(tmp_path, state).session().chart())
+    assert any(text.startswith(message) for text in shown)
+    assert "50%" not in shown
+
+
+def test_the_timeline_marks_epochs_switches_and_the_causes_of_misses(mixed):
+    chart = mixed.session().timeline()
+    assert {"Cache read", "New epoch", "Model switch", "model_changed", "unexplained"} <= set(texts(chart))
+    assert len(marks(chart, "symbol")) == mixed.misses.height == 3
+    assert len([rule for rule in marks(chart, "rule") if "strokeDash" in rule]) == 2
+
+
+def test_long_branches_pass_altairs_row_limit_and_the_timeline_keeps_every_miss(mixed):
+    session = mixed.session()
+    more = pl.concat([session.records.head(1)] * 6000).with_columns(entry_id=pl.lit("copy"))
+    timeline = timeline_chart(pl.concat([more, session.records]), session.misses, simulated=False)
+    assert len(marks(timeline, "symbol")) == 3
+    assert len(marks(timeline, "area")) < 3 * 2 * 1010
+    trend = trend_chart(pl.concat([session.trend()] * 500), slots=None, simulated=False)
+    assert [len(rows) for rows in trend.to_dict()["datasets"].values()] == [6000]
+
+
+def test_charts_show_offline_also_when_restyled_and_composed(mixed):
+    trend = mixed.session().chart(last=2)
+    line = alt.Chart().mark_rule().encode(y=alt.datum(80))
+    for chart in (trend.configure_axis(grid=False), trend + line, (trend | trend) & mixed.chart("causes")):
+        assert set(chart._repr_mimebundle_()) == {VEGA_LITE, "image/png"}
+    assert alt.renderers.active == "default"
+
+
+def test_a_renderer_that_the_user_chose_is_respected(mixed):
+    with alt.renderers.enable("json"):
+        assert "application/json" in mixed.chart("causes")._repr_mimebundle_()[0]
+
+
+def test_partial_costs_are_labelled_and_tokens_stand_in_where_nothing_is_priced(mixed):
+    causes = mixed.summary(by="cause")
+    shown = texts(cause_chart(causes, simulated=True))
+    assert {"Misses by cause (simulated)", "model_changed · unknown · 1 miss"} <= set(shown)
+    assert any("leave out 1 unpriced miss" in text for text in shown)
+    unpriced = cause_chart(causes.filter(cause="model_changed"), simulated=False)
+    assert "model_changed · 10,000 tokens · 1 miss" in texts(unpriced)
+
+
+def test_days_keep_their_dates_and_undated_requests_are_named(mixed):
+    day = mixed.summary(by="day")
+    days = pl.concat(day.with_columns(day=pl.lit(when, pl.Date)) for when in (date(2026, 3, 1), date(2026, 3, 3), None))
+    shown = texts(daily_chart(days, simulated=False))
+    assert {text for text in shown if re.match(r"\w{3} \d", text)} == {"Mar 1", "Mar 2", "Mar 3"}
+    assert "Requests with no date are left out." in shown
+
+
+def test_reuse_is_pooled_by_tokens_and_never_across_the_lifetime():
+    reuse = pl.DataFrame(
+        {
+            "idle": [timedelta(seconds=seconds) for seconds in (-5, 290, 300, 301)],
+            "lifetime": timedelta(minutes=5),
+            "reused": [0.0, 100.0, 60.0, 0.0],
+            "eligible_tokens": [1, 3000, 1000, 5000],
+            "is_miss": False,
+        }
+    )
+    rows = reuse_chart(reuse, simulated=False).data["values"]
+    assert [(row["reused"], row["requests"]) for row in rows] == [(90, 2), (0, 1)]
+
+
+def test_an_empty_selection_says_so_in_every_chart(tmp_path):
+    history = states.load(tmp_path, "one", since="2100-01-01")
+    for kind, message in (("daily", "No requests"), ("causes", "No misses"), ("reuse", "No two")):
+        assert any(text.startswith(message) for text in texts(history.chart(kind)))
+
+
+def test_any_chart_saves_with_all_its_rows(tmp_path):
+    chart = alt.Chart(pl.DataFrame({"n": range(5001)})).mark_text().encode(text=alt.Text("count():Q", format="d"))
+    assert ">5001<" in cachelab.save_chart(chart, tmp_path / "chart.svg").read_text(encoding="utf-8")
+    with pytest.raises(alt.MaxRowsError):
+        chart.to_dict()

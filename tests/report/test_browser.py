@@ -1,0 +1,204 @@
+import os
+from pathlib import Path
+
+import nbformat
+import nbformat.v4 as v4
+import pytest
+
+import cachelab
+from tests.report import states
+
+pytest_plugins = ["tests.browser"]
+pytestmark = pytest.mark.external
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Open a page and wait for its charts. Any error, refusal by the CSP or second request fails the test."""
+    complaints, requests = [], []
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+    page.on("dialog", complaints.append)
+    page.on("request", lambda request: requests.append(request.url))
+
+    def show(what):
+        what = states.load(tmp_path, what).session() if isinstance(what, str) else what
+        path = what if isinstance(what, Path) else what.save(tmp_path / "page.html")
+        page.goto(path.as_uri())
+        page.locator("script + div:not([data-drawn])").first.wait_for(state="detached")
+
+    yield show
+    assert complaints == []
+    assert len(set(requests)) == 1
+
+
+@pytest.fixture
+def violations(page):
+    axe = Path(os.environ.get("CACHELAB_NODE_MODULES", "node_modules"), "axe-core", "axe.min.js")
+    if not axe.is_file():
+        pytest.skip("needs axe-core in CACHELAB_NODE_MODULES")
+
+    def violations():
+        page.evaluate(axe.read_text(encoding="utf-8"))
+        found = page.evaluate("axe.run()")["violations"]
+        return [(rule["id"], rule["nodes"][0]["html"]) for rule in found if rule["impact"] in ("serious", "critical")]
+
+    return violations
+
+
+@pytest.mark.parametrize(
+    ("state", "text", "buttons", "axes"),
+    [
+        ("empty", "No conversational responses yet. The trend appears after a response is recorded.", 0, 0),
+        ("auxiliary", "auxiliary: compaction", 0, 0),
+        ("unknown", "Hit rate is unavailable for the recorded responses. 5 responses shown.", 5, 0),
+        ("one", "Latest 93.4% High", 1, 1),
+        ("three", "Minimum 12.34% Low", 3, 1),
+        ("mixed", "A dashed line marks a new prefix epoch", 12, 1),
+        ("long", "in the last 32 responses", 32, 1),
+        ("incomplete", "This report is incomplete.", 3, 1),
+        ("unavailable", "The branch is unavailable. Entry e2", 0, 0),
+    ],
+)
+def test_each_display_state(page, show, violations, state, text, buttons, axes):
+    show(state)
+    assert text in page.locator("main").inner_text()
+    assert (page.get_by_role("button", name="Response").count(), page.locator(".trend svg").count()) == (buttons, axes)
+    assert ("No conversational" in page.locator("main").inner_text()) == (state in ("empty", "auxiliary"))
+    assert violations() == []
+
+
+def test_click_touch_enter_and_space_open_a_point_under_the_chart(page, show):
+    show("mixed")
+    details = page.locator(".event:visible")
+    assert details.count() == 0
+    page.get_by_role("button", name="Response 2 of 12, 93.4%, High").click()
+    assert "e2" in details.inner_text()
+    page.get_by_role("button", name="Response 3 of 12, unknown, Unavailable").tap()
+    assert "cancelled" in details.inner_text()
+    for key, rate in (("Enter", "45%, Low"), ("Space", "89.99%, Moderate")):
+        page.keyboard.press("Tab")
+        page.keyboard.press(key)
+        assert rate in details.inner_text()
+    assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+    chart = page.locator(".trend").bounding_box()
+    assert details.bounding_box()["y"] >= chart["y"] + chart["height"]
+    details.get_by_text("e5").dblclick()
+    assert page.evaluate("getSelection().toString()").strip() == "e5"
+
+
+def test_buttons_lie_over_their_bars_and_axis_labels_beside_their_lines(page, show):
+    def middles(selector, side, size):
+        boxes = (
+            element.evaluate("e => e.getBoundingClientRect().toJSON()") for element in page.locator(selector).all()
+        )
+        return sorted(box[side] + box[size] / 2 for box in boxes)
+
+    for state in ("three", "long"):
+        show(state)
+        symbols = middles(".trend .mark-symbol path", "x", "width")
+        assert middles(".points button", "x", "width") == pytest.approx(symbols, abs=1.5)
+        lines = middles(".trend .role-axis-grid line", "y", "height")
+        assert middles(".axis span", "y", "height") == pytest.approx(lines, abs=1.5)
+
+
+@pytest.mark.parametrize(("scheme", "paper"), [("light", "rgb(255, 255, 255)"), ("dark", "rgb(21, 24, 29)")])
+@pytest.mark.parametrize("kind", ["session", "history"])
+def test_both_themes_at_360_px_are_accessible_and_do_not_widen(page, show, violations, tmp_path, kind, scheme, paper):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": 360, "height": 740})
+    history = states.load(tmp_path, "markup")
+    show(history if kind == "history" else history.session())
+    page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+    page.get_by_role("button", name="Response 3 of").click()
+    assert states.MARKUP in page.locator(".event:visible").inner_text()
+    assert page.locator("main img").count() == 0
+    assert page.evaluate("getComputedStyle(document.querySelector('main')).backgroundColor") == paper
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert violations() == []
+
+
+def test_the_axis_stays_in_view_while_the_trend_scrolls(page, show):
+    page.set_viewport_size({"width": 360, "height": 740})
+    show("long")
+    label, first = page.locator(".axis").get_by_text("100%"), page.get_by_role("button", name="Response 1 of")
+    first.focus()
+    before = label.bounding_box()["x"]
+    page.get_by_role("button", name="Response 32 of").focus()
+    assert first.bounding_box()["x"] < 0 < label.bounding_box()["x"] == before
+
+
+def test_the_timeline_zooms_and_its_tooltips_keep_markup_as_text(page, show):
+    show("markup")
+    chart = page.locator(".chart")
+    chart.locator(".mark-symbol.role-mark path").hover()
+    assert states.MARKUP in page.locator("#vg-tooltip-element").inner_text()
+    area = chart.locator(".mark-area path").first
+    before = area.get_attribute("d")
+    area.hover(force=True)
+    page.mouse.wheel(0, -400)
+    chart.locator(f'.mark-area path[d="{before}"]').wait_for(state="detached")
+
+
+def test_a_restyled_chart_saves_as_interactive_offline_html(page, show, tmp_path):
+    chart = states.load(tmp_path, "mixed").session().chart().properties(title=states.MARKUP)
+    show(cachelab.save_chart(chart, tmp_path / "chart.html"))
+    assert page.locator(".role-title-text").text_content() == states.MARKUP
+    page.locator(".mark-rect.role-mark path").first.hover()
+    assert "93.4%" in page.locator("#vg-tooltip-element").inner_text()
+
+
+def test_the_policy_stops_a_script_that_is_not_ours(page, tmp_path):
+    path = states.load(tmp_path, "empty").session().save(tmp_path / "page.html")
+    markup = path.read_text(encoding="utf-8")
+    path.write_text(markup.replace("</main>", "<script>window.ran = true</script></main>"), encoding="utf-8")
+    page.goto(path.as_uri())
+    assert page.evaluate("window.ran") is None
+
+
+def test_print_is_light_and_shows_every_row(page, show):
+    page.emulate_media(color_scheme="dark", media="print")
+    show("long")
+    assert page.evaluate("getComputedStyle(document.querySelector('main')).backgroundColor") == "rgb(255, 255, 255)"
+    assert page.get_by_role("group", name="Usage rows").last.evaluate("e => e.scrollHeight == e.clientHeight")
+
+
+def test_two_views_do_not_collide_and_style_nothing_else(page, tmp_path):
+    session = states.load(tmp_path, "one").session()
+    other = "<table class=tiles><td class='note band high'>other</table>"
+    looks = "cell => [...getComputedStyle(cell)].map(name => getComputedStyle(cell).getPropertyValue(name))"
+    page.set_content(other)
+    before = page.get_by_text("other", exact=True).evaluate(looks)
+    page.set_content(other + session._repr_html_() + session._repr_html_())
+    assert page.get_by_text("other", exact=True).evaluate(looks) == before
+    page.get_by_role("button", name="Response 1 of").last.click()
+    assert [view.locator(".event:visible").count() for view in page.locator(".cachelab").all()] == [0, 1]
+
+
+def test_an_untrusted_notebook_shows_the_picture_and_the_numbers_even_beside_a_trusted_view(lab, tmp_path):
+    cell = states.load(tmp_path, "mixed").session()._repr_html_()
+    lab.write("saved.ipynb", "session")
+    notebook = nbformat.read(lab.folder / "saved.ipynb", 4)
+    notebook.cells[0].outputs = [v4.new_output("display_data", {"text/html": cell})]
+    nbformat.write(notebook, lab.folder / "saved.ipynb")
+    lab.open("saved.ipynb")
+    lab.page.add_style_tag(content=cell.partition("<style>")[2].partition("</style>")[0])
+    view = lab.page.locator(".cachelab")
+    assert "58.74%" in view.inner_text()
+    assert view.locator("svg, .event:visible").count() == 0
+    assert view.locator("img:visible").evaluate("image => image.naturalWidth") > 700
+
+
+def test_the_first_screen_of_a_real_log_tells_where_the_money_went(page, show, shared):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    history = cachelab.load(shared / "sessions/pi/v1-many-misses.jsonl")
+    for thing in (history, history.session()):
+        show(thing)
+        for text in (
+            "37 misses cost $14.21 of $30.33",
+            "36 of them fell on user turns",
+            "90.96% over 439 of 453",
+            "One-hour retention would have cost $8.07 to $9.67 more",
+        ):
+            box = page.get_by_text(text).first.bounding_box()
+            assert box["y"] + box["height"] < 720

@@ -1,0 +1,65 @@
+import re
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+pytest_plugins = ["tests.browser"]
+
+FOLDER = Path(__file__).parents[1] / "notebooks"
+each_notebook = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
+
+
+def outputs(path):
+    notebook = NotebookClient(nbformat.read(path, 4), timeout=300).execute()
+    found = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output for output in found if output.output_type == "error" or "Warning" in output.get("text", "")] == []
+    assert "cdn.jsdelivr.net" not in str(found)
+    return str(found)
+
+
+@each_notebook
+def test_is_valid_and_stored_without_outputs(path):
+    notebook = nbformat.read(path, 4)
+    nbformat.validate(notebook)
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+
+
+@pytest.mark.external
+@each_notebook
+def test_runs_on_the_demo_and_says_so_where_there_are_no_logs(path, monkeypatch):
+    monkeypatch.delenv("CACHELAB_SOURCE", raising=False)
+    assert "simulated" in outputs(path).lower()
+
+
+@pytest.mark.external
+@each_notebook
+@pytest.mark.parametrize(
+    ("log", "expected"), [("v1-many-misses", "claude-sonnet-4-5"), ("openai-dangling-parent", "gpt-")]
+)
+def test_runs_on_a_real_log(path, log, expected, shared, monkeypatch):
+    monkeypatch.setenv("CACHELAB_SOURCE", str(shared / f"sessions/pi/{log}.jsonl"))
+    assert expected in outputs(path)
+
+
+@pytest.mark.external
+def test_the_first_notebook_works_in_jupyterlab_with_no_network(lab):
+    shutil.copy(FOLDER / "01_session.ipynb", lab.folder)
+    lab.page.set_viewport_size({"width": 1280, "height": 6000})  # JupyterLab draws only the cells in view.
+    lab.run("01_session.ipynb")
+    view = lab.page.locator(".cachelab")
+    view.get_by_role("button", name=re.compile("^Response 2 of")).click()
+    assert "Event details: response 2 of" in view.locator(".event:visible").inner_text()
+    for key, position in (("Enter", 3), ("Space", 4)):
+        lab.page.keyboard.press("Tab")
+        lab.page.keyboard.press(key)
+        assert f"response {position} of" in view.locator(".event:visible").inner_text()
+    assert view.locator("mjx-container, img:visible").count() == 0
+    lab.page.locator(".jp-RenderedVegaCommon5 canvas").nth(2).wait_for()
+
+    for theme, paper in (("Dark", "rgb(21, 24, 29)"), ("Light", "rgb(255, 255, 255)")):
+        lab.command("apputils:change-theme", theme=f"JupyterLab {theme}")
+        lab.page.locator(f"[data-jp-theme-name='JupyterLab {theme}']").wait_for()
+        assert view.evaluate("view => getComputedStyle(view).backgroundColor") == paper
