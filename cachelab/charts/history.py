@@ -56,7 +56,7 @@ def daily_chart(days: pl.DataFrame, *, simulated: bool) -> Column | Layers:
         "Requests with no date are left out." * (dated.height < days.height),
     )
     panels = [Layers(layer=rates), *[bars] * bool(rows["misses"].sum())]
-    return Column(parts.data(rows), panels, title=parts.title(heading, *notes, simulated=simulated))
+    return Column(data=parts.data(rows), vconcat=panels, title=parts.title(heading, *notes, simulated=simulated))
 
 
 def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Layers:
@@ -83,7 +83,12 @@ def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Layers:
     words = words.properties(mark=parts.TEXT | {"align": "left", "x": 0, "dy": -8}).encode(text="words:N")
     title = parts.title(heading, caveat, simulated=simulated)
     return Layers(
-        parts.data(rows), [bars, words], width=parts.WIDTH, height=40 * rows.height, title=title, view={"stroke": None}
+        data=parts.data(rows),
+        layer=[bars, words],
+        width=parts.WIDTH,
+        height=40 * rows.height,
+        title=title,
+        view={"stroke": None},
     )
 
 
@@ -131,7 +136,7 @@ def reuse_chart(reuse: pl.DataFrame, *, simulated: bool) -> Layers:
     note = "Requests with similar gaps are pooled; larger points hold more. A dashed line is the cache's lifetime."
     layers = [limits, curve.mark_line(strokeWidth=1.5, opacity=0.6), points]
     title = parts.title(heading, note, simulated=simulated)
-    return Layers(parts.data(rows), layers, width=parts.WIDTH, height=200, title=title)
+    return Layers(data=parts.data(rows), layer=layers, width=parts.WIDTH, height=200, title=title)
 
 
 def _calendar(days: list[int]) -> dict[str, Any]:

@@ -84,7 +84,7 @@ def title(text: str, *notes: str, simulated: bool) -> alt.TitleParams:
 
 def message(heading: str, text: str, *, simulated: bool) -> Layers:
     """Say why there is nothing to draw, in place of an empty axis."""
-    words = alt.Chart({"values": [{"text": text}]}, mark=TEXT).encode(text="text:N")
+    words = alt.Chart({"values": [{"text": text}]}, mark=alt.MarkDef(**TEXT)).encode(text="text:N")
     return Layers(layer=[words], width=WIDTH, height=48, description=text, title=title(heading, simulated=simulated))
 
 

@@ -57,8 +57,9 @@ def timeline_chart(
         f"At most {MAX_DRAWN:,} evenly spaced responses are drawn at once, and every miss." * (total > MAX_DRAWN),
         f"Zooming in stops at one response in {every}." * (every > 1),
     )
-    chart = Column(parts.data(responses), panels, title=parts.title(HEADING, *notes, simulated=simulated))
-    return chart.resolve_scale(x="shared", color="independent", shape="independent", strokeDash="independent")
+    scales = {"x": "shared"} | dict.fromkeys(("color", "shape", "strokeDash"), "independent")
+    title = parts.title(HEADING, *notes, simulated=simulated)
+    return Column(data=parts.data(responses), vconcat=panels, title=title, resolve={"scale": scales})
 
 
 def _responses(records: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:
@@ -86,7 +87,7 @@ def _with_tooltip(chart: alt.Chart) -> alt.Chart:
     return chart.transform_calculate(**counts).encode(tooltip=parts.tooltip(**titles, **BUCKETS, miss="Miss"))
 
 
-def _stack(steps: alt.Chart) -> alt.Chart:
+def _stack(steps: alt.Chart) -> Any:
     scale = {"domain": list(BUCKETS), "range": [parts.BLUE, parts.AMBER, parts.GRAY]}
     key = parts.legend(labelExpr=f"{BUCKETS}[datum.label]", symbolType="square", orient="top")
     return (

@@ -65,7 +65,7 @@ def plot(trend: pl.DataFrame, slots: int, *, key: bool = True, **properties: Any
         ),
         _layer("datum.new_epoch", {"x": x}, type="rule", color=parts.GRAY, strokeDash=parts.DASHED, xOffset=-step / 2),
     ]
-    return Layers(parts.data(trend), layers, width=parts.WIDTH, height=HEIGHT, **properties)
+    return Layers(data=parts.data(trend), layer=layers, width=parts.WIDTH, height=HEIGHT, **properties)
 
 
 def _annotations(trend: pl.DataFrame, x: dict[str, Any], step: float) -> Iterator[alt.Chart]:
@@ -84,5 +84,5 @@ def _annotations(trend: pl.DataFrame, x: dict[str, Any], step: float) -> Iterato
 def _layer(where: str, encoding: dict[str, Any], **mark: Any) -> alt.Chart:
     """Build a layer in one call: each chained Altair method copies the chart, and a live view redraws often."""
     return alt.Chart(
-        mark={"opacity": 1, **mark}, encoding=alt.FacetedEncoding(**encoding), transform=[{"filter": where}]
+        mark=alt.MarkDef(opacity=1, **mark), encoding=alt.FacetedEncoding(**encoding), transform=[{"filter": where}]
     )

@@ -3,13 +3,14 @@
 from typing import Any
 
 import polars as pl
+from markupsafe import Markup
 
 from cachelab.analysis import Analysis
 from cachelab.charts.display import Column, Layers
 from cachelab.charts.history import cause_chart, daily_chart, reuse_chart
 from cachelab.report import render
 from cachelab.report.anonymous import anonymised
-from cachelab.report.view import view
+from cachelab.report.view import Row, view
 
 MAX_SESSIONS = 10
 MAX_VIEW_BYTES = 3_000_000
@@ -58,7 +59,7 @@ def _ranked(summary: pl.DataFrame) -> pl.DataFrame:
     return summary.sort("known_cost", "known_prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
 
 
-def _costliest(frames: dict[str, pl.DataFrame]) -> list[tuple[dict[str, Any], dict[str, Any], str]]:
+def _costliest(frames: dict[str, pl.DataFrame]) -> list[tuple[Row, Row, Markup]]:
     """Return the bill, the row of `sessions` and the rendered Cache view of as many sessions as there is room for."""
     shown, room = [], MAX_VIEW_BYTES
     for bill in frames["ranked"].head(MAX_SESSIONS).iter_rows(named=True):

@@ -83,7 +83,7 @@ def test_click_touch_enter_and_space_open_a_point_under_the_chart(page, show):
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
     chart = page.locator(".trend").bounding_box()
     assert details.bounding_box()["y"] >= chart["y"] + chart["height"]
-    details.get_by_text("e5").dblclick()
+    details.get_by_text("e5").dblclick(position={"x": 5, "y": 8})
     assert page.evaluate("getSelection().toString()").strip() == "e5"
 
 
