@@ -1,6 +1,6 @@
 """`python -m cachelab` is the `cachelab` command."""
 
-from cachelab.cli import main
+from cachelab.cli import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    run()

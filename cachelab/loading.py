@@ -4,6 +4,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from datetime import tzinfo
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,7 +82,15 @@ def load(
         return _history(rows.read(named.lazy().collect()), table, [rows.FILE], **options)
     places = sources.places(named, agent)
     meant = sources.search(None if source is None else places, agent)
-    return _history(index.read(list(meant), cache=cache, executor=executor), table, places, meant, agent, **options)
+    batch = index.read(list(meant), cache=cache, executor=executor, meanwhile=lambda: _import_ahead(cache))
+    return _history(batch, table, places, meant, agent, **options)
+
+
+def _import_ahead(cache: bool) -> None:
+    """Spend the wait for the readers on imports that would else leave every other core idle."""
+    import_module("cachelab.history")
+    if not (cache and listings.known()):
+        import_module("genai_prices.data")
 
 
 def demo(seed: int = 0) -> "History":

@@ -120,8 +120,8 @@ def test_worker_processes_give_the_same_result_in_a_script_without_a_main_guard(
 import cachelab, cachelab.read.parallel, cachelab.simulate, sys
 print("started")
 cachelab.simulate.write("logs")
-alone = cachelab.load("logs", cache=False).requests
 cachelab.read.parallel._WORTH_PROCESSES = 0
-print(cachelab.load("logs", cache=False).requests.equals(alone), "loky" in sys.modules)
+before_threads, after_threads = (cachelab.load("logs", cache=False).requests for _ in range(2))
+print(before_threads.equals(after_threads) and after_threads.equals(cachelab.demo().requests), "loky" in sys.modules)
 """
     assert python(code) == "started\nTrue True"

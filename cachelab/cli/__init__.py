@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that the others start quickly."""
 
+import gc
 import io
 import os
 import sys
@@ -43,3 +44,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return int(code or 0)
+
+
+def run() -> None:
+    """Run as a process of its own, which may spend less on collecting garbage than a library should."""
+    gc.set_threshold(100_000)
+    code = main()
+    gc.freeze()
+    raise SystemExit(code)

@@ -38,14 +38,17 @@ class Listing(Struct, frozen=True):
 
 def listing(provider: str | None, model: str) -> Listing:
     """Return the entry that matches a model, or an empty one."""
-    from genai_prices.data_snapshot import get_snapshot
+    from genai_prices.data import providers
+    from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ConditionalPrice
 
     name = model.rpartition("/")[2]
     attempts = [(model, provider)] + [(name, None)] * bool(_HOSTED.match(name.lower()))
     for reference, provider_id in attempts:
         with suppress(LookupError):
-            seller, info = get_snapshot().find_provider_model(reference, None, provider_id, None)
+            seller, info = DataSnapshot(providers, from_auto_update=False).find_provider_model(
+                reference, None, provider_id, None
+            )
             periods = info.prices if isinstance(info.prices, list) else [ConditionalPrice(prices=info.prices)]
             rules = (rule for period in periods for rule in _rules(period.prices, period.constraint))
             return Listing(f"{seller.id}/{info.id}", info.context_window, tuple(rules))

@@ -48,7 +48,7 @@ def read_file(file: str) -> FileResult:
     reader = None
     try:
         with _open(file) as stream:
-            head = stream.peek(_BUFFER)
+            head = stream.peek()
             if whole := next((r for r in (archived, *agents.WHOLE_FILE_READERS) if r.recognises(head)), None):
                 return FileResult(file, whole.read(file, stream))
             lines = split(stream)

@@ -59,12 +59,11 @@ class LineReader(ABC, Generic[Record]):
             self.line += 1
             if self.line > MAX_LINES:
                 raise UnreadableError(f"More lines than the limit of {MAX_LINES:,}")
-            if line.isspace():
-                continue
             try:
                 record = decode(line)
             except REFUSALS:
-                self._feed_refused(line)
+                if not line.isspace():
+                    self._feed_refused(line)
             else:
                 add(record)
 

@@ -1,11 +1,12 @@
 """Spread the reading over processes. Polars is imported only once they are busy."""
 
+import os
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from cachelab.errors import CachelabError
 from cachelab.read.files import read_batch
@@ -28,13 +29,22 @@ def reading(jobs: list[list[str]], executor: Any = None) -> Iterator[Iterator["B
     elif len(jobs) < 2 or sum(_size(file) for job in jobs for file in job) < _WORTH_PROCESSES:
         yield _with_progress(_unpacked(map(read_batch, jobs)), jobs)
     else:
-        import loky  # Unlike multiprocessing, it neither forks threads nor runs an unguarded script again.
+        with _processes(min(len(jobs), _MAX_WORKERS)) as pool:
+            packs: Any = pool.map(read_batch, jobs)
+            with closing(packs):  # So that an interrupt cancels the jobs that have not begun.
+                yield _with_progress(_unpacked(packs), jobs)
 
-        pool = loky.ProcessPoolExecutor(min(loky.cpu_count(), len(jobs), _MAX_WORKERS))
-        try:
-            yield _with_progress(_unpacked(pool.map(read_batch, jobs)), jobs)
-        finally:
-            pool.shutdown(wait=False, kill_workers=True)
+
+def _processes(most: int) -> Executor:
+    """Fork where that is safe: on Linux, before any thread runs. Elsewhere, as in Jupyter, start afresh."""
+    if sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1:
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        return ProcessPoolExecutor(min(most, len(os.sched_getaffinity(0))), get_context("fork"))
+    import loky  # Unlike multiprocessing, it does not run an unguarded script again.
+
+    return cast(Executor, loky.ProcessPoolExecutor(min(most, loky.cpu_count())))
 
 
 def _standard(executor: Any) -> Executor:
@@ -58,12 +68,12 @@ def _unpacked(packs: Iterator[Any]) -> Iterator["Batch"]:
 
 
 def _with_progress(batches: Iterator["Batch"], jobs: list[list[str]]) -> Iterator["Batch"]:
+    if "ipykernel" not in sys.modules and not sys.stderr.isatty():
+        yield from batches
+        return
     from tqdm import tqdm
 
-    watched = "ipykernel" in sys.modules or sys.stderr.isatty()
-    with tqdm(
-        desc="Reading", total=sum(map(len, jobs)), unit=" files", delay=1, leave=False, disable=not watched
-    ) as bar:
+    with tqdm(desc="Reading", total=sum(map(len, jobs)), unit=" files", delay=1, leave=False) as bar:
         for batch in batches:
             bar.update(len(batch.results))
             yield batch

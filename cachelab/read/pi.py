@@ -21,7 +21,7 @@ _TYPES: dict[str | None, Type] = {
     "usage": "usage",
     "context_edit": "history_edit",
 }
-_ROLES: dict[str | None, Type] = {"user": "user", "assistant": "assistant", "toolResult": "tool_result"}
+_ROLES: dict[str | None, Type] = {"user": "user", "toolResult": "tool_result"}
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled"}
 
 
@@ -133,22 +133,23 @@ class Reader(LineReader[Line]):
         return [self.log]
 
     def add(self, record: Line) -> None:
-        if record.type == "session":
-            return self._add_header(record)
-        if record.type == "title" and record.id is None:
-            return None
-        if not self._has_header:
-            self.report("No session header before the first entry", "Named the session after its file")
-            self._has_header = True
-        entry = self._linked(record)
-        if entry.parent_id != self._last_id:
-            self._state = self._states.get(entry.parent_id, self._state if entry.parent_id else self._states[""])
-        if record.type == "message" and record.message is not None:
-            self._add_message(entry, record.message)
-        else:
+        entry_id, parent, message = record.id, record.parent_id, record.message
+        # Nearly every line is a message that follows the line before it, and speed matters for those alone.
+        if not (self._is_tree and entry_id and parent and parent == self._last_id and message):
+            if record.type == "session":
+                return self._add_header(record)
+            if record.type == "title" and entry_id is None:
+                return None
+            entry_id, parent = self._link(record)
+        entry = Entry(self.line, entry_id, parent, "other", millis(record.timestamp))
+        if message is None or record.type != "message":
             self._add_other(entry, record)
-        self._states[entry.entry_id] = self._state
-        self._last_id = entry.entry_id
+        elif message.role == "assistant":
+            self._add_response(entry, message)
+        else:
+            self._add_message(entry, message)
+        self._states[entry_id] = self._state
+        self._last_id = entry_id
         return self.log.entries.append(entry)
 
     def _add_header(self, header: Line) -> None:
@@ -165,7 +166,11 @@ class Reader(LineReader[Line]):
         self._state = State(header.thinking_level)
         return None
 
-    def _linked(self, record: Line) -> Entry:
+    def _link(self, record: Line) -> tuple[str, str | None]:
+        """Return an entry's id and its parent's, and take up the state in force at that parent."""
+        if not self._has_header:
+            self.report("No session header before the first entry", "Named the session after its file")
+            self._has_header = True
         if self._last_id is None:
             self._states[""] = self._state  # What every root starts from.
             if self._is_tree is None:
@@ -180,13 +185,13 @@ class Reader(LineReader[Line]):
             entry_id, parent = f"L{self.line}", UNREADABLE_ID
         elif parent is not None and not isinstance(parent, str):
             parent = UNREADABLE_ID
-        return Entry(self.line, entry_id, parent, "other", millis(record.timestamp))
+        if parent != self._last_id:
+            self._state = self._states.get(parent, self._state if parent else self._states[""])
+        return entry_id, parent
 
     def _add_message(self, entry: Entry, message: Message) -> None:
         entry.type = _ROLES.get(message.role, "other")
-        if message.role == "assistant":
-            self._add_response(entry, message)
-        elif message.role == "system":
+        if message.role == "system":
             self._patch_prefix(message, self._state.prefix)
         elif message.role == "toolResult" and message.usage is not UNSET:
             self._add_usage(entry, "tool", message.usage)
@@ -195,6 +200,7 @@ class Reader(LineReader[Line]):
 
     def _add_response(self, entry: Entry, message: Message) -> None:
         self._add_usage(entry, "assistant", message.usage)
+        entry.type = "assistant"
         entry.start, entry.provider, entry.model = message.timestamp, message.provider, message.model
         entry.served_model = message.response_model
         entry.thinking = message.thinking_level or self._state.thinking_at(message.timestamp)

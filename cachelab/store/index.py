@@ -6,6 +6,7 @@ Files are spread over shards by their path, so that one growing log rewrites one
 import os
 import time
 import zlib
+from collections.abc import Callable
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -66,8 +67,8 @@ class _Shard:
         return batch.take(self._files)
 
 
-def read(files: list[str], *, cache: bool, executor: Any = None) -> "Batch":
-    """Return the entries of the files, from the index where they have not changed."""
+def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[], object]) -> "Batch":
+    """Return the entries of the files, from the index where they have not changed. `meanwhile` runs as others read."""
     groups: dict[int, list[str]] = {}
     for file in files:
         groups.setdefault(zlib.crc32(os.fsencode(file)) % _SHARDS, []).append(file)
@@ -79,6 +80,8 @@ def read(files: list[str], *, cache: bool, executor: Any = None) -> "Batch":
     with parallel.reading(jobs, executor) as batches:
         from cachelab.read.batch import joined
 
+        if jobs:
+            meanwhile()
         return joined(shard.merge(list(islice(batches, len(shard.jobs)))) for shard in shards)
 
 

@@ -1,6 +1,5 @@
 """Remember list prices, since importing genai-prices takes longer than loading a warm index."""
 
-import sys
 from functools import cache
 from importlib.util import find_spec
 
@@ -13,16 +12,19 @@ from cachelab.store import disk
 _MAX_MODELS = 500
 
 
+def known() -> dict[str, Listing]:
+    """Return what is remembered."""
+    return disk.recall("prices", _version(), dict[str, Listing]) or {}
+
+
 def listing(provider: str | None, model: str) -> Listing:
     """Answer as `listed.listing` does."""
-    known = disk.recall("prices", _version(), dict[str, Listing]) or {}
-    key = repr((provider, model))
-    if key not in known or "genai_prices" in sys.modules:
-        found = listed.listing(provider, model)
-        if known.get(key) != found and len(known) < _MAX_MODELS:
-            disk.remember("prices", _version(), known | {key: found})
-        return found
-    return known[key]
+    remembered, key = known(), repr((provider, model))
+    if key not in remembered:
+        remembered[key] = listed.listing(provider, model)
+        if len(remembered) <= _MAX_MODELS:
+            disk.remember("prices", _version(), remembered)
+    return remembered[key]
 
 
 @cache
