@@ -40,11 +40,11 @@ def timeline_chart(
     first, last = (f"({zoom.name}.response || [1, {total}])[{end}]" for end in (0, 1))
     stride = f"({every} * max(1, ceil(({last} - {first}) / {every * MAX_DRAWN})))"
     near = f"inrange(datum.response, [{first} - {stride}, {last} + {stride}])"
-    drawn = base.transform_filter(f"{near} && (datum.response % {stride} == 0 || datum.cause)")
-    edges = drawn.transform_calculate(response="[datum.response - 0.499, datum.response + 0.499]")
+    drawn = {"filter": f"{near} && (datum.response % {stride} == 0 || datum.cause || length(datum.event))"}
+    edges = base.transform_calculate(response="[datum.response - 0.499, datum.response + 0.499]")
     steps = edges.transform_flatten(["response"])
     inside = base.transform_filter(f"inrange(datum.response, [{first}, {last}])")
-    hover = _with_tooltip(drawn).mark_rule(opacity=0, clip=True, strokeWidth=max(3, parts.WIDTH / max(total, 8)))
+    hover = _with_tooltip(base).mark_rule(opacity=0, clip=True, strokeWidth=max(3, parts.WIDTH / max(total, 8)))
 
     tokens = [_stack(steps), hover.add_params(zoom), *_events(inside, responses)]
     line = steps.mark_line(color=parts.GRAY, strokeWidth=1.5, clip=True).encode(y=_RATE)
@@ -59,7 +59,7 @@ def timeline_chart(
     )
     scales = {"x": "shared"} | dict.fromkeys(("color", "shape", "strokeDash"), "independent")
     title = parts.title(HEADING, *notes, simulated=simulated)
-    return Column(data=parts.data(responses), vconcat=panels, title=title, resolve={"scale": scales})
+    return Column(data=parts.data(responses), vconcat=panels, transform=[drawn], title=title, resolve={"scale": scales})
 
 
 def _responses(records: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:

@@ -41,6 +41,7 @@ def _save(target: Target, page: Callable[[], str], chart: Callable[[], alt.TopLe
     path = Path(target).expanduser()
     match path.suffix.lower():
         case ".html":
+            render.bundling()  # It runs while the page is made.
             content = page().encode()
         case ".svg":
             content = display.svg(_whole(chart())).encode()

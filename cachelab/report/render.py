@@ -3,7 +3,10 @@
 import hashlib
 import re
 import secrets
+import subprocess
+import sys
 from base64 import b64encode
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -11,7 +14,6 @@ from typing import Any
 
 import altair as alt
 import jinja2
-import vl_convert
 from markupsafe import Markup, escape
 
 from cachelab import labels
@@ -27,11 +29,29 @@ def cell(template: str, **context: Any) -> str:
 
 def page(template: str, title: str, **context: Any) -> str:
     """Render a document whose policy allows its own style and script, and nothing else."""
-    style, script = _asset("page.css") + _asset("style.css"), _script()
+    body = part(template, **context)
+    style, script = _asset("page.css") + _asset("style.css"), Markup(bundling().result().decode())
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:"
     policy += "; base-uri 'none'; form-action 'none'"
-    own = {"title": title, "style": style, "script": script, "policy": Markup(policy)}
-    return _TEMPLATES.get_template("page.html").render(context | own, body=template, page=True)
+    return str(
+        part(
+            "page.html",
+            title=title,
+            body=body,
+            themed=template != "chart.html",
+            style=style,
+            script=script,
+            policy=Markup(policy),
+        )
+    )
+
+
+@cache
+def bundling() -> Future[bytes]:
+    """Start packing Vega and our script into one. That holds the GIL for over a second, hence another process."""
+    program = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle(sys.stdin.read()).encode())"
+    command = [sys.executable, "-P", "-c", program]
+    return ThreadPoolExecutor(1).submit(subprocess.check_output, command, input=_asset("charts.js").encode())
 
 
 def part(template: str, **context: Any) -> Markup:
@@ -72,11 +92,6 @@ def _signed(change: float | None) -> str:
 @cache
 def _asset(name: str) -> Markup:
     return Markup(files(__package__).joinpath("templates", name).read_text(encoding="utf-8"))
-
-
-@cache
-def _script() -> Markup:
-    return Markup(vl_convert.javascript_bundle(_asset("charts.js")))
 
 
 def _hash(source: str) -> str:
