@@ -116,7 +116,7 @@ class History:
         """Keep every loaded session as Parquet that `load` opens, and return how many were new or had grown."""
         from cachelab.store.archive import archive
 
-        return archive(self._analysis.tables, self._analysis.options.table.overrides, folder)
+        return archive(self._analysis.tables, self._analysis.options.table, folder)
 
     def __repr__(self) -> str:
         analysis = self._analysis

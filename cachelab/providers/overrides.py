@@ -13,7 +13,7 @@ from cachelab.errors import CachelabError
 from cachelab.read.log import Count, Dollars
 
 Prices: TypeAlias = Mapping[str, Any] | str | os.PathLike[str] | None
-Seconds = Annotated[float, Meta(gt=0, le=1e9)]
+Seconds = Annotated[float, Meta(ge=1, le=1e9)]
 
 # Pi allows comments and trailing commas. The first alternative keeps strings as they are.
 _NOT_JSON = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|,(?=(?:\s|//[^\n]*\n)*[]}])')

@@ -41,6 +41,21 @@ class PriceTable:
                 for provider, models in msgspec.json.decode(encoded, type=Overrides).items():
                     self.overrides[provider] = models | self.overrides.get(provider, {})
 
+    def to_archive(self, used: Iterable[tuple[str | None, ...]]) -> bytes:
+        """Encode what `prices=` says of the given providers and models, without which costs and causes would change."""
+        kept: Overrides = {}
+        for provider, model, served_model in sorted(used, key=str):
+            seller, name, own = self._override(provider, [name for name in (served_model, model) if name])
+            if name:
+                kept.setdefault(seller, {})[name] = own
+        return msgspec.json.encode(kept) if kept else b""
+
+    def _override(self, provider: str | None, names: list[str]) -> tuple[str, str, Override]:
+        """Where a log names no provider, any provider's entry for the model will do."""
+        sellers = [seller for seller in self.overrides if provider in (None, seller)]
+        found = ((s, name, self.overrides[s][name]) for name in names for s in sellers if name in self.overrides[s])
+        return next(found, ("", "", Override()))
+
     def context_window(self, provider: str | None, model: str | None) -> int | None:
         """Return a model's context window in tokens, if it is known."""
         return self.lookup(provider, model).context_window
@@ -48,8 +63,7 @@ class PriceTable:
     def lookup(self, provider: str | None, model: str | None, served_model: str | None = None) -> Model:
         """Describe the model that served a request, or else the one that was asked for."""
         names = [name for name in (served_model, model) if name]
-        known = self.overrides.get(provider or "", {})
-        name, own = next(((name, known[name]) for name in names if name in known), (None, Override()))
+        seller, name, own = self._override(provider, names)
         listed = next((found for name in names if (found := self._listed(provider, name)).id), Listing())
         published = next((each for each in map(facts, names) if each.source), Facts())
         cache = own.prompt_cache
@@ -65,7 +79,7 @@ class PriceTable:
             return Model(None, None, window, merged, [])
         if own.cost == Cost():
             return Model(listed.id, "genai-prices", window, merged, rules)
-        return Model(f"{provider}/{name}", "prices", window, merged, rules)
+        return Model(f"{seller}/{name}", "prices", window, merged, rules)
 
 
 def _overlay(cost: Cost, listed: tuple[Rule, ...]) -> list[Rule]:

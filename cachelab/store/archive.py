@@ -9,7 +9,6 @@ import io
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import fsspec
 import msgspec
@@ -18,7 +17,7 @@ from msgspec.structs import replace
 
 from cachelab.errors import CachelabError
 from cachelab.labels import digest
-from cachelab.providers.overrides import Overrides
+from cachelab.providers.prices import PriceTable
 from cachelab.read import archived, batch, snapshots
 from cachelab.read.files import FileResult
 from cachelab.read.log import Log
@@ -27,13 +26,13 @@ from cachelab.store import disk
 from cachelab.tables import Rows, Tables
 
 
-def archive(tables: Tables, overrides: Overrides, folder: str | os.PathLike[str]) -> int:
+def archive(tables: Tables, table: PriceTable, folder: str | os.PathLike[str]) -> int:
     """Store the sessions that the folder lacks or holds in part, and return how many those were."""
     try:
         place = _Folder(os.fspath(folder))
         sessions = tables.rows.wide().partition_by("log", as_dict=True, include_key=False)
         return sum(
-            place.add(log, entries, overrides)
+            place.add(log, entries, table)
             for number, log in enumerate(tables.headers)
             if (entries := sessions.get((number,))) is not None
         )
@@ -57,10 +56,14 @@ class _Folder:
         if not self._is_remote:
             disk.sweep(Path(self._root))
 
-    def add(self, log: Log, entries: pl.DataFrame, overrides: Overrides) -> bool:
+    def add(self, log: Log, entries: pl.DataFrame, table: PriceTable) -> bool:
         session = f"{log.agent}-{digest(log.session_id)}"
         earlier = self._files.setdefault(session, [])
-        log = replace(log, depends={}, prices=_prices_used(entries, overrides) or log.prices)
+        log = replace(
+            log,
+            depends={},
+            prices=table.to_archive(entries.select("provider", "model", "served_model").unique().rows()) or log.prices,
+        )
         path, data = self._encoded(session, log, entries)
         if path in earlier:
             return False
@@ -96,14 +99,3 @@ class _Folder:
         )
         content = hashlib.blake2b(header + rows.write_csv().encode(), digest_size=8).hexdigest()
         return f"{self._root}/{session}-{content}.parquet", buffer.getvalue()
-
-
-def _prices_used(entries: pl.DataFrame, overrides: Overrides) -> bytes:
-    """Keep what `prices=` said of this session's models, without which its costs and causes would change."""
-    if not overrides:
-        return b""
-    used: dict[str, Any] = {}
-    for provider, *names in sorted(entries.select("provider", "model", "served_model").unique().rows(), key=str):
-        if known := {name: model for name, model in overrides.get(provider or "", {}).items() if name in names}:
-            used.setdefault(provider or "", {}).update(known)
-    return msgspec.json.encode(used) if used else b""

@@ -47,8 +47,8 @@ def cache_folder() -> Path:
 
 def remember(name: str, version: str, value: object) -> None:
     """Keep a value in the cache folder, for its owner alone. Failing only costs time later."""
-    data = msgspec.msgpack.encode(value)
-    with suppress(OSError):
+    with suppress(OSError, UnicodeError):  # The latter for a file name that is not Unicode.
+        data = msgspec.msgpack.encode(value)
         cache_folder().mkdir(0o700, parents=True, exist_ok=True)
         replace(cache_folder() / name, _seal(version, data) + data, mode=0o600, durable=False)
 

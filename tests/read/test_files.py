@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -114,3 +115,10 @@ def test_labels_are_cleaned_but_stay_distinct():
     shown = json.dumps([history.sessions["project"].item(), *history.records["model"]])
     assert not any(part in shown for part in ("u001b", "title", "kkk", "y" * 128))
     assert history.records["model_changed"].to_list() == [None, True, True]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes as a name")
+def test_a_file_name_that_is_not_unicode_loads():
+    LOG.write(os.fsdecode(b"caf\xe9/d\xe9j\xe0.jsonl"))
+    history = cachelab.load(".")
+    assert (history.requests.height, history.archive("kept")) == (2, 1)

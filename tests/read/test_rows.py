@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import cachelab
-from tests.logs import START
+from tests.logs import PRICES, START
 
 
 def rows(**columns):
@@ -58,3 +58,10 @@ def test_times_in_any_zone_or_none_are_utc():
 def test_a_wrong_column_is_named(frame, message):
     with pytest.raises(cachelab.CachelabError, match=message):
         cachelab.load(frame)
+
+
+def test_own_prices_apply_to_rows_without_a_provider_also_in_an_archive():
+    history = cachelab.load(rows(model="large"), prices=PRICES)
+    history.archive("kept")
+    assert history.misses["miss_cost"].to_list() == cachelab.load("kept").misses["miss_cost"].to_list()
+    assert history.misses["miss_cost"].item() == pytest.approx(9105 * ((5 + 9200 * 1.25) / 9205 - 0.1) / 1000)

@@ -102,3 +102,15 @@ def test_duckdb_reads_it_directly():
     duckdb = pytest.importorskip("duckdb")
     load(chain((10, 0, 90)), chain((1, 9, 0), name="b")).archive("kept")
     assert duckdb.sql("select sum(input), count(distinct session_id) from 'kept/*.parquet'").fetchall() == [(11, 2)]
+
+
+def test_a_version_1_archive_opens_whole():
+    history = cachelab.load(VERSION_1)
+    assert history.requests["kind", "prompt_tokens", "cache_write_1h"].rows() == [
+        *(("assistant", 9003, None), ("cache_warm", 9003, 0), ("assistant", 9103, None)),
+        *(("assistant", 9203, 9200), ("compaction", 500, 0), ("assistant", None, None)),
+    ]
+    assert history.misses["cause"].to_list() == ["expired", "system_changed"]
+    assert history.requests["cost"][0] == pytest.approx(0.003 + 11.25 + 0.05)
+    assert history.session().prefix_changes["section", "length_after"].rows() == [("rules", 2)]
+    assert (history.sessions["simulated"].item(), set(history.problems["line"])) == (True, {11})
