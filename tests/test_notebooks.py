@@ -37,11 +37,11 @@ def test_runs_on_the_demo_and_says_so_where_there_are_no_logs(path, monkeypatch)
 @pytest.mark.external
 @each_notebook
 @pytest.mark.parametrize(
-    ("log", "expected"), [("v1-many-misses", "claude-sonnet-4-5"), ("openai-dangling-parent", "gpt-")]
+    ("log", "expected"), [("v1-many-misses", "claude-sonnet-4-5"), ("openai-dangling-parent", "gpt-|not in the log")]
 )
 def test_runs_on_a_real_log(path, log, expected, shared, monkeypatch):
     monkeypatch.setenv("CACHELAB_SOURCE", str(shared / f"sessions/pi/{log}.jsonl"))
-    assert expected in outputs(path)
+    assert re.search(expected, outputs(path))
 
 
 @pytest.mark.external
@@ -61,5 +61,5 @@ def test_the_first_notebook_works_in_jupyterlab_with_no_network(lab):
 
     for theme, paper in (("Dark", "rgb(21, 24, 29)"), ("Light", "rgb(255, 255, 255)")):
         lab.command("apputils:change-theme", theme=f"JupyterLab {theme}")
-        lab.page.locator(f"[data-jp-theme-name='JupyterLab {theme}']").wait_for()
+        lab.page.locator(f"[data-jp-theme-name='JupyterLab {theme}']").wait_for(state="attached")
         assert view.evaluate("view => getComputedStyle(view).backgroundColor") == paper

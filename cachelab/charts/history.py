@@ -165,4 +165,4 @@ def _partial(dollars: str, unpriced: str) -> pl.Expr:
     """Word a sum of money, with the number of requests that it leaves out."""
     money = parts.worded(dollars, labels.money)
     partial = (pl.col(unpriced) > 0) & pl.col(dollars).is_not_null()
-    return pl.when(partial).then(pl.format("{} + {} unpriced", money, unpriced)).otherwise(money)
+    return pl.when(partial).then(pl.format("{} (and {} unpriced)", money, unpriced)).otherwise(money)

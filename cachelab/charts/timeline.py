@@ -47,13 +47,13 @@ def timeline_chart(
     hover = _with_tooltip(base).mark_rule(opacity=0, clip=True, strokeWidth=max(3, parts.WIDTH / max(total, 8)))
 
     tokens = [_stack(steps), hover.add_params(zoom), *_events(inside, responses)]
-    line = steps.mark_line(color=parts.GRAY, strokeWidth=1.5, clip=True).encode(y=_RATE)
+    line = steps.mark_line(color=parts.BLUE, strokeWidth=1.5, clip=True).encode(y=_RATE)
     panels = [Layers(layer=tokens, width=parts.WIDTH, height=190)]
     if responses["hit_rate"].count():
         panels.append(Layers(layer=[line, hover, *_misses(inside, responses)], width=parts.WIDTH, height=130))
     notes = (
-        f"{labels.plural(total, 'response')} on the branch. Scroll to zoom, drag to pan, double-click to reset.",
-        "Symbols mark misses by cause, and gaps are unknown rates." if panels[1:] else "No hit rate is known.",
+        f"{labels.plural(total, 'response')}. Scroll to zoom, drag to pan, double-click to reset.",
+        "Symbols mark misses; gaps are unknown rates." if panels[1:] else "No hit rate is known.",
         f"At most {MAX_DRAWN:,} evenly spaced responses are drawn at once, and every miss." * (total > MAX_DRAWN),
         f"Zooming in stops at one response in {every}." * (every > 1),
     )

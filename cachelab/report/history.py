@@ -48,11 +48,13 @@ def chart(analysis: Analysis) -> Column | Layers:
 
 def _frames(analysis: Analysis) -> dict[str, pl.DataFrame]:
     names = ("sessions", "findings", "problems")
-    return {name: getattr(analysis, name) for name in names} | {"total": analysis.summary([])}
+    summaries = {"total": analysis.summary([]), "days": analysis.summary(["day"])}
+    return {name: getattr(analysis, name) for name in names} | summaries
 
 
 def _context(analysis: Analysis, frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
-    return frames | {"analysis": analysis, "daily": chart(analysis), "total": frames["total"].row(0, named=True)}
+    daily = daily_chart(frames["days"], simulated=analysis.simulated)
+    return frames | {"analysis": analysis, "daily": daily, "total": frames["total"].row(0, named=True)}
 
 
 def _ranked(summary: pl.DataFrame) -> pl.DataFrame:

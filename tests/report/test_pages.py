@@ -64,9 +64,9 @@ def test_sessions_that_do_not_fit_are_named_as_left_out(tmp_path, monkeypatch):
     history = cachelab.load(tmp_path, prices=states.PRICES)
     text = words(saved(history, tmp_path))
     assert text.index("· long") < text.index("· unavailable") < text.index("The branch is unavailable.")
-    assert "Left out: 1 smaller session." in text
+    assert "Left out: 1 more session." in text
     monkeypatch.setattr(history_report, "MAX_VIEW_BYTES", 1000)
-    assert "Left out: 3 smaller sessions." in words(saved(history, tmp_path))
+    assert "Left out: 3 more sessions." in words(saved(history, tmp_path))
 
 
 def test_an_anonymous_page_names_no_project_and_no_path(tmp_path):
