@@ -120,6 +120,7 @@ class Reader(LineReader[Line]):
         self._state = State()
         self._states: dict[str | None, State] = {}
         self._last_id: str | None = None
+        self._last_response: Entry | None = None
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -200,7 +201,7 @@ class Reader(LineReader[Line]):
 
     def _add_response(self, entry: Entry, message: Message) -> None:
         self._add_usage(entry, "assistant", message.usage)
-        entry.type = "assistant"
+        entry.type, self._last_response = "assistant", entry
         entry.start, entry.provider, entry.model = message.timestamp, message.provider, message.model
         entry.served_model = message.response_model
         entry.thinking = message.thinking_level or self._state.thinking_at(message.timestamp)
@@ -217,7 +218,8 @@ class Reader(LineReader[Line]):
         if entry.type == "usage":
             self._add_usage(entry, "cache_warm" if record.kind == "cache_warm" else "usage", record.usage)
             entry.start, entry.provider, entry.model = entry.time, record.provider, record.model
-            entry.thinking, entry.prefix = state.thinking, state.prefix
+            if sent := self._last_response:  # Warming sends the last request again, whatever was set since.
+                entry.thinking, entry.prefix = sent.thinking, sent.prefix
         elif entry.type == "compaction" or entry.type == "branch_summary":
             if record.usage is not UNSET:
                 self._add_usage(entry, entry.type, record.usage)

@@ -37,6 +37,15 @@ def test_warming_is_a_baseline_and_renews_the_lifetime():
     assert (miss["baseline_entry_id"], miss["cause"]) == (warm, "unexplained")
 
 
+def test_warming_repeats_the_settings_of_the_last_request():
+    log = PiLog()
+    log.response(*FIRST, thinkingLevel="low")
+    log.add("thinking_level_change", thinkingLevel="high")
+    log.warm(10_000)
+    log.response(*MISS)
+    assert only_miss(log)["cause"] == "thinking_changed"
+
+
 def test_nothing_misses_across_an_epoch_or_without_cache_accounting():
     log = chain((10_000, 0, 0), (11_000, 0, 0))
     log.add("compaction")
