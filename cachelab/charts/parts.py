@@ -12,7 +12,8 @@ from cachelab.labels import HIGH_FROM, MODERATE_FROM
 WIDTH = 768
 RED, AMBER, GREEN, GRAY, BLUE, VIOLET = "#dc4a41", "#c98500", "#229a68", "#858d99", "#4285d6", "#9468d8"
 DASHED, DOTTED = [5, 4], [1, 3]
-TEXT: dict[str, Any] = {"type": "text", "style": "guide-label", "fontSize": 12}  # A theme recolours this style.
+_INK = {"expr": "luminance(background) < 0.2 ? 'white' : 'black'"}  # Vega's dark theme leaves text marks black.
+TEXT: dict[str, Any] = {"type": "text", "color": _INK, "fontSize": 12}
 # Axis labels, in Vega's expression language.
 TOKENS = "format(datum.value, '~s')"
 DOLLARS = "format(datum.value, datum.value % 1 && datum.value >= 0.1 ? '$,.2f' : '$,~r')"

@@ -58,6 +58,12 @@ def test_a_few_points_keep_their_width_and_are_each_labelled(mixed):
     assert {bar["width"] for bar in marks(few, "rect")} == {16}
 
 
+def test_labels_stay_legible_on_a_dark_background(mixed):
+    chart = mixed.session().chart()
+    assert {label["fill"] for label in marks(chart, "text")} == {"black"}
+    assert {label["fill"] for label in marks(chart.configure(background="#333"), "text")} == {"white"}
+
+
 def test_a_separator_stands_only_between_two_shown_epochs(mixed):
     def separators(last):
         return [rule["x"] for rule in marks(mixed.session().chart(last), "rule") if rule.get("strokeDash") == [5, 4]]

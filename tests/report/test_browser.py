@@ -128,6 +128,16 @@ def test_the_axis_stays_in_view_while_the_trend_scrolls(page, show):
     assert first.bounding_box()["x"] < 0 < label.bounding_box()["x"] == before
 
 
+@pytest.mark.parametrize(("state", "positions"), [("three", (1, 3)), ("long", (23, 32))])
+def test_a_narrow_trend_opens_on_its_latest_points(page, show, state, positions):
+    page.set_viewport_size({"width": 360, "height": 740})
+    show(state)
+    pane = page.locator(".trend .scroll").bounding_box()
+    for position in positions:
+        point = page.get_by_role("button", name=f"Response {position} of").bounding_box()
+        assert pane["x"] <= point["x"] <= pane["x"] + pane["width"] - point["width"]
+
+
 def test_the_timeline_zooms_and_its_tooltips_keep_markup_as_text(page, show):
     show("markup")
     chart = page.locator(".chart")
