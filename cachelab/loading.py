@@ -87,8 +87,8 @@ def load(
 
 
 def _import_ahead(cache: bool) -> None:
-    """Spend the wait for the readers on imports that would else leave every other core idle."""
-    import_module("cachelab.history")
+    """Import what the analysis needs while other processes and Polars work, when it costs no time."""
+    import_module("cachelab.schemas")
     if not (cache and listings.known()):
         import_module("genai_prices.data")
 
@@ -124,8 +124,6 @@ def _history(
     agent: str | None = None,
     **options: Any,
 ) -> "History":
-    from cachelab.analysis import Analysis, Options
-    from cachelab.history import History
     from cachelab.read.assemble import assemble
 
     tables = assemble(batch, meant or {}, agent)
@@ -135,4 +133,8 @@ def _history(
         ]
         raise sources.nothing_in(places, "".join(reasons) + (f" Only {agent} logs were asked for." if agent else ""))
     table.add_archived(log.prices for log in tables.headers)
+
+    from cachelab.analysis import Analysis, Options
+    from cachelab.history import History
+
     return History(Analysis(tables, Options(table, **options)))

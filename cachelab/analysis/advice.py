@@ -40,7 +40,7 @@ CAUSES = {
     ),
     "unexplained": (
         "had no cause that the logs record",
-        "Record the prefix as it is sent: `cachelab tap install` for Pi, or `PrefixTracker` around your own calls.",
+        "Look for a pattern in when they happen. With Pi, `cachelab tap install` records what the logs lack.",
     ),
 }
 

@@ -58,7 +58,9 @@ def _causes(misses: pl.DataFrame) -> Iterator[Finding]:
         happened, suggestion = advice.CAUSES[cause]
         largest = group["evidence"][group["missed_tokens"].arg_max() or 0]
         sentence = f"{plural(group.height, 'miss')} {happened}, costing {_price(group)}."
-        yield Finding("cause", cause, sentence, f"The largest: {largest}", suggestion, *_stake(group))
+        yield Finding(
+            "cause", cause, sentence, "The largest: " * (group.height > 1) + largest, suggestion, *_stake(group)
+        )
 
 
 def _patterns(compared: pl.DataFrame) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any, cast
 
 from cyclopts import App
 
@@ -47,8 +48,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def run() -> None:
-    """Run as a process of its own, which may spend less on collecting garbage than a library should."""
+    """Run as a process of its own, which may take short cuts that a library must not."""
     gc.set_threshold(100_000)
+    # Altair imports jsonschema, which spends two seconds on this optional grammar. No chart of ours has an IRI.
+    sys.modules.setdefault("rfc3987_syntax", cast(Any, None))
     code = main()
     gc.freeze()
     raise SystemExit(code)

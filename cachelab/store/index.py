@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -68,7 +69,7 @@ class _Shard:
 
 
 def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[], object]) -> "Batch":
-    """Return the entries of the files, from the index where they have not changed. `meanwhile` runs as others read."""
+    """Return the entries of the files, from the index where they have not changed. `meanwhile` runs in a thread."""
     groups: dict[int, list[str]] = {}
     for file in files:
         groups.setdefault(zlib.crc32(os.fsencode(file)) % _SHARDS, []).append(file)
@@ -80,8 +81,7 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
     with parallel.reading(jobs, executor) as batches:
         from cachelab.read.batch import joined
 
-        if jobs:
-            meanwhile()
+        Thread(target=meanwhile).start()  # Only now, since a thread would have ruled out forking.
         return joined(shard.merge(list(islice(batches, len(shard.jobs)))) for shard in shards)
 
 
