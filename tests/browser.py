@@ -1,4 +1,4 @@
-"""Fixtures for a real Chromium and a real JupyterLab. Use them with `pytest_plugins = ["tests.browser"]`."""
+"""Fixtures for a real Chromium and a real JupyterLab."""
 
 import json
 import os

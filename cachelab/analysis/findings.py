@@ -132,7 +132,7 @@ def _regression(row: dict[str, Any], series: pl.DataFrame, misses: pl.DataFrame)
     excess = 1 - row["before"] / row["after"]
     dollars, tokens = _stake(misses)
     sentence = (
-        f"Since {row['day']}, {row['after']:.0%} of {_TURNS[row['turn']]}s miss for the {row['scope']} "
+        f"Since {row['day']}, {row['after']:.0%} of {_TURNS.get(row['turn'], 'request')}s miss for the {row['scope']} "
         f"{row['subject']}, up from {row['before']:.0%}."
     )
     days, day = series["day"].drop_nulls().unique().sort(), pl.col("day")

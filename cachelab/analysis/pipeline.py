@@ -204,6 +204,15 @@ class Analysis:
             pl.col("model").cast(pl.String), "idle", "lifetime", "eligible_tokens", "is_miss", reused=reused
         )
 
+    @cached_property
+    def tells_turns(self) -> bool:
+        """Whether the log of every miss has user messages. In one that has none, `turn` says nothing."""
+        return bool(self._misses["log"].is_in(self._with_users.implode()).all())
+
+    @cached_property
+    def _with_users(self) -> pl.Series:
+        return self._entries.select(pl.col("log").filter(type="user").unique()).to_series()
+
     def summary(self, by: list[str]) -> pl.DataFrame:
         if unknown := [key for key in by if key not in list(summary.KEYS)]:
             raise CachelabError(f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(summary.KEYS)}.")
@@ -223,7 +232,8 @@ class Analysis:
 
     @cached_property
     def findings(self) -> pl.DataFrame:
-        requests = self._explained.with_columns(self._days).filter("selected")
+        turn = pl.when(pl.col("log").is_in(self._with_users.implode())).then("turn").otherwise(pl.lit("unknown"))
+        requests = self._explained.with_columns(self._days, turn=turn).filter("selected")
         return checked(schemas.Findings, findings(requests, self._misses.filter("selected"), self._what_if))
 
     @cached_property

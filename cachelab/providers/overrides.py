@@ -69,7 +69,7 @@ def parse(prices: Prices) -> Overrides:
         if isinstance(prices, str | os.PathLike):
             text = Path(prices).expanduser().read_text(encoding="utf-8-sig")
             prices = msgspec.json.decode(_NOT_JSON.sub(r"\1", text))
-        providers = msgspec.convert(prices, _File).providers
+        providers = msgspec.convert(prices, _File, strict=False).providers
     except OSError as error:
         raise CachelabError(f"Cannot read the price file {where}: {error.strerror}.") from None
     except UnicodeError:

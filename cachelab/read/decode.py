@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import count
 from types import NoneType
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -11,6 +12,7 @@ import msgspec
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 
+MAX_OBJECTS = 10_000
 REFUSALS = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 _SPACE = re.compile(r"[\s\ufeff]*")
 
@@ -28,7 +30,11 @@ def objects(data: bytes) -> Iterator[dict[str, Any]]:
     """Yield each JSON object in `data`, then raise ValueError, with a reason to show, if anything else follows."""
     text = data.decode("utf-8", "replace")
     position = 0
-    while (space := _SPACE.match(text, position)) and (position := space.end()) < len(text):
+    for number in count():
+        if (space := _SPACE.match(text, position)) and (position := space.end()) == len(text):
+            return
+        if number == MAX_OBJECTS:
+            raise ValueError(f"More objects on one line than the limit of {MAX_OBJECTS:,}")
         try:
             value, position = _TOLERANT.raw_decode(text, position)
         except RecursionError:

@@ -59,11 +59,14 @@ class LineReader(ABC, Generic[Record]):
             self.line += 1
             if self.line > MAX_LINES:
                 raise UnreadableError(f"More lines than the limit of {MAX_LINES:,}")
+            if self.lost_lines > MAX_BAD_LINES:
+                raise UnreadableError(f"More unreadable lines than the limit of {MAX_BAD_LINES:,}")
+            if line.isspace():
+                continue
             try:
                 record = decode(line)
             except REFUSALS:
-                if not line.isspace():
-                    self._feed_refused(line)
+                self._feed_refused(line)
             else:
                 add(record)
 
@@ -80,5 +83,3 @@ class LineReader(ABC, Generic[Record]):
             if bad:
                 self.report(f"Unreadable value in {', '.join(dict.fromkeys(bad))}", "Treated as unknown")
             self.add(record)
-        if self.lost_lines > MAX_BAD_LINES:
-            raise UnreadableError(f"More unreadable lines than the limit of {MAX_BAD_LINES:,}")

@@ -6,7 +6,7 @@ import pytest
 import cachelab
 from cachelab import schemas
 from cachelab.analysis import advice
-from tests.logs import START, PiLog, chain
+from tests.logs import START, PiLog, chain, load
 
 
 def test_every_cause_has_words():
@@ -35,7 +35,9 @@ def test_unexplained_misses_get_their_patterns(read, pattern):
 
 
 def test_a_log_without_user_messages_has_no_turn_pattern():
-    assert set(chain(*[(0, 0, 9000)] * 12).load().findings.filter(topic="pattern")["subject"]) == {"nothing_read"}
+    history = load(chain(*[(0, 0, 9000)] * 12, name="bare"), turns(9000))
+    assert set(history.findings.filter(topic="pattern")["subject"]) == {"nothing_read"}
+    assert "tool loops" not in history._repr_html_()
 
 
 def test_unpriced_findings_are_ranked_by_tokens():
@@ -71,7 +73,7 @@ def regressions(misses_by_day):
 def test_a_lasting_rise_is_dated_once_with_what_changed_then():
     (finding,) = regressions([2] * 10 + [16] * 6).to_dicts()
     assert finding["day"] == (START + timedelta(10)).date()
-    assert "40%" in finding["sentence"]
+    assert "40% of requests miss" in finding["sentence"]
     assert "version went from 1.0 to 1.1" in finding["evidence"]
 
 

@@ -2,7 +2,6 @@ import pytest
 
 from tests.live.logs import PiLog
 
-pytest_plugins = ["tests.browser"]
 pytestmark = pytest.mark.external
 
 

@@ -36,7 +36,7 @@ def test_a_gateway_gets_the_makers_price_but_a_local_model_gets_none():
 
 
 def test_an_override_replaces_only_what_it_names():
-    patch = {"cost": {"input": 7}, "promptCache": {"short": 60, "minTokens": 5}}
+    patch = {"cost": {"input": 7}, "promptCache": {"short": 60, "minTokens": 5.0}}
     model = PriceTable({"providers": {"anthropic": {"modelOverrides": {"claude-opus-4-5": patch}}}}).lookup(
         "anthropic", "claude-opus-4-5"
     )
@@ -45,7 +45,7 @@ def test_an_override_replaces_only_what_it_names():
 
 
 def test_a_file_is_read_as_pi_reads_it_and_its_secrets_are_not_kept():
-    body = json.dumps(PRICES["providers"]["acme"] | {"apiKey": "!secret // command"})
+    body = json.dumps(PRICES["providers"]["acme"] | {"apiKey": "!secret // command"}).replace("1000", "1000.0")
     Path("models.json").write_bytes(f'\ufeff{{ // mine\r\n"providers": {{"acme": {body},\r\n}}, }}'.encode())
     assert PriceTable("models.json").overrides == PriceTable(PRICES).overrides
     assert "secret" not in repr(PriceTable("models.json").overrides)

@@ -67,6 +67,15 @@ def test_limits_refuse_with_their_size(monkeypatch):
     assert history.problems["line", "problem"].row(0) == (4, "A line is longer than the limit of 1 MB")
 
 
+@pytest.mark.parametrize(
+    ("junk", "limit"), [(b"{}\n", "unreadable lines"), (b"{x\n", "unreadable lines"), (b"{}", "objects")]
+)
+def test_a_flood_of_junk_stops_at_a_limit(junk, limit):
+    history = loaded(CLEAN + junk * 50_000)
+    assert history.problems["problem"].str.contains(f"More {limit}.* limit of 10,000").sum() == 1
+    assert (history.requests.height, history.entries.height < 11_000) == (2, True)
+
+
 def test_deep_nesting_costs_only_its_line():
     history = loaded(CLEAN + b'{"type": "custom", "data": ' + b"[" * 200_000 + b"]" * 200_000 + b"}\n")
     assert (history.requests.height, history.problems["line"].item()) == (2, 4)

@@ -8,7 +8,6 @@ import pytest
 import cachelab
 from tests.report import states
 
-pytest_plugins = ["tests.browser"]
 pytestmark = pytest.mark.external
 
 
