@@ -7,11 +7,11 @@ from cachelab.errors import CachelabError, NoLogsError
 
 if TYPE_CHECKING:
     from cachelab.history import History
-    from cachelab.live.watch import watch
     from cachelab.loading import demo, load
     from cachelab.prefix.tracker import PrefixTracker
     from cachelab.report.export import save_chart
     from cachelab.session import Session
+    from cachelab.watching import watch
 
 __all__ = ["CachelabError", "History", "NoLogsError", "PrefixTracker", "Session", "demo", "load", "save_chart", "watch"]
 
@@ -23,7 +23,7 @@ _MODULES = {
     "demo": "loading",
     "load": "loading",
     "save_chart": "report.export",
-    "watch": "live.watch",
+    "watch": "watching",
 }
 
 

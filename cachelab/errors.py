@@ -7,3 +7,7 @@ class CachelabError(Exception):
 
 class NoLogsError(CachelabError):
     """The sources hold no agent log."""
+
+    def __init__(self, reason: str = "", hint: str = "") -> None:
+        super().__init__(f"{reason} {hint}".strip())
+        self.reason = reason

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from cachelab import period
 from cachelab.errors import CachelabError
+from cachelab.model.log import MAX_COUNT, Log
 from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
-from cachelab.read import sources
-from cachelab.read.files import FileResult, pack
-from cachelab.read.log import MAX_COUNT, Log
+from cachelab.read import parallel, sources
+from cachelab.read.files import FileResult, pack, read_file
 from cachelab.store import index, listings
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def load(
     Args:
         source: A file, folder, glob, URL or archive, a list of them, or a Polars frame of usage rows.
             By default, every agent's own folder.
-        agent: Only `"pi"`, `"claude"`, `"codex"` or `"opencode"`.
+        agent: Only one agent's logs, by its name in the column `agent`, such as `"claude"`.
         since: Only requests from then on: a span such as `"7d"`, a date or a datetime.
         until: Only requests before then. A date is included whole.
         tz: The time zone of days and dates. By default, the system's.
@@ -77,7 +77,7 @@ def load(
 
     named: Any = source
     if (polars := sys.modules.get("polars")) and isinstance(named, polars.DataFrame | polars.LazyFrame):
-        from cachelab.read import rows
+        from cachelab.read.usage import rows
 
         return _history(rows.read(named.lazy().collect()), table, [rows.FILE], **options)
     places = sources.places(named, agent)
@@ -88,7 +88,7 @@ def load(
 
 def _import_ahead(cache: bool) -> None:
     """Import what the analysis needs while other processes and Polars work, when it costs no time."""
-    import_module("cachelab.schemas")
+    import_module("cachelab.model.schemas")
     if not (cache and listings.known()):
         import_module("genai_prices.data")
 
@@ -100,10 +100,9 @@ def demo(seed: int = 0) -> "History":
     True
     """
     from cachelab import simulate
-    from cachelab.read import batch
 
     with tempfile.TemporaryDirectory() as folder:
-        read = batch.read(list(map(str, simulate.write(folder, seed))))
+        read = parallel.read_batch(read_file, list(map(str, simulate.write(folder, seed))))
     for result in read.results:
         result.file = f"simulated/{Path(result.file).name}"
     return _history(read, PriceTable(), [])
@@ -125,8 +124,9 @@ def _history(
     **options: Any,
 ) -> "History":
     from cachelab.read.assemble import assemble
+    from cachelab.tap.join import with_tap
 
-    tables = assemble(batch, meant or {}, agent)
+    tables = assemble(with_tap(batch), meant or {}, agent)
     if not tables.headers:
         reasons = [
             f" {file}: {problem}." for file, problem in tables.problems.select("file", "problem").head(3).iter_rows()
@@ -134,7 +134,8 @@ def _history(
         raise sources.nothing_in(places, "".join(reasons) + (f" Only {agent} logs were asked for." if agent else ""))
     table.add_archived(log.prices for log in tables.headers)
 
-    from cachelab.analysis import Analysis, Options
+    from cachelab.analysis.enrich import Enrichment, Options
+    from cachelab.analysis.selection import Selection
     from cachelab.history import History
 
-    return History(Analysis(tables, Options(table, **options)))
+    return History(Selection.of(Enrichment(tables, Options(table, **options))))

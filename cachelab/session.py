@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from msgspec.structs import replace
 
-from cachelab import headline
-from cachelab.analysis import Analysis
+from cachelab.analysis.records import trend
 from cachelab.errors import CachelabError
 from cachelab.read.batch import as_entries
+from cachelab.text import headline
 
 if TYPE_CHECKING:
     import altair as alt
 
-    from cachelab.status import Status
+    from cachelab.history import History
+    from cachelab.live.status import Status
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,22 @@ class Session:
     [1, 2, 3]
     """
 
-    def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
+    def __init__(self, history: "History") -> None:
+        self._history, self._active = history, history._selection.active
+
+    @property
+    def history(self) -> "History":
+        """This branch alone as a `History`, for its `summary`, `what_if` and `problems`."""
+        return self._history
 
     @property
     def _row(self) -> dict[str, Any]:
-        return self._analysis.sessions.row(0, named=True)
+        return self._history.sessions.row(0, named=True)
 
     @property
     def session_id(self) -> str:
         """Its id in every frame."""
-        return str(self._analysis.tables.logs["session_id"].item())
+        return str(self._active.layout.tables.logs["session_id"].item())
 
     @property
     def unavailable(self) -> str | None:
@@ -80,39 +86,39 @@ class Session:
     @property
     def records(self) -> pl.DataFrame:
         """The branch's usage rows, each response compared with the one before."""
-        return self._analysis.records.clone()
+        return self._history.records
 
     @property
     def misses(self) -> pl.DataFrame:
         """The part of `history.misses` that is on this branch."""
-        return self._analysis.misses.clone()
+        return self._history.misses
 
     @property
     def findings(self) -> pl.DataFrame:
         """What to look at first on this branch, ranked by dollars."""
-        return self._analysis.findings.clone()
+        return self._history.findings
 
     @property
     def prefix_changes(self) -> pl.DataFrame:
         """What changed in the tools or system prompt before which response; empty where neither is recorded."""
-        return self._analysis.prefix_changes.clone()
+        return self._history.prefix_changes
 
     @property
     def leaves(self) -> pl.DataFrame:
         """The ends of all branches."""
-        return self._analysis.leaves.clone()
+        return self._active.leaves.clone()
 
     def at(self, leaf_id: str) -> "Session":
         """Return the session along the branch that ends at an entry."""
-        if not isinstance(leaf_id, str) or leaf_id not in self._analysis.tables.rows.entries["entry_id"]:
+        if not isinstance(leaf_id, str) or leaf_id not in self._active.layout.tables.rows.entries["entry_id"]:
             raise CachelabError(f"Session {self.session_id} has no entry {leaf_id!r}. See session.leaves.")
-        return Session(self._analysis.narrow(self.session_id, leaf_id))
+        return self._history._branch(self.session_id, leaf_id)
 
     def trend(self, last: int | None = 32) -> pl.DataFrame:
         """Return the latest conversational responses with rate and band; `last=None` gives them all."""
         if last is not None and (type(last) is not int or last < 1):
             raise CachelabError(f"last must be a whole number from 1, or None for all, not {last!r}.")
-        return self._analysis.trend(last)
+        return trend(self.records, last)
 
     def event(self, entry_id: str) -> dict[str, Any]:
         """Return one record, with its `miss` (or None) and the `prefix_changes` before it."""
@@ -126,11 +132,12 @@ class Session:
 
     def status(self) -> "Status":
         """Return the status line's figures; `str` of it is the line."""
-        from cachelab.status import status_of
+        from cachelab.live.status import status_of
 
-        tables = self._analysis.tables
+        tables = self._active.layout.tables
         return status_of(
-            replace(tables.headers[0], entries=as_entries(tables.rows.wide())), self._analysis.options.table
+            replace(tables.headers[0], entries=as_entries(tables.rows.wide())),
+            self._history._selection.enrichment.options.table,
         )
 
     def chart(self, last: int | None = 32) -> "alt.TopLevelMixin":
@@ -138,7 +145,7 @@ class Session:
         from cachelab.charts.trend import trend_chart
 
         return trend_chart(
-            self.trend(last), slots=last, simulated=self._analysis.simulated, unavailable=self.unavailable
+            self.trend(last), slots=last, simulated=self._history.simulated, unavailable=self.unavailable
         )
 
     def timeline(self) -> "alt.TopLevelMixin":
@@ -146,7 +153,7 @@ class Session:
         from cachelab.charts.timeline import timeline_chart
 
         return timeline_chart(
-            self.records, self.misses, simulated=self._analysis.simulated, unavailable=self.unavailable
+            self.records, self.misses, simulated=self._history.simulated, unavailable=self.unavailable
         )
 
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
@@ -156,12 +163,12 @@ class Session:
         """
         from cachelab.report.export import save_session
 
-        return save_session(self._analysis, path, anonymous=anonymous)
+        return save_session(self, path, anonymous=anonymous)
 
     def __repr__(self) -> str:
-        return headline.of_session(self._row, self._analysis.summary([]).row(0, named=True))
+        return headline.of_session(self._row, self._history.summary([]).row(0, named=True))
 
     def _repr_html_(self) -> str:
         from cachelab.report.session import cell
 
-        return cell(self._analysis)
+        return cell(self)

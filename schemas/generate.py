@@ -1,4 +1,4 @@
-"""Write this folder from `cachelab/schemas.py`. Run it after changing a model."""
+"""Write this folder from `cachelab/model/schemas`. Run it after changing a model."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from typing import Any
 
 import pandera.polars as pa
 
-from cachelab import schemas
+from cachelab.model import schemas
 
 
 def _describe(model: type[pa.DataFrameModel]) -> dict[str, Any]:
@@ -27,7 +27,9 @@ def _describe(model: type[pa.DataFrameModel]) -> dict[str, Any]:
 def _section(name: str, frame: dict[str, Any]) -> str:
     lines = [f"## {name}", "", frame["description"], "", "| Column | Type | Meaning |", "|---|---|---|"]
     for column, about in frame["columns"].items():
-        kind = about["type"].partition("(")[0] + ", nullable" * about["nullable"]
+        kind = about["type"].partition("(")[0]
+        if about["nullable"]:
+            kind += ", nullable"
         choices = ", ".join(f"`{choice}`" for choice in about["checks"].get("isin", ()))
         lines.append(f"| `{column}` | {kind} | {about['description']}{choices and f' One of {choices}.'} |")
     return "\n".join(lines)
@@ -38,9 +40,9 @@ def generated() -> dict[str, str]:
     frames = {
         re.sub("(?<=.)([A-Z])", r"_\1", name).lower(): _describe(model)
         for name, model in vars(schemas).items()
-        if isinstance(model, type) and issubclass(model, pa.DataFrameModel) and not name.startswith("_")
+        if isinstance(model, type) and issubclass(model, pa.DataFrameModel)
     }
-    note = "Generated from `cachelab/schemas.py` by `python schemas/generate.py`."
+    note = "Generated from `cachelab/model/schemas` by `python schemas/generate.py`."
     parts = ["# Columns", note, str(schemas.__doc__).strip().splitlines()[-1], *map(_section, frames, frames.values())]
     files = {f"{name}.json": json.dumps(frame, indent=1, ensure_ascii=False) for name, frame in frames.items()}
     return {name: f"{text}\n" for name, text in (files | {"README.md": "\n\n".join(parts)}).items()}

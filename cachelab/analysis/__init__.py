@@ -1,5 +1,1 @@
-"""Frames to frames, as Polars expressions over all sessions at once."""
-
-from cachelab.analysis.pipeline import Analysis, Options
-
-__all__ = ["Analysis", "Options"]
+"""Frames to frames, as Polars expressions over all sessions at once: enrich, then select, then aggregate."""

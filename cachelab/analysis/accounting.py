@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cachelab.schemas import band
+from cachelab.model.schemas import band
 
 BUCKETS = ("input", "cache_read", "cache_write")
 

@@ -1,48 +1,4 @@
-"""The words of the findings: what each cause, pattern and policy means, and what to try."""
-
-# What the misses did, and what to try.
-CAUSES = {
-    "model_changed": (
-        "followed a switch of model or provider",
-        "Each model has its own cache. Switch at the start of a session, or just after a compaction.",
-    ),
-    "expired": (
-        "came after a pause longer than the cache's lifetime",
-        "Compact or start afresh before a long pause. Check the what-if table before paying for longer retention.",
-    ),
-    "tools_changed": (
-        "followed a change to the tools",
-        "Load tools, MCP servers and extensions before the first request, and keep their order fixed.",
-    ),
-    "system_changed": (
-        "followed a change to the system prompt",
-        "Keep dates, git status and other changing text out of the system prompt, and edit it between sessions.",
-    ),
-    "messages_changed": (
-        "followed a change to earlier messages, by the provider's account",
-        "Look for a hook, extension or proxy that rewrites earlier messages.",
-    ),
-    "thinking_changed": (
-        "followed a change of thinking level or effort",
-        "Choose the level at the start of a session, or just after a compaction.",
-    ),
-    "history_edited": (
-        "followed an edit, prune or rollback of earlier messages",
-        "Everything after an edit is paid for again, so prune seldom and in large steps.",
-    ),
-    "overlap": (
-        "overlapped an earlier request",
-        "Let one request finish before the next, and do not run two agents on one session.",
-    ),
-    "below_minimum": (
-        "followed a prompt too short for the model to cache",
-        "Nothing to fix: caching starts once the prompt passes the model's minimum.",
-    ),
-    "unexplained": (
-        "had no cause that the logs record",
-        "Look for a pattern in when they happen. With Pi, `cachelab tap install` records what the logs lack.",
-    ),
-}
+"""The words of the findings: what each pattern and policy means, and what to try."""
 
 PATTERNS = {
     "user": "Something may rebuild the prompt between turns: check restarts, resumes and per-turn hooks.",

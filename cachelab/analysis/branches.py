@@ -5,6 +5,17 @@ from typing import NamedTuple
 import polars as pl
 
 from cachelab.analysis import tree
+from cachelab.model.log import MAX_ID
+
+_DEFECT = pl.col("defect").replace_strict(
+    {
+        tree.MISSING: "has a parent that is not in the log",
+        tree.CYCLE: "is its own ancestor",
+        tree.TWICE: "has an id that is used twice",
+        tree.LONG: f"has an id over {MAX_ID} characters",
+    },
+    return_dtype=pl.String,
+)
 
 
 class Branches(NamedTuple):
@@ -25,7 +36,7 @@ def branches(entries: pl.DataFrame, links: pl.DataFrame, max_ancestry: int, leaf
     name = pl.col("entry_id").str.head(128)
     unavailable = (
         pl.when(pl.col("defect").is_not_null())
-        .then(pl.format("Entry {} on line {} {}.", name, "line", pl.col("defect").cast(pl.String)))
+        .then(pl.format("Entry {} on line {} {}.", name, "line", _DEFECT))
         .when(pl.col("distance") >= max_ancestry)
         .then(pl.format(f"The ancestry of entry {{}} is longer than max_ancestry ({max_ancestry:,}).", "leaf_id"))
     )
@@ -43,4 +54,6 @@ def link_problems(entries: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit("A branch through it is unavailable; its requests still count"))
     )
     damaged = entries.select("log", "line", defect=links["defect"]).drop_nulls("defect")
-    return damaged.select("log", "line", problem="An entry " + pl.col("defect").cast(pl.String), action=action)
+    return damaged.select(
+        "log", "line", problem="An entry " + _DEFECT, action=action, code=pl.col("defect").cast(pl.String)
+    )

@@ -5,8 +5,8 @@ from datetime import timedelta
 import polars as pl
 from msgspec.structs import astuple
 
+from cachelab.model.schemas import Models, dtypes
 from cachelab.providers.prices import PriceTable
-from cachelab.schemas import Models, dtypes
 
 MODEL_KEY = ("provider", "model", "served_model")
 _TABLE = ("table_input", "table_read", "table_write", "table_write_1h", "table_output")
@@ -88,6 +88,7 @@ def with_costs(usage: pl.DataFrame) -> pl.DataFrame:
         prompt_cost=prompt_cost,
         cost_source=source(prompt_cost.is_not_null(), pl.col("reported"), pl.col("estimated")),
         cost=pl.when(pl.col("total_cost") > 0).then("total_cost").otherwise(prompt_cost + pl.col("output_cost")),
+        one_hour_price=one_hour_price,
         input_price=_unit_price("input", "input_cost", "table_input"),
         read_price=_unit_price("cache_read", "read_cost", "table_read"),
         paid_price=pl.when(paid_tokens > 0)

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from cachelab.analysis import advice
+from cachelab.analysis.causes import CAUSES
 from cachelab.analysis.regression import MIN_DAYS, regressions
 from cachelab.analysis.sums import narrowed, partial, wide
-from cachelab.labels import count, money, plural
-from cachelab.schemas import Findings, dtypes
+from cachelab.model.schemas import Findings, dtypes
+from cachelab.text.labels import count, money, plural
 
 MIN_PATTERN_MISSES = 5
 MIN_POLICY_REQUESTS = 20
@@ -55,12 +56,11 @@ def _price(misses: pl.DataFrame) -> str:
 
 def _causes(misses: pl.DataFrame) -> Iterator[Finding]:
     for (cause,), group in misses.sort("cause", maintain_order=True).group_by("cause", maintain_order=True):
-        happened, suggestion = advice.CAUSES[cause]
+        happened, suggestion = CAUSES[cause].happened, CAUSES[cause].cure
         largest = group["evidence"][group["missed_tokens"].arg_max() or 0]
         sentence = f"{plural(group.height, 'miss')} {happened}, costing {_price(group)}."
-        yield Finding(
-            "cause", cause, sentence, "The largest: " * (group.height > 1) + largest, suggestion, *_stake(group)
-        )
+        evidence = f"The largest: {largest}" if group.height > 1 else largest
+        yield Finding("cause", cause, sentence, evidence, suggestion, *_stake(group))
 
 
 def _patterns(compared: pl.DataFrame) -> Iterator[Finding]:

@@ -6,30 +6,9 @@ import polars as pl
 
 from cachelab.analysis import costs, tree
 from cachelab.analysis.accounting import is_response
-from cachelab.tables import Rows
+from cachelab.analysis.ancestors import Ancestors
 
 has_prefix = pl.col("kind").is_in(["assistant", "cache_warm"]) & (pl.col("prompt_tokens") > 0)
-
-
-class Ancestors:
-    """Find usage rows above other usage rows."""
-
-    def __init__(self, rows: Rows, link: pl.Series, usage: pl.DataFrame) -> None:
-        self._types, self._index, self._link, self._usage = rows.entries["type"], rows.usage_rows(), link, usage
-
-    def nearest(self, wanted: pl.Expr, stop_at: list[str]) -> pl.Series:
-        """Return each usage row's nearest wanted ancestor, or null if an entry of a `stop_at` type comes first."""
-        chosen, above = self._search(wanted, stop_at)
-        return self._index.gather(above).set(~chosen.gather(above).fill_null(False), None)
-
-    def after(self, entry_type: str, before: pl.Expr) -> pl.Series:
-        """Tell whether an entry of a type lies between each usage row and its nearest ancestor that is `before`."""
-        _, above = self._search(before, [entry_type])
-        return (self._types.gather(above) == entry_type).fill_null(False)
-
-    def _search(self, wanted: pl.Expr, types: list[str]) -> tuple[pl.Series, pl.Series]:
-        chosen = self._usage.select(wanted).to_series().gather(self._index).fill_null(False)
-        return chosen, tree.nearest(self._link, chosen | self._types.is_in(types)).gather(self._usage["row"])
 
 
 def with_baselines(usage: pl.DataFrame, ancestors: Ancestors, threshold: int) -> pl.DataFrame:
@@ -66,3 +45,17 @@ def turns(ancestors: Ancestors) -> pl.Expr:
     """Name the first response after a user message `user`. One that sent no prompt does not use up the turn."""
     first = ancestors.after("user", before=is_response & pl.col("prompt_tokens").ne_missing(0))
     return pl.when(is_response & pl.lit(first)).then(pl.lit("user")).otherwise(pl.lit("tool"))
+
+
+def with_gaps(usage: pl.DataFrame) -> pl.DataFrame:
+    """Add what a replay needs to know of the requests around each one, which may not be selected."""
+    index = pl.when(has_prefix).then(pl.int_range(pl.len()))
+    following = index.backward_fill().shift(-1)
+    is_last = pl.col("log").gather(following).ne_missing(pl.col("log"))
+    gap = pl.col("start").gather(following) - pl.col("start")
+    return usage.with_columns(
+        idle_after=pl.when(is_last).then(timedelta(hours=1)).otherwise(gap),
+        follows_baseline=pl.col("baseline") == index.forward_fill().shift(),
+        baseline_lifetime=of_baseline("lifetime"),
+        first_read=pl.col("cache_read").filter(is_response & has_prefix).first().over("log").fill_null(0),
+    )

@@ -4,9 +4,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from cachelab.analysis.accounting import is_response
-from cachelab.analysis.costs import one_hour_price
-from cachelab.analysis.misses import has_prefix, of_baseline
+from cachelab.analysis.misses import has_prefix
 
 _HOUR, _FIVE_MINUTES = timedelta(hours=1), timedelta(minutes=5)
 _PING_AT = 0.9  # Of the lifetime.
@@ -23,7 +21,7 @@ def _only(condition: pl.Expr, dollars: pl.Expr) -> pl.Expr:
 
 
 def _retention_1h() -> tuple[pl.Expr, pl.Expr]:
-    price = pl.coalesce(one_hour_price, 2 * pl.col("input_price"))
+    price = pl.coalesce("one_hour_price", 2 * pl.col("input_price"))
     high = _only(_has_retention & (_write > _one_hour_write), _write * price - pl.col("write_cost"))
     rewritten = pl.min_horizontal("missed_tokens", _write)
     resent = pl.col("missed_tokens") - rewritten
@@ -67,17 +65,8 @@ def _changes() -> dict[str, tuple[pl.Expr, pl.Expr]]:
     }
 
 
-def what_if(requests: pl.DataFrame) -> pl.DataFrame:
-    """Price the `selected` rows under each policy. The other rows only supply the gaps."""
-    index = pl.when(has_prefix).then(pl.int_range(pl.len()))
-    following = index.backward_fill().shift(-1)
-    is_last = pl.col("log").gather(following).ne_missing(pl.col("log"))
-    rows = requests.with_columns(
-        idle_after=pl.when(is_last).then(_HOUR).otherwise(pl.col("start").gather(following) - pl.col("start")),
-        follows_baseline=pl.col("baseline") == index.forward_fill().shift(),
-        baseline_lifetime=of_baseline("lifetime"),
-        first_read=_read.filter(is_response & has_prefix).first().over("log").fill_null(0),
-    ).filter("selected")
+def what_if(rows: pl.DataFrame) -> pl.DataFrame:
+    """Price the rows under each policy."""
     return pl.concat(_priced(rows, policy, low, high) for policy, (low, high) in _changes().items())
 
 

@@ -5,8 +5,8 @@ import polars as pl
 from cachelab.analysis import costs
 from cachelab.analysis.accounting import BUCKETS, is_response, with_rates
 from cachelab.analysis.sums import narrowed, partial, percent, total, wide
-from cachelab.labels import rate
-from cachelab.schemas import Trend, checked
+from cachelab.model.schemas import Trend, checked
+from cachelab.text.labels import rate
 
 _COMPARED = (
     "log",

@@ -2,15 +2,10 @@
 
 import polars as pl
 
-from cachelab.read.log import MAX_ID
+from cachelab.model.log import MAX_ID
 
 EPOCH_BOUNDARIES = ["compaction", "branch_summary"]
-MISSING, CYCLE, TWICE, LONG = DEFECTS = (
-    "has a parent that is not in the log",
-    "is its own ancestor",
-    "has an id that is used twice",
-    f"has an id over {MAX_ID} characters",
-)
+MISSING, CYCLE, TWICE, LONG = DEFECTS = ("missing_parent", "cycle", "duplicate_id", "long_id")  # Problem codes.
 
 row = pl.int_range(pl.len(), dtype=pl.Int32)
 

@@ -6,10 +6,10 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from cachelab import labels
 from cachelab.charts import parts
 from cachelab.charts.display import Column, Layers
-from cachelab.schemas import band
+from cachelab.model.schemas import band
+from cachelab.text import labels
 
 # In seconds. Common lifetimes are edges, so that no bin straddles a cliff.
 _IDLE_EDGES = [1, 3, 10, 30, 60, 120, 200, 300, 420, 600, 1080, 1800, 3600, 7200, 21_600, 86_400]
@@ -53,9 +53,9 @@ def daily_chart(days: pl.DataFrame, *, simulated: bool) -> Column | Layers:
     notes = (
         "The rate is weighted by tokens, over the requests with cache accounting.",
         caveat,
-        "Requests with no date are left out." * (dated.height < days.height),
+        "Requests with no date are left out." if dated.height < days.height else "",
     )
-    panels = [Layers(layer=rates), *[bars] * bool(rows["misses"].sum())]
+    panels = [Layers(layer=rates), bars] if rows["misses"].sum() else [Layers(layer=rates)]
     return Column(data=parts.data(rows), vconcat=panels, title=parts.title(heading, *notes, simulated=simulated))
 
 
@@ -92,10 +92,12 @@ def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Layers:
     )
 
 
-def reuse_chart(reuse: pl.DataFrame, *, simulated: bool) -> Layers:
+def reuse_chart(requests: pl.DataFrame, *, simulated: bool) -> Layers:
     """Draw how much of the prefix was read again after each idle time. A cache's lifetime shows as a cliff."""
     heading = "Prefix reused against idle time"
-    reuse = reuse.drop_nulls(["idle", "reused"]).filter(pl.col("idle") >= timedelta(0))
+    reused = (100 * pl.col("cache_read") / pl.col("eligible_tokens")).clip(0, 100)
+    reuse = requests.select("idle", "eligible_tokens", "missed_tokens", lifetime="baseline_lifetime", reused=reused)
+    reuse = reuse.drop_nulls("reused").filter(pl.col("idle") >= timedelta(0))
     if reuse.is_empty():
         return parts.message(heading, "No two timed requests can be compared.", simulated=simulated)
     seconds = (pl.col("idle").dt.total_milliseconds() / 1000).clip(_IDLE_EDGES[0], _IDLE_EDGES[-1])
@@ -106,7 +108,7 @@ def reuse_chart(reuse: pl.DataFrame, *, simulated: bool) -> Layers:
         longest=pl.col("idle").max(),
         reused=(pl.col("reused") * weight).sum() / weight.sum(),
         requests=pl.len(),
-        misses=pl.col("is_miss").sum(),
+        misses=pl.col("missed_tokens").count(),
     )
     rows = bins.sort("lifetime", "bin", nulls_last=True).select(
         *("seconds", "reused", "requests", "misses"),
@@ -155,7 +157,7 @@ def _loss(summary: pl.DataFrame) -> tuple[dict[str, Any], str]:
     if unpriced == misses:
         caveat = "No miss is priced, so the bars show tokens." if misses else "No misses were found."
         return parts.quantity("missed_tokens", "Missed tokens", labelExpr=parts.TOKENS), caveat
-    caveat = f" Partial sums: they leave out {labels.plural(unpriced, 'unpriced miss')}." * bool(unpriced)
+    caveat = f" Partial sums: they leave out {labels.plural(unpriced, 'unpriced miss')}." if unpriced else ""
     return parts.quantity(
         "known_miss_cost", "Miss cost", labelExpr=parts.DOLLARS
     ), f"Costs are list-price estimates.{caveat}"

@@ -7,7 +7,7 @@ import altair as alt
 import polars as pl
 
 from cachelab.charts.display import Layers
-from cachelab.labels import HIGH_FROM, MODERATE_FROM
+from cachelab.text.labels import HIGH_FROM, MODERATE_FROM, marked
 
 WIDTH = 768
 RED, AMBER, GREEN, GRAY, BLUE, VIOLET = "#dc4a41", "#c98500", "#229a68", "#858d99", "#4285d6", "#9468d8"
@@ -80,7 +80,7 @@ def quantity(field: str, title: str | None, **axis: Any) -> dict[str, Any]:
 def title(text: str, *notes: str, simulated: bool) -> alt.TitleParams:
     """Head a chart, saying when its data is simulated."""
     lines = [note for note in notes if note]
-    return alt.TitleParams(text + " (simulated)" * simulated, subtitle=lines, anchor="start", offset=12)
+    return alt.TitleParams(marked(text, simulated), subtitle=lines, anchor="start", offset=12)
 
 
 def message(heading: str, text: str, *, simulated: bool) -> Layers:

@@ -5,10 +5,10 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from cachelab import labels
+from cachelab.analysis.causes import CAUSES
 from cachelab.charts import parts
 from cachelab.charts.display import Column, Layers
-from cachelab.schemas import CAUSES
+from cachelab.text import labels
 
 HEADING = "Timeline"
 MAX_KEPT, MAX_DRAWN = 50_000, 1000
@@ -54,8 +54,10 @@ def timeline_chart(
     notes = (
         f"{labels.plural(total, 'response')}. Scroll to zoom, drag to pan, double-click to reset.",
         "Symbols mark misses; gaps are unknown rates." if panels[1:] else "No hit rate is known.",
-        f"At most {MAX_DRAWN:,} evenly spaced responses are drawn at once, and every miss." * (total > MAX_DRAWN),
-        f"Zooming in stops at one response in {every}." * (every > 1),
+        f"At most {MAX_DRAWN:,} evenly spaced responses are drawn at once, and every miss."
+        if total > MAX_DRAWN
+        else "",
+        f"Zooming in stops at one response in {every}." if every > 1 else "",
     )
     scales = {"x": "shared"} | dict.fromkeys(("color", "shape", "strokeDash"), "independent")
     title = parts.title(HEADING, *notes, simulated=simulated)

@@ -6,9 +6,9 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from cachelab import labels
 from cachelab.charts import parts
 from cachelab.charts.display import Layers
+from cachelab.text import labels
 
 SLOTS, HEIGHT = 32, 170
 MAX_LABELLED = 3
@@ -36,7 +36,10 @@ def trend_chart(
         counted = f" Responses: {trend.height:,}." if trend.height else ""
         return parts.message(HEADING, reason + counted, simulated=simulated)
     summary = " · ".join(f"{name} {point['label']} ({point['band']})" for name, point in extremes(trend).items())
-    notes = f"{summary} · {labels.plural(trend.height, 'response')}, oldest first", SEPARATOR * trend["new_epoch"].any()
+    notes = (
+        f"{summary} · {labels.plural(trend.height, 'response')}, oldest first",
+        SEPARATOR if trend["new_epoch"].any() else "",
+    )
     return plot(trend, max(slots or 0, trend.height, SLOTS), title=parts.title(HEADING, *notes, simulated=simulated))
 
 

@@ -11,7 +11,7 @@ from cyclopts import Parameter, validators
 
 from cachelab.cli.options import Flag, Loading
 from cachelab.errors import CachelabError, NoLogsError
-from cachelab.labels import plural, rate
+from cachelab.text.labels import plural, rate
 
 _DEFAULTS = Loading()
 Keys = Annotated[list[str] | None, Parameter(negative=())]
@@ -44,7 +44,7 @@ def report(
     except NoLogsError as error:
         if sources:
             raise
-        print(f"{str(error).partition(' To try')[0]}\nThis report shows simulated logs instead.", file=sys.stderr)
+        print(f"{error.reason}\nThis report shows simulated logs instead.", file=sys.stderr)
         history = demo()
     alone = history.sessions["unavailable"].to_list() == [None] and not (loading.since or loading.until)
     subject = history.session(session) if alone or session else history
@@ -77,7 +77,7 @@ def stats(
         Exit with 1 if the hit rate, in percent, is below this or unknown.
     """
     from cachelab.cli import output
-    from cachelab.headline import rate_scope
+    from cachelab.text.headline import rate_scope
 
     write = output.writer(json, csv, output.summary_table)
     history = loading.load(sources)

@@ -1,18 +1,18 @@
 """The `status` and `tap` commands."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
+from cachelab.cli.options import Agent, Flag
 from cachelab.errors import NoLogsError
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from cachelab.status import Status
+    from cachelab.live.status import Status
 
-Flag = Annotated[bool, Parameter(negative=())]
 _STYLES = {"text": "", "warning": "yellow", "error": "red", "dim": "bright_black"}
 
 tap = App(name="tap", help="Add or remove the Pi extension that records what Pi's logs lack.")
@@ -25,7 +25,7 @@ def status(
     long: Flag = False,
     json: Flag = False,
     follow: Flag = False,
-    agent: str | None = None,
+    agent: Agent = None,
     prices: Path | None = None,
 ) -> None:
     """Show the latest session's status line.
@@ -42,8 +42,6 @@ def status(
         Print the long form as one line of JSON.
     follow
         Keep the status current until Ctrl-C.
-    agent
-        Read only this agent's logs: pi, claude, codex or opencode.
     prices
         A file in the shape of Pi's models.json, for context windows.
     """
@@ -55,8 +53,8 @@ def status(
     from rich.text import Text
 
     from cachelab.live.follow import POLL_SECONDS, Follower
+    from cachelab.live.status import status_of
     from cachelab.providers.prices import PriceTable
-    from cachelab.status import status_of
     from cachelab.store.listings import listing
 
     console, follower, table = Console(), Follower(source, agent), PriceTable(prices, listing)
@@ -104,7 +102,7 @@ def install(*, folder: Path | None = None) -> None:
     folder
         Pi's extensions folder, if it is not the usual one.
     """
-    from cachelab.live import install
+    from cachelab.tap import install
 
     path = install.destination(folder)
     print(f"Installed {path}; run /reload in Pi, or restart it." if install.install(path) else f"Unchanged: {path}")
@@ -119,7 +117,7 @@ def uninstall(*, folder: Path | None = None) -> None:
     folder
         Pi's extensions folder, if it is not the usual one.
     """
-    from cachelab.live import install
+    from cachelab.tap import install
 
     path = install.destination(folder)
     print(f"Removed {path}; run /reload in Pi, or restart it." if install.uninstall(path) else f"Not installed: {path}")

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from cachelab.errors import CachelabError
+from cachelab.read.agents import AGENTS
 
 if TYPE_CHECKING:
     from cachelab.history import History
 
 Flag = Annotated[bool, Parameter(negative=())]
+Agent = Annotated[str | None, Parameter(help=f"Read only this agent's logs: {', '.join(AGENTS)}.")]
 _MAX_PROBLEMS_SHOWN = 20
 
 
@@ -24,8 +26,6 @@ class Loading:
 
     Parameters
     ----------
-    agent
-        Read only this agent's logs: pi, claude, codex or opencode.
     since
         Only requests from then on: a span such as 7d, 12h or 2w, or a date such as 2026-03-01.
     until
@@ -44,7 +44,7 @@ class Loading:
         Read on the Dask cluster at this address.
     """
 
-    agent: str | None = None
+    agent: Agent = None
     since: str | None = None
     until: str | None = None
     tz: str | None = None
@@ -63,7 +63,8 @@ class Loading:
             executor = stack.enter_context(_client(address)) if (address := options.pop("scheduler")) else None
             history = load(sources or None, executor=executor, **options)
         problems = history.problems
-        for file, line, problem, action, _ in problems.head(_MAX_PROBLEMS_SHOWN).iter_rows():
+        shown = problems.head(_MAX_PROBLEMS_SHOWN).select("file", "line", "problem", "action")
+        for file, line, problem, action in shown.iter_rows():
             print(f"{file}{f':{line}' if line else ''}: {problem}. {action}.", file=sys.stderr)
         if (more := problems.height - _MAX_PROBLEMS_SHOWN) > 0:
             print(f"And {more:,} more; cachelab.load().problems has them all.", file=sys.stderr)

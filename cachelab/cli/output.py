@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from cachelab.errors import CachelabError
-from cachelab.labels import count, money, rate
+from cachelab.text.labels import count, money, rate
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,7 +29,7 @@ def _plain(frame: "pl.DataFrame", history: "History") -> "pl.DataFrame":
     """Give times as ISO 8601 and spans in seconds."""
     import polars as pl
 
-    if history._analysis.simulated:
+    if history.simulated:
         print("These figures include simulated logs.", file=sys.stderr)
     return frame.with_columns(
         pl.col(pl.Datetime).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"),
@@ -88,7 +88,7 @@ def miss_table(frame: "pl.DataFrame", history: "History") -> None:
 
 def _figure(row: dict[str, Any], name: str, show: Callable[[Any], str]) -> str:
     known = row[f"known_{name}"]
-    return show(known) + "*" * (row[name] is None and known is not None)
+    return f"{show(known)}*" if row[name] is None and known is not None else show(known)
 
 
 def _grouped(frame: "pl.DataFrame", columns: dict[str, Any], history: "History") -> None:

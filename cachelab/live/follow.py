@@ -3,10 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from cachelab.labels import printable
 from cachelab.live.tail import Tail
-from cachelab.read.log import Log
+from cachelab.model.log import Log
 from cachelab.read.sources import Source, find, places, without_credentials
+from cachelab.read.stamp import stamp
+from cachelab.tap import file as tap
+from cachelab.text.labels import printable
 
 POLL_SECONDS = 1.0
 
@@ -20,9 +22,10 @@ class Follower:
         self._places, self._agent = places(source, agent), agent
         self._source = None if source is None else self._places
         self._tails: dict[str, Tail] = {}
+        self._tap_stamp = ""
 
     def update(self) -> bool:
-        """Look for new lines and newer sessions, and tell whether `log` changed."""
+        """Look for new lines and newer sessions, and tell whether `log` or the tap's file for it changed."""
         updated, chosen = set(), None
         for file in sorted(find(self._source, self._agent), key=_written, reverse=True):
             tail = self._tails.setdefault(file, Tail(file))
@@ -35,9 +38,10 @@ class Follower:
                 break
             if log:  # A subagent is followed only where there is no main session.
                 chosen = chosen or (file, log)
-        before = self.file
+        before = self.file, self._tap_stamp
         self.file, self.log = chosen or (None, None)
-        return self.file != before or self.file in updated
+        self._tap_stamp = stamp(tap.file_of(self.log.session_id)) if self.log else ""
+        return (self.file, self._tap_stamp) != before or self.file in updated
 
     def why_none(self) -> str:
         """Say where there is no log, and what was wrong with the first file that was tried."""

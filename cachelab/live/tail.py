@@ -6,12 +6,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from cachelab.read import agents, archived
+from cachelab.model.log import Log, Problem, UnreadableError
 from cachelab.read.decode import objects
-from cachelab.read.files import read_file, recognise
+from cachelab.read.files import recognise, whole_format
 from cachelab.read.lines import LineReader, split
-from cachelab.read.log import Log, Problem, UnreadableError
 from cachelab.read.stamp import stamp
+from cachelab.store.archive_file import DOCUMENTS, read_file
 
 _SAMPLE = 4096
 
@@ -57,7 +57,7 @@ class Tail:
             lines = self._whole_lines(stream)
             seen: list[bytes] = []
             if self._reader is None:
-                if any(reader.recognises(stream.peek()) for reader in (archived, *agents.WHOLE_FILE_READERS)):
+                if whole_format(stream.peek(), DOCUMENTS):
                     return False
                 self._reader, seen = recognise(self.file, lines)
             elif not self._identity[2].endswith(b"\n") and (seen := list(islice(lines, 1))):

@@ -1,173 +1,28 @@
-"""The tap's process: Pi's events come in on stdin, and the footer and notices go out on stdout, a JSON line each."""
+"""The tap's footer. Installed extensions start this module by its name, so it must stay here."""
 
-import json
-import os
-import sys
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
-from cachelab.labels import clean, digest
+from cachelab.live.shown import Status
+from cachelab.live.status import status_of
 from cachelab.live.tail import Tail
-from cachelab.prefix.observation import Observation
-from cachelab.prefix.payload import read_prefix
-from cachelab.prefix.tracker import PrefixTracker
+from cachelab.model.log import Log
 from cachelab.providers.prices import PriceTable
-from cachelab.read import tap
-from cachelab.read.log import Log, Section
-from cachelab.status import Status, status_of
+from cachelab.read.agents import pi
 from cachelab.store.listings import listing
-
-Event = dict[str, Any]
-
-
-class Request(NamedTuple):
-    """What is kept of a request until its response ends."""
-
-    time: int
-    model: tuple[str | None, str | None]
-    context_window: int | None
-    observation: Observation
-    prefix: str | None
+from cachelab.tap.process import Event, serve
 
 
-class Recorder:
-    """Turn one run's events into the tap's records and into replies for Pi."""
+def follow(run: Event) -> Callable[[], Status]:
+    """Return a function that gives the current status of a run's session, which Pi may not have saved."""
+    tail, table = Tail(run["file"]) if run.get("file") else None, PriceTable(None, listing)
 
-    def __init__(self, run: Event) -> None:
-        self._session: str = run["session"]
-        self._tail = Tail(run["file"]) if run.get("file") else None
-        self._tracker, self._table = PrefixTracker(), PriceTable(None, listing)
-        self._enabled = True
-        self._unwritten: list[tap.Record] = [tap.Run(tap.FORMAT, run["time"])]
-        self._known_prefixes: set[str] = set()
-        self._requests: list[Request] = []
-        self._signals: list[Event] = []  # HTTP statuses and first deltas.
-        self._footer: object = None
-        self._failure: str | None = None
+    def status() -> Status:
+        if tail:
+            tail.update()
+        return status_of(tail.logs[0] if tail and tail.logs else Log(pi.DESCRIPTOR.name, run["session"]), table)
 
-    def handle(self, event: Event) -> dict[str, object]:
-        """Take in an event, and return what Pi should now show."""
-        kind, reply = event["type"], dict[str, object]()
-        if kind == "command":
-            reply["notice"] = self._command(event["word"], event["time"])
-        elif not self._enabled:
-            return reply
-        elif kind == "request":
-            self._request(event)
-        elif kind in ("http", "delta"):
-            self._signals.append(event)
-        elif kind == "end":
-            self._end(event)
-        if kind in ("run", "command", "written", "end"):
-            self._write()
-        if kind in ("run", "command", "written") and (footer := self._segments()) != self._footer:
-            reply["footer"] = self._footer = footer
-        return reply
-
-    def _request(self, event: Event) -> None:
-        names = {name: event.get(name) for name in ("provider", "api", "model", "endpoint")}
-        observation = self._tracker.observe(event.get("payload"), session=self._session, **names)
-        key = None
-        if observation.status in ("baseline", "stable", "changed"):
-            sections = _sections(event["payload"])
-            key = digest(repr(sections))
-            if key not in self._known_prefixes:
-                self._known_prefixes.add(key)
-                self._unwritten.append(tap.Prefix(key, sections))
-        model = names["provider"], names["model"]
-        self._requests.append(Request(event["time"], model, _count(event.get("context_window")), observation, key))
-
-    def _end(self, event: Event) -> None:
-        """Record a response with what happened since it started. Anything earlier was idle warming."""
-        start = event["start"]
-        requests = [request for request in self._requests if request.time >= start]
-        signals = [signal for signal in self._signals if signal["time"] >= start]
-        self._requests, self._signals = [], []
-        response = tap.Response(start, event["time"], reasoning=_count(event.get("reasoning")))
-        response.http_statuses = [signal["status"] for signal in signals if signal["type"] == "http"]
-        if requests:  # Without one, the tap was enabled in mid-stream and may have missed the first delta.
-            response.first_thinking = next((s["time"] for s in signals if s.get("thinking") is True), None)
-            response.first_answer = next((s["time"] for s in signals if s.get("thinking") is False), None)
-        if len({request.prefix for request in requests}) == 1:
-            request = requests[0]
-            response.prefix, response.prefix_status = request.prefix, request.observation.status
-            response.changed = list(request.observation.changed)
-            if request.model == (event.get("provider"), event.get("model")):  # Else Pi routed it elsewhere.
-                response.context_window = request.context_window
-        self._unwritten.append(response)
-
-    def _command(self, word: str, time: int) -> str:
-        if word == "disable":
-            self._enabled, self._requests, self._signals = False, [], []
-            self._tracker.disable()
-            return "cachelab is disabled: nothing is recorded until /cachelab enable"
-        if word == "enable":
-            self._enabled = True
-            self._tracker.enable()
-            return "cachelab is enabled"
-        if word == "reset":
-            self._unwritten.append(tap.Reset(time))
-            self._tracker.reset()
-            return "cachelab counts from here"
-        if word not in ("", "prefix"):
-            return "Usage: /cachelab [prefix | reset | enable | disable]"
-        if not self._enabled:
-            return "cachelab is disabled; /cachelab enable turns it on"
-        if word == "prefix":
-            return str(self._tracker.latest or "Prefix n/a (no request yet)")
-        return f"{(status := self._status())}\n{status.details()}"
-
-    def _write(self) -> None:
-        """Append to the tap's file once Pi has a log, so that a session that is never saved leaves nothing."""
-        if self._tail is None:
-            self._unwritten = []
-        elif self._unwritten and Path(self._tail.file).exists():
-            try:
-                tap.append(self._session, self._unwritten)
-            except OSError as error:
-                self._failure = f"(cannot write the tap's file: {error.strerror})"
-            else:
-                self._unwritten, self._failure = [], None
-
-    def _status(self) -> Status:
-        if self._tail is not None:
-            self._tail.update()
-        logs = self._tail.logs if self._tail else []
-        return status_of(logs[0] if logs else Log("pi", self._session), self._table)
-
-    def _segments(self) -> list[tuple[str, str]]:
-        if not self._enabled or os.environ.get("CACHELAB_FOOTER") == "0":
-            return []
-        return [*self._status().segments(), *([(self._failure, "error")] if self._failure else [])]
-
-
-def _sections(payload: object) -> list[Section]:
-    prefix, sections = read_prefix(payload), []
-    for category, part in prefix.parts.items() if prefix else ():
-        if part is not None:
-            sections.append(Section(category, None, part.digest, part.length))
-            sections += [Section(category, clean(name), each.digest, each.length) for name, each in part.named]
-    return sections
-
-
-def _count(value: object) -> int | None:
-    return value if isinstance(value, int) and 0 <= value < 2**53 else None
-
-
-def main() -> None:
-    """Serve one run of Pi, until it closes the pipe."""
-    recorder = None
-    for line in sys.stdin.buffer:
-        try:
-            event = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        recorder = recorder or Recorder(event)
-        if reply := recorder.handle(event):
-            with suppress(OSError):  # Pi may have gone, and its last events are still worth recording.
-                os.write(sys.stdout.fileno(), json.dumps(reply).encode() + b"\n")
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    serve(follow)

@@ -2,18 +2,17 @@
 
 import threading
 import time
+from collections.abc import Callable
 from html import escape
 
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
 
-from cachelab.labels import printable
 from cachelab.live.follow import POLL_SECONDS, Follower
-from cachelab.loading import from_logs
-from cachelab.providers.overrides import Prices
+from cachelab.live.status import Marks, Status, status_of
+from cachelab.model.log import Log
 from cachelab.providers.prices import PriceTable
-from cachelab.read.sources import Source
-from cachelab.status import Marks, Status, status_of
+from cachelab.text.labels import printable
 
 Bundle = dict[str, str]  # One output, by MIME type.
 
@@ -25,24 +24,12 @@ _STYLES = {
 }
 
 
-def watch(source: Source = None, *, agent: str | None = None, prices: Prices = None) -> "Watch":
-    """Show the latest session's status and Cache view in a notebook cell, and keep them current.
-
-    `source`, `agent` and `prices` are as for `load`. Where there is no log yet, it waits for one.
-
-    >>> handle = watch()  # doctest: +ELLIPSIS
-    Waiting. No agent logs in ...
-    >>> handle.stop()
-    """
-    return Watch(Follower(source, agent), prices)
-
-
 class Watch:
     """The handle of one live view. `status` is what it shows: None while it is disabled or has no log."""
 
-    def __init__(self, follower: Follower, prices: Prices) -> None:
+    def __init__(self, follower: Follower, table: PriceTable, render: Callable[[str, Log], Bundle]) -> None:
         self.status: Status | None = None
-        self._follower, self._prices, self._table = follower, prices, PriceTable(prices)
+        self._follower, self._table, self._render = follower, table, render
         self._marks: dict[str, Marks] = {}  # By session.
         self._enabled, self._since = True, time.time() * 1000
         self._lock, self._stopped = threading.RLock(), threading.Event()
@@ -112,8 +99,7 @@ class Watch:
         self.status = status_of(log, self._table, self._marks.get(log.session_id, Marks(run=0 if is_new else None)))
         self._line.show({"text/plain": str(self.status), "text/html": _html(self.status)})
         if get_ipython():
-            session = from_logs(file, [log], self._prices).session()
-            self._view.show({"text/plain": repr(session), "text/html": session._repr_html_()})
+            self._view.show(self._render(file, log))
 
 
 class _Output:

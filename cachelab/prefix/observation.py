@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cachelab.labels import plural
 from cachelab.prefix.payload import Category, Shape
+from cachelab.text.labels import plural
 
 PrefixStatus = Literal["baseline", "stable", "changed", "unknown", "skipped", "disabled"]
 

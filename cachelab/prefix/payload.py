@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from cachelab.labels import digest
 from cachelab.prefix.plain import Budget, NotPlainError, OversizeError
 from cachelab.prefix.tags import tagged_blocks
+from cachelab.text.labels import digest
 
 Shape = Literal["openai-chat", "openai-responses", "anthropic"]
 Category = Literal["system", "developer", "instructions", "tools"]

@@ -76,7 +76,7 @@ class PrefixTracker:
         """The last 10,000 observations, one row per category. `category` is null where none was read."""
         import polars as pl
 
-        from cachelab.schemas import Observations, checked, dtypes
+        from cachelab.model.schemas import Observations, checked, dtypes
 
         rows = []
         for number, time, seen in list(self._seen):

@@ -43,7 +43,9 @@ def listing(provider: str | None, model: str) -> Listing:
     from genai_prices.types import ConditionalPrice
 
     name = model.rpartition("/")[2]
-    attempts = [(model, provider)] + [(name, None)] * bool(_HOSTED.match(name.lower()))
+    attempts = [(model, provider)]
+    if _HOSTED.match(name.lower()):
+        attempts.append((name, None))
     for reference, provider_id in attempts:
         with suppress(LookupError):
             seller, info = DataSnapshot(providers, from_auto_update=False).find_provider_model(

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from cachelab.errors import CachelabError
-from cachelab.read.log import Count, Dollars
+from cachelab.model.log import Count, Dollars
 
 Prices: TypeAlias = Mapping[str, Any] | str | os.PathLike[str] | None
 Seconds = Annotated[float, Meta(ge=1, le=1e9)]

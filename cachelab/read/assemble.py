@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.labels import printable
-from cachelab.read import snapshots
+from cachelab.model.log import Log, Problem
+from cachelab.model.tables import Tables
+from cachelab.read import registry, snapshots
 from cachelab.read.batch import TIME, Batch
-from cachelab.read.files import FOREIGN
-from cachelab.read.log import Log, Problem
 from cachelab.read.sources import without_credentials
-from cachelab.tables import Tables
+from cachelab.text.labels import printable
 
 _LOGS = {
     "session_id": pl.String,
@@ -27,7 +26,13 @@ _LOGS = {
     "twin": pl.Boolean,
 }
 _PREFIXES = {"log": pl.UInt32, **dict.fromkeys(("prefix", "category", "name", "digest"), pl.String), "length": pl.Int64}
-_PROBLEMS = {"log": pl.UInt32, "file": pl.String, "line": pl.Int64, "problem": pl.String, "action": pl.String}
+_PROBLEMS = {
+    "log": pl.UInt32,
+    "file": pl.String,
+    "line": pl.Int64,
+    **dict.fromkeys(("problem", "action", "code"), pl.String),
+}
+_EVENTS = {"log": pl.UInt32, "entry_id": pl.String, "event": pl.String}
 
 
 class _Found(NamedTuple):
@@ -47,21 +52,24 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None) 
     for number, (file, log) in enumerate(sessions):
         problems += [(number, file, problem) for problem in log.problems if problem.unless_loaded not in loaded]
     for file, result in ((result.file, result) for result in batch.results):
-        problems += [(None, file, p) for p in result.problems if meant.get(file, True) or p.problem != FOREIGN]
+        problems += [(None, file, p) for p in result.problems if meant.get(file, True) or p.code != "foreign_file"]
     prefixes = [
         (number, key, part.category, part.name, part.digest, part.length)
         for number, each in enumerate(sessions)
         for key, parts in each.log.prefixes.items()
         for part in parts
     ]
+    events = [(number, event.entry_id, event.name) for number, each in enumerate(sessions) for event in each.log.events]
     return Tables(
         logs,
         batch.of_logs(kept),
+        pl.DataFrame(events, _EVENTS, orient="row"),
         pl.DataFrame(prefixes, _PREFIXES, orient="row"),
         pl.DataFrame(
-            [(n, _shown(file), p.line, p.problem, p.action) for n, file, p in problems], _PROBLEMS, orient="row"
+            [(n, _shown(file), p.line, p.problem, p.action, p.code) for n, file, p in problems], _PROBLEMS, orient="row"
         ),
         [each.log for each in sessions],
+        {agent: registry.profile(agent) for agent in logs["agent"].unique()},
     )
 
 
@@ -84,7 +92,12 @@ def _named(sessions: list[_Found], loaded: Counter[str]) -> tuple[pl.DataFrame, 
             name = f"{log.session_id}~{(suffix := suffix + 1)}"
         taken.add(name)
         if suffix > 1:
-            problem = Problem(None, "Another file holds other entries under this session id", f"Named this one {name}")
+            problem = Problem(
+                None,
+                "Another file holds other entries under this session id",
+                f"Named this one {name}",
+                code="session_id_clash",
+            )
             problems.append((number, file, problem))
         flags = log.subagent, log.simulated, log.started, log.gaps, loaded[log.session_id] > 1
         rows.append((name, log.agent, log.project, _shown(file), log.parent_session, *flags))

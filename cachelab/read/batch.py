@@ -8,10 +8,11 @@ from typing import NamedTuple, get_args
 import msgspec
 import polars as pl
 
-from cachelab import labels
-from cachelab.read.files import FileResult, read_batch
-from cachelab.read.log import MAX_ID, Entry, Kind, ReportedCause, Status, Type
-from cachelab.tables import DEFAULTS, Rows
+from cachelab.model.log import MAX_ID, Entry
+from cachelab.model.tables import DEFAULTS, Rows
+from cachelab.model.vocabulary import Kind, ReportedCause, Status, Type
+from cachelab.read.files import FileResult
+from cachelab.text import labels
 
 TIME = pl.Datetime("ms", "UTC")
 _IDS = ("entry_id", "parent_id", "request_key", "replay_key")
@@ -58,11 +59,6 @@ def joined(batches: Iterable[Batch]) -> Batch:
     """Put batches end to end."""
     results, rows = zip(*(list(batches) or [unpacked([], b"")]), strict=True)
     return Batch(list(chain(*results)), Rows(*map(pl.concat, zip(*rows, strict=True))))
-
-
-def read(files: list[str]) -> Batch:
-    """Read files into a frame; this is what a cluster's worker runs."""
-    return unpacked(*read_batch(files))
 
 
 def unpacked(results: list[FileResult], lines: bytes) -> Batch:

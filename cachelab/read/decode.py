@@ -10,6 +10,8 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
+from cachelab.model.log import Problem
+
 Record = TypeVar("Record", bound=msgspec.Struct)
 
 MAX_OBJECTS = 10_000
@@ -57,6 +59,12 @@ def salvage(value: dict[str, Any], shape: type[Record], bad: list[str], path: st
         if field.encode_name in value
     }
     return shape(**fields)
+
+
+def unreadable_values(line: int | None, bad: list[str]) -> Problem:
+    """Report the fields that `salvage` could not use."""
+    problem = f"Unreadable value in {', '.join(dict.fromkeys(bad))}"
+    return Problem(line, problem, "Treated as unknown", code="unreadable_value")
 
 
 _fields = cache(msgspec.structs.fields)

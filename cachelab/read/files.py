@@ -4,9 +4,9 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
@@ -14,11 +14,13 @@ from typing import IO, Any, cast
 import msgspec
 from msgspec.structs import replace
 
-from cachelab.labels import clean
-from cachelab.read import agents, archived
+from cachelab.model.log import MAX_ID, Event, Log, Problem, Section, UnreadableError
+from cachelab.read import database, registry
+from cachelab.read.agents import AGENTS
 from cachelab.read.decode import objects
+from cachelab.read.descriptor import Document
 from cachelab.read.lines import LineReader, split
-from cachelab.read.log import Log, Problem, Section, UnreadableError
+from cachelab.text.labels import clean
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -26,10 +28,10 @@ else:
     from backports import zstd
 
 MAX_DECOMPRESSED_BYTES = 2 << 30
-FOREIGN = "Not a log of Pi, Claude Code, Codex or OpenCode"
 _RECOGNISE_WITHIN_LINES = 1000
 _BUFFER = 1 << 18
 _BROKEN = (OSError, EOFError, zlib.error, zstd.ZstdError, UnreadableError)
+_SQLITE = Document(lambda head: head.startswith(database.MAGIC), partial(database.read, formats=registry.DATABASES))
 
 
 class FileResult(msgspec.Struct):
@@ -42,29 +44,34 @@ class FileResult(msgspec.Struct):
     transient: bool = False  # Reading again may go better, so this is not worth keeping.
 
 
-def read_file(file: str) -> FileResult:
-    """Read a local path or an fsspec URL."""
+def read_file(file: str, documents: Sequence[Document] = ()) -> FileResult:
+    """Read a local path or an fsspec URL. `documents` are formats besides those of the descriptors."""
     result = FileResult(file)
     reader = None
     try:
         with _open(file) as stream:
             head = stream.peek()
-            if whole := next((r for r in (archived, *agents.WHOLE_FILE_READERS) if r.recognises(head)), None):
+            if whole := whole_format(head, documents):
                 return FileResult(file, whole.read(file, stream))
             lines = split(stream)
             reader, seen = recognise(file, lines)
             if reader is None:
-                raise UnreadableError(_why_foreign(head))
+                raise _foreign(head)
             reader.feed(chain(seen, lines))
     except _BROKEN as error:
         result.transient = isinstance(error, OSError)
         if reader is None:
-            result.problems.append(Problem(None, _describe(error), "Skipped the file"))
+            result.problems.append(_problem(None, error, "Skipped the file"))
             return result
-        reader.log.problems.append(Problem(reader.line + 1, _describe(error), "Skipped the rest of the file"))
+        reader.log.problems.append(_problem(reader.line + 1, error, "Skipped the rest of the file"))
         reader.log.gaps = True
     result.logs = reader.logs()
     return result
+
+
+def whole_format(head: bytes, documents: Sequence[Document]) -> Document | None:
+    """Return the format of a file that starts like this, unless it is read line by line."""
+    return next((each for each in (*documents, _SQLITE, *registry.DOCUMENTS) if each.recognises(head)), None)
 
 
 def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None, list[bytes]]:
@@ -74,7 +81,7 @@ def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None
         seen.append(line)
         with suppress(ValueError):
             for record in objects(line):
-                for reader in agents.LINE_READERS:
+                for reader in registry.LINE_READERS:
                     if reader.recognises(record):
                         return reader(file), seen
     return None, seen
@@ -97,6 +104,7 @@ def header(log: Log) -> Log:
         log,
         entries=[],
         session_id=clean(log.session_id),
+        events=[Event(clean(event.entry_id, MAX_ID + 1), event.name) for event in log.events],
         project=log.project and clean(log.project),
         parent_session=log.parent_session and clean(log.parent_session),
         problems=[replace(p, unless_loaded=p.unless_loaded and clean(p.unless_loaded)) for p in log.problems],
@@ -107,11 +115,6 @@ def header(log: Log) -> Log:
 @lru_cache(4096)
 def _clean_section(part: Section) -> Section:
     return replace(part, name=part.name and clean(part.name))
-
-
-def read_batch(files: list[str]) -> tuple[list[FileResult], bytes]:
-    """Read and pack files; this is what a worker process runs."""
-    return pack(map(read_file, files))
 
 
 @contextmanager
@@ -140,18 +143,25 @@ def _refuse_oversize(stream: IO[bytes]) -> None:
         while size <= MAX_DECOMPRESSED_BYTES and (chunk := stream.read(_BUFFER)):
             size += len(chunk)
     if size > MAX_DECOMPRESSED_BYTES:
-        raise UnreadableError(f"Decompresses to more than the limit of {MAX_DECOMPRESSED_BYTES >> 20:,} MB")
+        raise UnreadableError(
+            "over_limit", f"Decompresses to more than the limit of {MAX_DECOMPRESSED_BYTES >> 20:,} MB"
+        )
 
 
-def _why_foreign(head: bytes) -> str:
+def _foreign(head: bytes) -> UnreadableError:
     if not head.strip():
-        return "The file is empty"
-    return "Saved as UTF-16; logs are UTF-8" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else FOREIGN
+        return UnreadableError("empty_file", "The file is empty")
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return UnreadableError("unreadable_file", "Saved as UTF-16; logs are UTF-8")
+    *others, last = (agent.title for agent in AGENTS.values())
+    return UnreadableError("foreign_file", f"Not a log of {', '.join(others)} or {last}")
 
 
-def _describe(error: Exception) -> str:
+def _problem(line: int | None, error: Exception, action: str) -> Problem:
     if isinstance(error, UnreadableError):
-        return str(error)
+        return Problem(line, str(error), action, code=error.code)
     if isinstance(error, OSError) and not isinstance(error, gzip.BadGzipFile):
-        return f"Cannot be read: {error.strerror or type(error).__name__}"
-    return "The compressed data is cut short or damaged"
+        problem = f"Cannot be read: {error.strerror or type(error).__name__}"
+    else:
+        problem = "The compressed data is cut short or damaged"
+    return Problem(line, problem, action, code="unreadable_file")

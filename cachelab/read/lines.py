@@ -7,8 +7,9 @@ from typing import IO, Any, ClassVar, Generic
 
 import msgspec
 
-from cachelab.read.decode import REFUSALS, Record, objects, salvage
-from cachelab.read.log import Log, Problem, UnreadableError
+from cachelab.model.log import Log, Problem, UnreadableError
+from cachelab.model.vocabulary import Code
+from cachelab.read.decode import REFUSALS, Record, objects, salvage, unreadable_values
 
 MAX_LINE_BYTES = 256 << 20
 MAX_LINES = 10_000_000
@@ -19,7 +20,7 @@ def split(stream: IO[bytes]) -> Iterator[bytes]:
     """Yield the lines of a stream, which end at `\\n` alone."""
     while line := stream.readline(MAX_LINE_BYTES + 1):
         if len(line) > MAX_LINE_BYTES:
-            raise UnreadableError(f"A line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+            raise UnreadableError("over_limit", f"A line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
         yield line
 
 
@@ -48,9 +49,9 @@ class LineReader(ABC, Generic[Record]):
         """Return the sessions in the lines so far."""
         return [self.log]
 
-    def report(self, problem: str, action: str) -> None:
+    def report(self, code: Code, problem: str, action: str) -> None:
         """Record a problem with the current line."""
-        self.log.problems.append(Problem(self.line, problem, action))
+        self.log.problems.append(Problem(self.line, problem, action, code=code))
 
     def feed(self, lines: Iterable[bytes]) -> None:
         """Take in further lines."""
@@ -58,9 +59,9 @@ class LineReader(ABC, Generic[Record]):
         for line in lines:
             self.line += 1
             if self.line > MAX_LINES:
-                raise UnreadableError(f"More lines than the limit of {MAX_LINES:,}")
+                raise UnreadableError("over_limit", f"More lines than the limit of {MAX_LINES:,}")
             if self.lost_lines > MAX_BAD_LINES:
-                raise UnreadableError(f"More unreadable lines than the limit of {MAX_BAD_LINES:,}")
+                raise UnreadableError("over_limit", f"More unreadable lines than the limit of {MAX_BAD_LINES:,}")
             if line.isspace():
                 continue
             try:
@@ -76,10 +77,10 @@ class LineReader(ABC, Generic[Record]):
             values.extend(objects(line))
         except ValueError as error:
             self.lost_lines += 1
-            self.report(str(error), "Skipped the rest of the line" if values else "Skipped the line")
+            self.report("unreadable_line", str(error), "Skipped the rest of the line" if values else "Skipped the line")
         for value in values:
             bad: list[str] = []
             record = salvage(value, self.shape, bad)
             if bad:
-                self.report(f"Unreadable value in {', '.join(dict.fromkeys(bad))}", "Treated as unknown")
+                self.log.problems.append(unreadable_values(self.line, bad))
             self.add(record)

@@ -2,14 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from cachelab.errors import CachelabError
-from cachelab.read.files import read_batch
+from cachelab.read.files import FileResult, pack
 
 if TYPE_CHECKING:
     from cachelab.read.batch import Batch
@@ -17,22 +19,34 @@ if TYPE_CHECKING:
 _WORTH_PROCESSES = 48 << 20  # Bytes. Less is read sooner than a process starts.
 _REMOTE_BYTES = 4 << 20  # What waiting for a remote file is worth.
 _MAX_WORKERS = 16
+_QUIET_SECONDS = 1
+
+ReadFile = Callable[[str], FileResult]
 
 
 @contextmanager
-def reading(jobs: list[list[str]], executor: Any = None) -> Iterator[Iterator["Batch"]]:
+def reading(jobs: list[list[str]], read: ReadFile, executor: Any = None) -> Iterator[Iterator["Batch"]]:
     """Start reading each list of files, and give their batches in order."""
     if executor is not None:
-        from cachelab.read.batch import read
-
-        yield _with_progress(_standard(executor).map(read, jobs), jobs)
+        yield _with_progress(_standard(executor).map(partial(read_batch, read), jobs), jobs)
     elif len(jobs) < 2 or sum(_size(file) for job in jobs for file in job) < _WORTH_PROCESSES:
-        yield _with_progress(_unpacked(map(read_batch, jobs)), jobs)
+        yield _with_progress(_unpacked(map(partial(_packed, read), jobs)), jobs)
     else:
         with _processes(min(len(jobs), _MAX_WORKERS)) as pool:
-            packs: Any = pool.map(read_batch, jobs)
+            packs: Any = pool.map(partial(_packed, read), jobs)
             with closing(packs):  # So that an interrupt cancels the jobs that have not begun.
                 yield _with_progress(_unpacked(packs), jobs)
+
+
+def read_batch(read: ReadFile, files: list[str]) -> "Batch":
+    """Read files into a frame; this is what a cluster's worker runs."""
+    from cachelab.read.batch import unpacked
+
+    return unpacked(*_packed(read, files))
+
+
+def _packed(read: ReadFile, files: list[str]) -> tuple[list[FileResult], bytes]:
+    return pack(map(read, files))
 
 
 def _processes(most: int) -> Executor:
@@ -71,9 +85,18 @@ def _with_progress(batches: Iterator["Batch"], jobs: list[list[str]]) -> Iterato
     if "ipykernel" not in sys.modules and not sys.stderr.isatty():
         yield from batches
         return
-    from tqdm import tqdm
+    from rich.console import Console
+    from rich.progress import Progress
 
-    with tqdm(desc="Reading", total=sum(map(len, jobs)), unit=" files", delay=1, leave=False) as bar:
+    began = time.monotonic()
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task("Reading", total=sum(map(len, jobs)))
+    try:
         for batch in batches:
-            bar.update(len(batch.results))
+            bar.advance(task, len(batch.results))
+            if time.monotonic() - began > _QUIET_SECONDS:
+                bar.start()
             yield batch
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from cachelab.errors import CachelabError, NoLogsError
-from cachelab.labels import printable
-from cachelab.read import agents
+from cachelab.read.agents import AGENTS
+from cachelab.text.labels import printable
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
@@ -36,10 +36,10 @@ def search(source: Source, agent: str | None = None) -> dict[str, bool]:
 
 def places(source: Source, agent: str | None = None) -> list[str]:
     """Return where to look: what was named, or else the agents' own folders."""
-    if agent is not None and agent not in list(agents.LOCATIONS):
-        raise CachelabError(f"Unknown agent {agent!r}. Choose from {', '.join(agents.LOCATIONS)}.")
+    if agent is not None and agent not in list(AGENTS):
+        raise CachelabError(f"Unknown agent {agent!r}. Choose from {', '.join(AGENTS)}.")
     if source is None:
-        return [str(path) for name, where in agents.LOCATIONS.items() if agent in (None, name) for path in where()]
+        return [str(path) for each in AGENTS.values() if agent in (None, each.name) for path in each.locations()]
     named: list[Any] = (
         list(source) if isinstance(source, Iterable) and not isinstance(source, str | Mapping) else [source]
     )
@@ -54,7 +54,7 @@ def places(source: Source, agent: str | None = None) -> list[str]:
 def nothing_in(looked: Iterable[str], why: str = "") -> NoLogsError:
     """Word the error for sources without a log."""
     where = ", ".join(printable(without_credentials(place)) for place in looked)
-    return NoLogsError(f"No agent logs in {where}.{why} To try cachelab without logs, call cachelab.demo().")
+    return NoLogsError(f"No agent logs in {where}.{why}", "To try cachelab without logs, call cachelab.demo().")
 
 
 def _local(place: str, must_exist: bool) -> Iterator[tuple[str, bool]]:

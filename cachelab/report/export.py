@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import altair as alt
 
-from cachelab.analysis import Analysis
 from cachelab.charts import display
 from cachelab.errors import CachelabError
 from cachelab.report import history, render, session
+
+if TYPE_CHECKING:
+    from cachelab.history import History
+    from cachelab.session import Session
 
 Target = str | PathLike[str]
 
@@ -27,14 +30,14 @@ def save_chart(chart: alt.TopLevelMixin, path: Target) -> Path:
     return _save(path, lambda: render.page("chart.html", "Chart", spec=_whole(chart)), lambda: chart)
 
 
-def save_session(analysis: Analysis, path: Target, *, anonymous: bool) -> Path:
+def save_session(subject: "Session", path: Target, *, anonymous: bool) -> Path:
     """Save one session's page, or a picture of its trend."""
-    return _save(path, lambda: session.page(analysis, anonymous=anonymous), lambda: session.chart(analysis))
+    return _save(path, lambda: session.page(subject, anonymous=anonymous), subject.chart)
 
 
-def save_history(analysis: Analysis, path: Target, *, anonymous: bool) -> Path:
+def save_history(subject: "History", path: Target, *, anonymous: bool) -> Path:
     """Save a history's page, or a picture of its days."""
-    return _save(path, lambda: history.page(analysis, anonymous=anonymous), lambda: history.chart(analysis))
+    return _save(path, lambda: history.page(subject, anonymous=anonymous), subject.chart)
 
 
 def _save(target: Target, page: Callable[[], str], chart: Callable[[], alt.TopLevelMixin]) -> Path:

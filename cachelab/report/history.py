@@ -1,60 +1,53 @@
 """Many sessions as a notebook cell, a page or a picture."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from markupsafe import Markup
 
-from cachelab.analysis import Analysis
-from cachelab.charts.display import Column, Layers
-from cachelab.charts.history import cause_chart, daily_chart, reuse_chart
+from cachelab.charts.history import daily_chart
 from cachelab.report import render
 from cachelab.report.anonymous import anonymised
 from cachelab.report.view import Row, view
+
+if TYPE_CHECKING:
+    from cachelab.history import History
 
 MAX_SESSIONS = 10
 MAX_VIEW_BYTES = 3_000_000
 
 
-def cell(analysis: Analysis) -> str:
+def cell(history: "History") -> str:
     """Render the money, the findings and the days."""
-    return render.cell("history.html", **_context(analysis, _frames(analysis)))
+    return render.cell("history.html", **_context(history, _frames(history)))
 
 
-def page(analysis: Analysis, *, anonymous: bool) -> str:
+def page(history: "History", *, anonymous: bool) -> str:
     """Render the same with the other charts, the policies, the models and the costliest sessions."""
-    ranked = _ranked(analysis.summary(["session"]))
+    ranked = _ranked(history.summary(["session"]))
     shown = pl.col("session_id").is_in(ranked["session_id"].head(MAX_SESSIONS).implode())
-    frames = _frames(analysis) | {
-        **{name: getattr(analysis, name).filter(shown) for name in ("records", "misses", "prefix_changes")},
+    frames = _frames(history) | {
+        **{name: getattr(history, name).filter(shown) for name in ("records", "misses", "prefix_changes")},
         "ranked": ranked,
-        "models": _ranked(analysis.summary(["model"])),
-        "policies": analysis.what_if(),
+        "models": _ranked(history.summary(["model"])),
+        "policies": history.what_if(),
     }
     if anonymous:
-        frames = anonymised(frames, analysis.sessions)
-    charts = (
-        cause_chart(analysis.summary(["cause"]), simulated=analysis.simulated),
-        reuse_chart(analysis.reuse, simulated=analysis.simulated),
-    )
-    context = _context(analysis, frames)
+        frames = anonymised(frames, history.sessions)
+    charts = history.chart("causes"), history.chart("reuse")
+    context = _context(history, frames)
     return render.page("history.html", "Prompt cache report", charts=charts, costliest=_costliest(frames), **context)
 
 
-def chart(analysis: Analysis) -> Column | Layers:
-    """Draw the days."""
-    return daily_chart(analysis.summary(["day"]), simulated=analysis.simulated)
-
-
-def _frames(analysis: Analysis) -> dict[str, pl.DataFrame]:
+def _frames(history: "History") -> dict[str, pl.DataFrame]:
     names = ("sessions", "findings", "problems")
-    summaries = {"total": analysis.summary([]), "days": analysis.summary(["day"])}
-    return {name: getattr(analysis, name) for name in names} | summaries
+    summaries = {"total": history.summary([]), "days": history.summary(["day"])}
+    return {name: getattr(history, name) for name in names} | summaries
 
 
-def _context(analysis: Analysis, frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
-    daily = daily_chart(frames["days"], simulated=analysis.simulated)
-    return frames | {"analysis": analysis, "daily": daily, "total": frames["total"].row(0, named=True)}
+def _context(history: "History", frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
+    daily = daily_chart(frames["days"], simulated=history.simulated)
+    return frames | {"history": history, "daily": daily, "total": frames["total"].row(0, named=True)}
 
 
 def _ranked(summary: pl.DataFrame) -> pl.DataFrame:

@@ -16,8 +16,8 @@ import altair as alt
 import jinja2
 from markupsafe import Markup, escape
 
-from cachelab import labels
 from cachelab.charts import display
+from cachelab.text import labels
 
 _PLAIN = {"aria": False, "view": {"stroke": None}}  # On a page, HTML does the describing.
 

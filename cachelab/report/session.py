@@ -1,45 +1,42 @@
 """One session as a notebook cell, a page or a picture."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from cachelab.analysis import Analysis
-from cachelab.charts.display import Layers
 from cachelab.charts.timeline import timeline_chart
-from cachelab.charts.trend import SLOTS, trend_chart
 from cachelab.report import render
 from cachelab.report.anonymous import anonymised
 from cachelab.report.view import view
 
+if TYPE_CHECKING:
+    from cachelab.session import Session
 
-def cell(analysis: Analysis) -> str:
+
+def cell(session: "Session") -> str:
     """Render the Cache view."""
-    return render.cell("session.html", **_context(analysis, _frames(analysis)))
+    return render.cell("session.html", **_context(session, _frames(session)))
 
 
-def page(analysis: Analysis, *, anonymous: bool) -> str:
+def page(session: "Session", *, anonymous: bool) -> str:
     """Render the Cache view with the findings, the timeline and the misses."""
-    frames = _frames(analysis)
-    frames |= {"findings": analysis.findings, "problems": analysis.problems, "policies": analysis.what_if()}
+    history = session.history
+    frames = _frames(session) | {
+        "findings": history.findings,
+        "problems": history.problems,
+        "policies": history.what_if(),
+    }
     if anonymous:
-        frames = anonymised(frames, analysis.sessions)
-    timeline = timeline_chart(frames["records"], frames["misses"], simulated=analysis.simulated)
-    return render.page("session.html", "Session cache report", timeline=timeline, **_context(analysis, frames))
+        frames = anonymised(frames, history.sessions)
+    timeline = timeline_chart(frames["records"], frames["misses"], simulated=history.simulated)
+    return render.page("session.html", "Session cache report", timeline=timeline, **_context(session, frames))
 
 
-def chart(analysis: Analysis) -> Layers:
-    """Draw the trend, or say why the branch has none."""
-    reason = analysis.sessions["unavailable"].item()
-    return trend_chart(analysis.trend(SLOTS), simulated=analysis.simulated, unavailable=reason)
-
-
-def _frames(analysis: Analysis) -> dict[str, pl.DataFrame]:
+def _frames(session: "Session") -> dict[str, pl.DataFrame]:
     names = ("sessions", "records", "misses", "prefix_changes")
-    return {name: getattr(analysis, name) for name in names} | {"total": analysis.summary([])}
+    return {name: getattr(session.history, name) for name in names} | {"total": session.history.summary([])}
 
 
-def _context(analysis: Analysis, frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
-    session = frames["sessions"].row(0, named=True)
-    shown = view(session, frames["records"], frames["misses"], frames["prefix_changes"])
-    return frames | {"analysis": analysis, "view": shown, "total": frames["total"].row(0, named=True)}
+def _context(session: "Session", frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
+    shown = view(frames["sessions"].row(0, named=True), frames["records"], frames["misses"], frames["prefix_changes"])
+    return frames | {"history": session.history, "view": shown, "total": frames["total"].row(0, named=True)}

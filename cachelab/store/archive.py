@@ -1,7 +1,7 @@
 """Keep sessions as Parquet, one file each, after their logs are gone.
 
 A file's name comes from its content, so writers never collide. A file is removed only once a fuller
-one of the same session is safely in place. `read.archived` reads them back.
+one of the same session is safely in place. `archive_file` reads them back.
 """
 
 import hashlib
@@ -16,14 +16,14 @@ import polars as pl
 from msgspec.structs import replace
 
 from cachelab.errors import CachelabError
-from cachelab.labels import digest
+from cachelab.model.log import Log
+from cachelab.model.tables import Rows, Tables
 from cachelab.providers.prices import PriceTable
-from cachelab.read import archived, batch, snapshots
+from cachelab.read import batch, parallel, snapshots
 from cachelab.read.files import FileResult
-from cachelab.read.log import Log
 from cachelab.read.sources import without_credentials
-from cachelab.store import disk
-from cachelab.tables import Rows, Tables
+from cachelab.store import archive_file, disk
+from cachelab.text.labels import digest
 
 
 def archive(tables: Tables, table: PriceTable, folder: str | os.PathLike[str]) -> int:
@@ -69,7 +69,9 @@ class _Folder:
             return False
 
         urls = {self._filesystem.unstrip_protocol(file) if self._is_remote else file: file for file in earlier}
-        held = batch.read(list(urls))  # A file that we cannot read has no log, and is left alone.
+        held = parallel.read_batch(
+            archive_file.read_file, list(urls)
+        )  # A file that we cannot read has no log, and is left alone.
         olds = [result for result in held.results if result.logs]
         if not log.prices and (prices := max((old.logs[0].prices for old in olds), default=b"")):
             path, data = self._encoded(session, replace(log, prices=prices), entries)
@@ -95,7 +97,7 @@ class _Folder:
         header = msgspec.json.encode(log)
         buffer = io.BytesIO()
         rows.write_parquet(
-            buffer, metadata={archived.FORMAT_KEY: str(archived.FORMAT), archived.LOG_KEY: header.decode()}
+            buffer, metadata={archive_file.FORMAT_KEY: str(archive_file.FORMAT), archive_file.LOG_KEY: header.decode()}
         )
         content = hashlib.blake2b(header + rows.write_csv().encode(), digest_size=8).hexdigest()
         return f"{self._root}/{session}-{content}.parquet", buffer.getvalue()

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from cachelab import labels
-from cachelab.read import parallel, tap
+from cachelab.read import parallel
 from cachelab.read.files import FileResult
 from cachelab.read.stamp import stamp
-from cachelab.store import disk
+from cachelab.store import archive_file, disk
+from cachelab.text import labels
 
 if TYPE_CHECKING:
     from cachelab.read.batch import Batch
@@ -52,8 +52,8 @@ class _Shard:
         """Return the wanted files, and store what is worth keeping if that has changed."""
         import polars as pl
 
+        from cachelab.model.tables import Rows
         from cachelab.read.batch import Batch, joined
-        from cachelab.tables import Rows
 
         stored, self._stored = self._stored, _Stored()
         if self._current:
@@ -78,20 +78,19 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
     if cache and jobs:
         time.sleep(_CLOCK_TICK)
         disk.sweep(disk.cache_folder())
-    with parallel.reading(jobs, executor) as batches:
+    with parallel.reading(jobs, archive_file.read_file, executor) as batches:
         from cachelab.read.batch import joined
 
         Thread(target=meanwhile).start()  # Only now, since a thread would have ruled out forking.
         return joined(shard.merge(list(islice(batches, len(shard.jobs)))) for shard in shards)
 
 
-def _version() -> str:
-    return labels.digest(f"{_readers()} {tap.folder()}")
-
-
 @cache
-def _readers() -> str:
-    """Fingerprint the code that the entries came from, so that no one has to remember to bump a version."""
-    package = Path(labels.__file__).parent
-    code = [*sorted(package.glob("read/*.py")), package / "labels.py", package / "tables.py", Path(__file__)]
-    return " ".join(str(zlib.crc32(path.read_bytes())) for path in code)
+def _version() -> str:
+    return fingerprint(Path(__file__).parents[1])
+
+
+def fingerprint(package: Path) -> str:
+    """Digest all code that shapes an entry, so that no one has to remember to bump a version."""
+    code = sorted(path for folder in ("model", "read", "store", "text") for path in (package / folder).rglob("*.py"))
+    return labels.digest(" ".join(str(zlib.crc32(path.read_bytes())) for path in code))

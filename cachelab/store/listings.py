@@ -3,11 +3,11 @@
 from functools import cache
 from importlib.util import find_spec
 
-from cachelab.labels import digest
 from cachelab.providers import listed
 from cachelab.providers.listed import Listing
 from cachelab.read.stamp import stamp
 from cachelab.store import disk
+from cachelab.text.labels import digest
 
 _MAX_MODELS = 500
 

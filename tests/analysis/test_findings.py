@@ -4,13 +4,7 @@ import polars as pl
 import pytest
 
 import cachelab
-from cachelab import schemas
-from cachelab.analysis import advice
 from tests.logs import START, PiLog, chain, load
-
-
-def test_every_cause_has_words():
-    assert set(advice.CAUSES) == set(schemas.CAUSES)
 
 
 def test_a_healthy_or_short_history_has_no_pattern_policy_or_regression():

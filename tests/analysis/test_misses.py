@@ -65,7 +65,7 @@ def test_file_order_stands_in_for_a_broken_link_and_problems_says_so():
     log = chain(FIRST)
     log.response(*MISS, parent="gone")
     assert only_miss(log)["baseline_entry_id"] == "s1"
-    assert "file order" in log.load().problems["action"].item()
+    assert log.load().problems["code"].item() == "missing_parent"
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from cachelab import PrefixTracker
 from cachelab.live.follow import Follower
+from cachelab.live.status import status_of
 from cachelab.loading import from_logs
 from cachelab.providers.prices import PriceTable
-from cachelab.status import status_of
 from tests.live.logs import PRICES, PiLog
 
 

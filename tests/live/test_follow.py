@@ -6,9 +6,10 @@ import pytest
 
 from cachelab.live import tail
 from cachelab.live.follow import Follower
+from cachelab.live.status import status_of
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
-from cachelab.status import status_of
+from cachelab.tap import file as tap
 from tests.live.logs import PiLog
 from tests.read import samples
 
@@ -80,3 +81,12 @@ def test_each_agents_growing_log_ends_as_one_read_does(shared, tmp_path, name):
         follower.update()
     assert [follower.log] == read_file(str(path)).logs
     assert status_of(follower.log, PriceTable(None)).hit_rate > 0
+
+
+def test_a_change_in_the_taps_file_alone_is_noticed(tmp_path):
+    log = PiLog(tmp_path / "log.jsonl")
+    log.respond()
+    follower = Follower(log.path)
+    assert (follower.update(), follower.update()) == (True, False)
+    tap.append("one", [tap.Reset(log.time)])
+    assert (follower.update(), follower.update()) == (True, False)

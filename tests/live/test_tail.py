@@ -4,7 +4,7 @@ import random
 import pytest
 
 from cachelab.live.tail import Tail
-from cachelab.read import pi, tap
+from cachelab.read.agents import pi
 from cachelab.read.files import read_file
 from tests.live.logs import PiLog
 
@@ -72,17 +72,10 @@ def test_a_file_may_vanish_and_return(log, tail):
     content = log.path.read_bytes()
     log.path.unlink()
     assert tail.update()
-    assert (tail.logs, tail.problems[0].problem[:14]) == ([], "Cannot be read")
+    assert (tail.logs, tail.problems[0].code) == ([], "unreadable_file")
     log.write(content)
     assert tail.update()
     assert reads(tail) == [900]
-
-
-def test_a_change_in_the_taps_file_alone_is_noticed(log, tail):
-    tap.append("one", [tap.Response(log.time - 2000, log.time, http_statuses=[200])])
-    assert tail.update()
-    assert tail.logs[0].entries[0].http_status == 200
-    assert not tail.update()
 
 
 def test_a_compressed_log_is_read_whole(log):

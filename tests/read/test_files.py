@@ -55,7 +55,7 @@ def test_a_cut_archive_keeps_the_lines_before_the_cut():
     log = chain(*[(n, 90, 0) for n in range(3000)])
     history = loaded(gzip.compress(log.text().encode())[:-2000], "a.jsonl.gz")
     assert 2000 < history.requests.height < 3000
-    assert ("cut short" in history.problems["problem"].item(), history.session().complete) == (True, False)
+    assert (history.problems["code"].item(), history.session().complete) == ("unreadable_file", False)
 
 
 def test_limits_refuse_with_their_size(monkeypatch):
@@ -64,15 +64,15 @@ def test_limits_refuse_with_their_size(monkeypatch):
     with pytest.raises(cachelab.NoLogsError, match="Decompresses to more than the limit of 1 MB"):
         loaded(gzip.compress(CLEAN * 5000))
     history = loaded(CLEAN + b"x" * (2 << 20))
-    assert history.problems["line", "problem"].row(0) == (4, "A line is longer than the limit of 1 MB")
+    assert history.problems["line", "code"].row(0) == (4, "over_limit")
 
 
 @pytest.mark.parametrize(
-    ("junk", "limit"), [(b"{}\n", "unreadable lines"), (b"{x\n", "unreadable lines"), (b"{}", "objects")]
+    ("junk", "code"), [(b"{}\n", "over_limit"), (b"{x\n", "over_limit"), (b"{}", "unreadable_line")]
 )
-def test_a_flood_of_junk_stops_at_a_limit(junk, limit):
+def test_a_flood_of_junk_stops_at_a_limit(junk, code):
     history = loaded(CLEAN + junk * 50_000)
-    assert history.problems["problem"].str.contains(f"More {limit}.* limit of 10,000").sum() == 1
+    assert history.problems.filter(code=code).height == 1
     assert (history.requests.height, history.entries.height < 11_000) == (2, True)
 
 
@@ -97,7 +97,7 @@ def test_a_file_that_is_missing_or_a_dead_link_is_a_problem():
     Path("logs/dead.jsonl").symlink_to("nowhere.jsonl")
     Path("logs/self.jsonl").symlink_to("self.jsonl")
     problems = cachelab.load(["logs", "gone.jsonl"]).problems
-    assert problems["problem"].str.starts_with("Cannot be read").to_list() == [True] * 3
+    assert problems["code"].to_list() == ["unreadable_file"] * 3
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

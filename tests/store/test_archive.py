@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import cachelab
-from cachelab.read import archived
+from cachelab.store import archive_file
 from tests.logs import PRICES, PiLog, chain, load
 from tests.read.samples import write_all
 
@@ -84,7 +84,7 @@ def test_what_a_killed_writer_left_changes_nothing():
 
 def test_a_newer_format_is_refused_and_left_alone(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(archived, "FORMAT", archived.FORMAT + 1)
+        patch.setattr(archive_file, "FORMAT", archive_file.FORMAT + 1)
         chain((10, 0, 90)).load().archive("kept")
     newer = stored()
     with pytest.raises(cachelab.NoLogsError, match="newer than format 1; upgrade cachelab"):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -26,7 +27,7 @@ def logs():
 @pytest.fixture
 def reads(logs, monkeypatch):
     seen, real = [], files.read_file
-    monkeypatch.setattr(files, "read_file", lambda file: seen.append(Path(file).stem) or real(file))
+    monkeypatch.setattr(files, "read_file", lambda file, *more: seen.append(Path(file).stem) or real(file, *more))
     return seen
 
 
@@ -56,9 +57,19 @@ def test_rewritten_truncated_and_deleted_logs_give_what_a_fresh_load_gives(logs)
 
 
 def test_a_new_reader_version_reads_everything_again(reads, monkeypatch):
-    monkeypatch.setattr(index, "_readers", lambda: "newer")
+    monkeypatch.setattr(index, "_version", lambda: "newer")
     cachelab.load("logs")
     assert len(reads) == 40
+
+
+@pytest.mark.parametrize(
+    "file", ["model/log.py", "read/agents/pi/reader.py", "store/archive_file.py", "text/labels.py"]
+)
+def test_the_version_follows_all_code_that_shapes_an_entry(file):
+    package = Path(shutil.copytree(Path(cachelab.__file__).parent, "package"))
+    before = index.fingerprint(package)
+    (package / file).write_bytes((package / file).read_bytes() + b"\n")
+    assert index.fingerprint(package) != before
 
 
 def test_a_damaged_index_gives_what_a_fresh_load_gives(logs, home):

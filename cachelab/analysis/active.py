@@ -1,0 +1,63 @@
+"""The frames about sessions and their active branches."""
+
+from functools import cached_property
+
+import polars as pl
+
+from cachelab.analysis import prefixes, records
+from cachelab.analysis.accounting import is_response
+from cachelab.analysis.enrich import Enrichment
+from cachelab.analysis.layout import Layout
+from cachelab.model import schemas
+from cachelab.model.schemas import checked
+
+
+class Active:
+    """The active branch of every session, or one branch of the session numbered `log`."""
+
+    def __init__(self, enrichment: Enrichment, log: int | None = None, leaf_id: str | None = None) -> None:
+        self._enrichment, self._log = enrichment, log
+        self.layout = enrichment.layout
+        if log is not None:
+            self.layout = Layout(enrichment.tables.only(log), enrichment.options.max_ancestry, leaf_id)
+
+    @cached_property
+    def _records(self) -> pl.DataFrame:
+        priced = self._enrichment.priced
+        if self._log is not None:
+            priced = priced.filter(log=self._log).with_columns(self.layout.usage["log"])
+        return records.records(priced.with_columns(*self.layout.placed))
+
+    @cached_property
+    def records(self) -> pl.DataFrame:
+        return checked(schemas.Records, self._records)
+
+    @cached_property
+    def sessions(self) -> pl.DataFrame:
+        layout = self.layout
+        times = layout.entries.group_by("log").agg(first=pl.col("time").min(), ended=pl.col("time").max())
+        logs = layout.logs.join(times, "log", how="left").join(layout.branches.ends, "log", how="left").sort("log")
+        logs = logs.with_columns(started=pl.coalesce("started", "first"))
+        return checked(schemas.Sessions, records.totals(self._records, logs))
+
+    @cached_property
+    def entries(self) -> pl.DataFrame:
+        layout = self.layout
+        return checked(schemas.Entries, layout.of_logs(layout.entries.with_columns(*layout.position), "session_id"))
+
+    @cached_property
+    def leaves(self) -> pl.DataFrame:
+        parents = self.entries.select("session_id", entry_id="parent_id")
+        leaves = self.entries.join(parents, ["session_id", "entry_id"], how="anti", maintain_order="left")
+        active = pl.col("entry_id").is_in(self.sessions["leaf_id"].implode())
+        return checked(schemas.Leaves, leaves.with_columns(active=active))
+
+    @cached_property
+    def prefix_changes(self) -> pl.DataFrame:
+        layout = self.layout
+        described = pl.col("prefix").is_not_null() | pl.col("tap_prefix").is_not_null()
+        rows = layout.usage.with_columns(*layout.placed, earlier=layout.ancestors.nearest(is_response & described, []))
+        rows = rows.with_columns(*prefixes.pair("earlier"), previous_entry_id=pl.col("entry_id").gather("earlier"))
+        rows = rows.filter(is_response, "on_branch").sort("log", "distance", descending=[False, True])
+        changes = prefixes.changes(rows, layout.tables.prefixes)
+        return checked(schemas.PrefixChanges, layout.of_logs(changes, "session_id"))

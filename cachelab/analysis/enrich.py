@@ -1,0 +1,79 @@
+"""Work out all that takes the whole history to know: ancestry, copies, prices, baselines and causes."""
+
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import cached_property
+
+import polars as pl
+
+from cachelab.analysis import accounting, branches, causes, costs, misses, summary
+from cachelab.analysis.copies import copies
+from cachelab.analysis.layout import Layout
+from cachelab.model import schemas
+from cachelab.model.schemas import checked
+from cachelab.model.schemas.requests import Enriched
+from cachelab.model.tables import Tables
+from cachelab.providers.prices import PriceTable
+
+
+@dataclass(frozen=True)
+class Options:
+    """What `load` was asked for."""
+
+    table: PriceTable
+    since: datetime | None = None
+    until: datetime | None = None
+    zone: tzinfo | None = None  # None is the system's.
+    max_ancestry: int = 1_000_000
+    miss_threshold: int = 1024
+
+
+class Enrichment:
+    """The usage rows of everything loaded. Each stage is made on first use, and the last is `rows`."""
+
+    def __init__(self, tables: Tables, options: Options) -> None:
+        self.tables, self.options = tables, options
+        self.layout = Layout(tables, options.max_ancestry)
+
+    @cached_property
+    def copies(self) -> pl.Series:
+        return copies(self.layout.usage, self.tables.logs)
+
+    @cached_property
+    def _looked_up(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        return costs.look_up(self.layout.usage, self.options.table)
+
+    @cached_property
+    def priced(self) -> pl.DataFrame:
+        """With costs, which is all that a branch's records need."""
+        priced = costs.with_costs(costs.with_table(self.layout.usage, *self._looked_up))
+        return self.layout.of_logs(priced, "session_id", "agent", "project")
+
+    @cached_property
+    def compared(self) -> pl.DataFrame:
+        """With baselines and misses, which is all that most sums need."""
+        rows = accounting.with_rates(self.priced).with_columns(day=summary.days(self.priced["time"], self.options.zone))
+        return misses.with_baselines(rows, self.layout.ancestors, self.options.miss_threshold)
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """With lifetimes, turns and causes."""
+        layout, ancestors = self.layout, self.layout.ancestors
+        rows = misses.with_lifetimes(self.compared, ancestors, self._looked_up[0]).with_columns(
+            *layout.placed,
+            turn=misses.turns(ancestors),
+            edited=ancestors.after("history_edit", before=misses.has_prefix),
+        )
+        rows = misses.with_gaps(layout.of_logs(rows, "marks_turns"))
+        return checked(Enriched, causes.with_causes(rows, self.tables.prefixes))
+
+    @cached_property
+    def models(self) -> pl.DataFrame:
+        return checked(schemas.Models, self._looked_up[0].drop_nulls("model"))
+
+    @cached_property
+    def problems(self) -> pl.DataFrame:
+        layout = self.layout
+        links = layout.of_logs(branches.link_problems(layout.entries, layout.links), "file")
+        found = layout.of_logs(pl.concat([self.tables.problems, links], how="diagonal"), "session_id")
+        return checked(schemas.Problems, found.sort("file", "line", "problem", "session_id"))

@@ -1,0 +1,1 @@
+"""What every other part speaks: entries, events, logs, their tables, the vocabulary and the schemas."""

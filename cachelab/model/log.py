@@ -1,0 +1,120 @@
+"""What every reader produces. Nothing here holds prompt text, and nothing needs Polars."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from cachelab.model.vocabulary import Category, Code, Kind, ReportedCause, Status, Type
+
+MAX_COUNT = 2**53
+MAX_ID = 512
+MAX_MILLIS = 7_258_118_400_000  # The year 2200.
+
+# Types for the fields that readers decode. A value that does not fit becomes None and a problem.
+Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
+Dollars = Annotated[float, Meta(ge=0, le=1e12)]
+Millis = Annotated[int, Meta(ge=0, le=MAX_MILLIS)]
+Timestamp = Annotated[datetime, Meta(tz=True)]
+
+
+class Entry(Struct, omit_defaults=True, gc=False):
+    """One node of a session's tree. None means that the log does not say."""
+
+    line: int
+    entry_id: str
+    parent_id: str | None
+    type: Type
+    time: Millis | None = None
+    # The rest describes a usage record, which is an entry with a kind.
+    kind: Kind | None = None
+    status: Status = "recorded"
+    start: Millis | None = None
+    provider: str | None = None
+    model: str | None = None
+    served_model: str | None = None
+    input: Count | None = None  # Without cached tokens.
+    cache_read: Count | None = None
+    cache_write: Count | None = None
+    cache_write_1h: Count | None = None  # Part of cache_write.
+    output: Count | None = None  # With reasoning.
+    input_cost: Dollars | None = None
+    read_cost: Dollars | None = None
+    write_cost: Dollars | None = None
+    output_cost: Dollars | None = None
+    total_cost: Dollars | None = None  # Only where it is not merely the sum of the four above.
+    # The state in force when the request started.
+    thinking: str | None = None
+    prefix: str | None = None  # A key of Log.prefixes, from the log itself.
+    tap_prefix: str | None = None  # A key of Log.prefixes, from the request that the tap saw.
+    version: str | None = None
+    context_window: Count | None = None
+    # How it went.
+    reported_cause: ReportedCause | None = None
+    http_status: Count | None = None
+    duration_ms: Count | None = None
+    # How copies in other logs are found. With neither key, equal times and counts do it.
+    request_key: str | None = None  # Equal in any two logs only for the same request.
+    replay_key: str | None = None  # A fork's leading records whose keys the parent session has too are replays.
+    inherited: bool = False  # The log says that this was copied into it.
+
+
+class Event(Struct, array_like=True, frozen=True, gc=False):
+    """Something that happened at an entry or just after it, and so before the next request on that branch."""
+
+    entry_id: str
+    name: str  # A key of `vocabulary.EVENTS`.
+
+
+class Section(Struct, array_like=True, frozen=True):
+    """One part of a request's prefix: a whole category (no name), or a named section or tool."""
+
+    category: Category
+    name: str | None
+    digest: str
+    length: int
+
+
+class Problem(Struct, array_like=True, frozen=True):
+    """What was wrong and what was done about it. It never quotes the log."""
+
+    line: int | None
+    problem: str
+    action: str
+    unless_loaded: str | None = None  # A session whose presence makes this no problem.
+    code: Code = "unspecified"  # Archives of format 1 have none.
+
+
+class Log(Struct):
+    """One session as one file holds it. The last entry is the leaf."""
+
+    agent: str
+    session_id: str
+    project: str | None = None
+    parent_session: str | None = None  # What it was forked from, or is a subagent of.
+    subagent: bool = False
+    started: Millis | None = None
+    simulated: bool = False
+    gaps: bool = False  # Lines were lost and no broken link would show it, so the report is incomplete.
+    entries: list[Entry] = []
+    events: list[Event] = []
+    problems: list[Problem] = []
+    prefixes: dict[str, list[Section]] = {}
+    depends: dict[str, str] = {}  # Other files that went into this, with their `stamp` from before they were read.
+    prices: bytes = b""  # What `prices=` said of its models when it was archived.
+
+
+class UnreadableError(Exception):
+    """A file cannot be read, or no further. The message goes into `problems`."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def millis(time: datetime | None) -> int | None:
+    """Convert to epoch milliseconds; a time that no log can have is unknown."""
+    if time is None:
+        return None
+    value = round(time.timestamp() * 1000)
+    return value if 0 <= value <= MAX_MILLIS else None

@@ -1,0 +1,30 @@
+"""The one definition of every public frame and column.
+
+Null means unknown. Rates are percentages, money is US dollars at list prices, and times are UTC.
+"""
+
+from cachelab.model.schemas.aggregates import Findings, Summary, WhatIf
+from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Records, Sessions, Trend
+from cachelab.model.schemas.columns import band, checked, dtypes
+from cachelab.model.schemas.diagnostics import Models, Observations, Problems
+from cachelab.model.schemas.requests import Misses, Requests
+
+__all__ = [
+    "Entries",
+    "Findings",
+    "Leaves",
+    "Misses",
+    "Models",
+    "Observations",
+    "PrefixChanges",
+    "Problems",
+    "Records",
+    "Requests",
+    "Sessions",
+    "Summary",
+    "Trend",
+    "WhatIf",
+    "band",
+    "checked",
+    "dtypes",
+]

@@ -1,0 +1,109 @@
+"""The kinds of column, the columns that frames share, and the check that every frame passes."""
+
+import sys
+from typing import Annotated, Any, get_args
+
+import pandera.polars as pa
+import polars as pl
+
+from cachelab.model.vocabulary import Kind, Status
+from cachelab.text.labels import HIGH_FROM, MODERATE_FROM
+
+Time = Annotated[pl.Datetime, "us", "UTC"]
+Span = Annotated[pl.Duration, "us"]
+Words = Annotated[pl.List, pl.String]
+
+BANDS = ("Low", "Moderate", "High", "Unavailable")
+FINITE = sys.float_info.max  # An upper bound is what refuses NaN and infinity.
+
+
+def band(rate: pl.Expr) -> pl.Expr:
+    """Name the band of a raw hit rate."""
+    low, moderate, high, unavailable = map(pl.lit, BANDS)
+    known = pl.when(rate < MODERATE_FROM).then(low).when(rate < HIGH_FROM).then(moderate).otherwise(high)
+    return pl.when(rate.is_null()).then(unavailable).otherwise(known)
+
+
+def sure(description: str, **checks: Any) -> Any:
+    return pa.Field(description=description, **checks)
+
+
+def maybe(description: str, **checks: Any) -> Any:
+    return pa.Field(description=description, nullable=True, **checks)
+
+
+def count(description: str) -> Any:
+    return maybe(description, ge=0)
+
+
+def rate(description: str) -> Any:
+    return maybe(description, ge=0, le=100)
+
+
+def dollars(description: str, least: float = 0) -> Any:
+    return maybe(description, ge=least, le=FINITE)
+
+
+class OfSession(pa.DataFrameModel):
+    session_id: str = sure("The session.")
+
+
+class OfEntry(OfSession):
+    entry_id: str = sure("The log entry; `L` and its line number where the log has no ids.")
+
+
+class Buckets(pa.DataFrameModel):
+    input: int = count("Prompt tokens neither read from the cache nor written to it.")
+    cache_read: int = count("Prompt tokens read from the cache.")
+    cache_write: int = count("Prompt tokens written to the cache.")
+
+
+class Reported(Buckets):
+    cache_write_1h: int = count("The part of cache_write kept for an hour. Null where the log gives no split.")
+    output: int = count("Output tokens, reasoning included.")
+
+
+class Tokens(Buckets):
+    prompt_tokens: int = count("input + cache_read + cache_write.")
+    hit_rate: float = rate("100 × cache_read / prompt_tokens. Null if any of it lacks cache accounting.")
+
+    @pa.dataframe_check
+    @classmethod
+    def prompt_is_input_plus_read_plus_write(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        parts = pl.col("input") + pl.col("cache_read") + pl.col("cache_write")
+        return data.lazyframe.select(pl.col("prompt_tokens") == parts)
+
+
+class Banded(pa.DataFrameModel):
+    band: str = sure("Low under 50%, Moderate under 90%, High from 90%, or Unavailable.", isin=BANDS)
+
+    @pa.dataframe_check
+    @classmethod
+    def band_agrees_with_rate(cls, data: pa.PolarsData) -> pl.LazyFrame:
+        return data.lazyframe.select(pl.col("band") == band(pl.col("hit_rate")))
+
+
+class _Identity(OfEntry):
+    epoch: int = sure("Compactions and branch summaries up to here; each starts a new prefix.", ge=0)
+    kind: str = sure("What was billed; `assistant` is a conversational response.", isin=get_args(Kind))
+    status: str = sure("How the request ended.", isin=get_args(Status))
+    provider: str = maybe("The provider, as the log names it.")
+    model: str = maybe("The model, as the log names it.")
+    time: Time = maybe("When the entry was recorded.")
+
+
+class Usage(Banded, Tokens, Reported, _Identity):
+    prompt_cost: float = dollars("Cost of input, reads and writes.")
+    cost_source: str = sure("Where prompt_cost is from.", isin=("reported", "model-estimate", "mixed", "unavailable"))
+    savings: float = dollars("What the reads would have cost more as input.")
+
+
+def dtypes(model: type[pa.DataFrameModel]) -> dict[str, pl.DataType]:
+    """Return the Polars type of each of a model's columns."""
+    return {name: column.dtype.type for name, column in model.to_schema().columns.items()}
+
+
+def checked(model: type[pa.DataFrameModel], frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """Return `keys` and the model's columns in their public types. A failure here is our bug, not bad data."""
+    columns = (pl.col(name).cast(dtype) for name, dtype in dtypes(model).items())
+    return model.validate(frame.select(*keys, *columns))

@@ -1,0 +1,63 @@
+"""What reading hands to the analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from cachelab.model.log import Entry, Log
+from cachelab.model.profile import Profile
+
+DEFAULTS = {"status": "recorded", "inherited": False}  # The fields that are never null.
+_FIELDS = Entry.__struct_fields__
+_OF_EVERY_ENTRY = _FIELDS[: _FIELDS.index("kind") + 1]
+
+
+class Rows(NamedTuple):
+    """`Entry` values in two frames, since most fields are empty unless an entry has a `kind`."""
+
+    entries: pl.DataFrame
+    usage: pl.DataFrame  # The other fields, for each entry with a kind, in order.
+
+    @classmethod
+    def split(cls, wide: pl.DataFrame) -> "Rows":
+        return cls(wide.select(_OF_EVERY_ENTRY), wide.drop(_OF_EVERY_ENTRY).filter(wide["kind"].is_not_null()))
+
+    def wide(self) -> pl.DataFrame:
+        """Return one frame with every field."""
+        usage = self.usage.select(pl.all().gather(pl.lit(self.usage_rows())))
+        return self.entries.hstack(
+            usage.with_columns(pl.col(name).fill_null(value) for name, value in DEFAULTS.items())
+        )
+
+    def gather(self, rows: pl.Series) -> "Rows":
+        """Keep the given entries, in the given order."""
+        return Rows(self.entries[rows], self.usage[self.usage_rows().gather(rows).drop_nulls()])
+
+    def usage_rows(self) -> pl.Series:
+        """Return each entry's row in `usage`, or null."""
+        has_usage = pl.col("kind").is_not_null()
+        return self.entries.select(pl.when(has_usage).then(has_usage.cum_sum() - 1)).to_series()
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A `log` column numbers the sessions from the oldest, and gives the order of the rows."""
+
+    logs: pl.DataFrame  # One row per session.
+    rows: Rows  # Each session's in file order.
+    events: pl.DataFrame
+    prefixes: pl.DataFrame  # One row per `Section` of each prefix.
+    problems: pl.DataFrame
+    headers: list[Log]  # Each session's `Log`, without its entries.
+    agents: Mapping[str, Profile]  # By name, for every session's agent.
+
+    def only(self, log: int) -> "Tables":
+        """Keep one session, as number 0."""
+        rows = self.rows.gather((self.rows.entries["log"] == log).arg_true())
+        logs, entries, events, prefixes, problems = (
+            frame.filter(log=log).with_columns(log=pl.lit(0, pl.UInt32))
+            for frame in (self.logs, rows.entries, self.events, self.prefixes, self.problems)
+        )
+        return Tables(logs, Rows(entries, rows.usage), events, prefixes, problems, [self.headers[log]], self.agents)

@@ -1,0 +1,80 @@
+"""The fields that we read of Claude Code's lines. Decoding skips the rest, which is most of a log."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from cachelab.model.log import Count, Timestamp
+
+
+class Split(Struct, gc=False):
+    ephemeral_5m_input_tokens: Count | None = None
+    ephemeral_1h_input_tokens: Count | None = None
+
+
+class Call(Struct, gc=False):
+    type: str | None = None
+    model: str | None = None
+    input_tokens: Count | None = None
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+    cache_creation: Split | None = None
+    output_tokens: Count | None = None
+
+
+class Usage(Call, gc=False):
+    iterations: list[Call] | None = None
+
+
+class Typed(Struct, gc=False):
+    type: str | None = None
+
+
+class Diagnostics(Struct, gc=False):
+    cache_miss_reason: Typed | None = None
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[Typed] | None = None
+    usage: Usage | None = None
+    diagnostics: Diagnostics | None = None
+
+
+class Origin(Struct, rename="camel", gc=False):
+    kind: str | None = None
+    session_id: str | None = None
+
+
+class Shape(Struct, gc=False):
+    system: Any = None
+    tools: list[dict[str, Any]] | None = None
+
+
+class Line(Struct, rename="camel", gc=False):
+    type: str | None = None
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    logical_parent_uuid: str | None = None
+    timestamp: Timestamp | None = None
+    session_id: str | None = None
+    is_sidechain: bool | None = None
+    agent_id: str | None = None
+    cwd: str | None = None
+    version: str | None = None
+    message: Message | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    origin: Origin | None = None
+    effort: str | None = None
+    request_id: str | None = None
+    # On lines that a fork copied.
+    forked_from: Origin | None = None
+    request_session_id: str | None = None
+    # New versions log each request as it is sent, and its system prompt and tools whenever they change.
+    id: str | None = None
+    request_ref: str | None = None
+    shape_hash: str | None = None
+    shape: Shape | None = None

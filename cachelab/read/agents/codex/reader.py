@@ -1,0 +1,177 @@
+"""Codex's rollouts: one chain of events, in which a response's usage can stand several times."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from cachelab.model.log import Entry, Log, Problem, millis
+from cachelab.model.vocabulary import Type
+from cachelab.read.agents.codex.lines import Info, Item, Line, Link, Payload, Source, Subagent, Usage
+from cachelab.read.lines import LineReader
+from cachelab.text.labels import digest
+
+_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
+
+
+class Reader(LineReader[Line]):
+    """Read one rollout file."""
+
+    agent = "codex"
+    shape = Line
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file)
+        self._meta: Payload | None = None
+        self._context = Payload()
+        self._window: int | None = None
+        self._replaying = False  # In a fork, until its own first turn.
+        self._turns: list[str | None] = []  # What each user message on the branch follows.
+        # When the model last got input, and what that was at the first output of the response under way.
+        self._ready: datetime | None = None
+        self._asked: datetime | None = None
+        self._responded = False
+        self._total: Usage | None = None
+        self._seen: set[tuple[datetime | str | None, Usage, Usage | None]] = set()
+        # New versions write a usage record and a token_count for each response. These have had one of the two.
+        self._recorded: dict[Usage, Entry] = {}
+        self._counted: dict[Usage, Entry] = {}
+        self._by_response: dict[str | None, Entry] = {}
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        return record.get("type") in _TYPES and "payload" in record
+
+    def logs(self) -> list[Log]:
+        log, problems = self.log, []
+        has_usage = any(entry.kind for entry in log.entries)
+        if self._replaying and has_usage:
+            problem = "A fork whose parent is not loaded may begin with copies of the parent's requests"
+            problems.append(Problem(1, problem, "Counted them all", log.parent_session, "fork_without_parent"))
+        if unread := self._responded and not has_usage:
+            problems.append(
+                Problem(self.line, "The log has responses but no usage", "Counted none of them", code="no_usage")
+            )
+        gaps = log.gaps or unread or self.lost_lines > 0
+        return [msgspec.structs.replace(log, gaps=gaps, problems=log.problems + problems)]
+
+    def add(self, record: Line) -> None:
+        payload, time = record.payload or Payload(), record.timestamp
+        if record.type == "session_meta":
+            return self._add_meta(payload, time)
+        if self._meta is None:
+            self.report("missing_header", "No session_meta before the first entry", "Named the session after its file")
+            self._meta = Payload()
+        match record.type, payload.type:
+            case "response_item", str(item):
+                if item.endswith("_output") or payload.role not in (None, "assistant"):
+                    self._ready = time
+                else:
+                    self._asked, self._responded = self._asked or self._ready, True
+            case "event_msg", "token_count":
+                if payload.info is not None:
+                    self._add_count(payload.info or Info(), time)
+            case "token_usage_record", _:
+                self._add_record(payload, time)
+            case "turn_context", _:
+                self._context = payload
+                self._await_request(time)
+            case "event_msg", "task_started" | "turn_started":
+                self._start_turn(payload, time)
+            case "event_msg", event if event == "user_message" or payload.item == Item("UserMessage"):
+                self._turns.append(self._append("user", time).parent_id)
+                self._await_request(time)
+            case "event_msg", "thread_rolled_back":
+                edit = self._append("history_edit", time)
+                for _ in range(min(payload.num_turns or 0, len(self._turns))):
+                    edit.parent_id = self._turns.pop()
+            case "compacted", _:
+                if summary := self._by_response.get(payload.compaction_response_id):
+                    summary.type, summary.kind = "usage", "compaction"
+                self._append("compaction", time)
+                self._await_request(time)
+            case line, event if line is None or (line, event) == ("event_msg", None) or payload.usage or payload.info:
+                self.report(
+                    "unknown_entry", "An entry has no type, or usage and a type that we do not know", "Did not count it"
+                )
+                self.lost_lines += 1
+        return None
+
+    def _add_meta(self, meta: Payload, time: datetime | None) -> None:
+        if self._meta is not None:  # A fork replays its parent's too.
+            return
+        self._meta, log = meta, self.log
+        log.session_id, log.project, log.started = meta.id or log.session_id, meta.cwd, millis(meta.timestamp or time)
+        subagent = meta.source.subagent if isinstance(meta.source, Source) else None
+        spawn = subagent.thread_spawn if isinstance(subagent, Subagent) else None
+        log.subagent = subagent is not None
+        log.parent_session = meta.forked_from_id or meta.parent_thread_id or (spawn or Link()).parent_thread_id
+        self._replaying = meta.forked_from_id is not None and meta.history_base is None
+
+    def _start_turn(self, event: Payload, time: datetime | None) -> None:
+        forked = self.log.started
+        if self._replaying and forked is not None and (event.started_at or 0) >= forked // 1000:
+            self.log.entries, self._turns, self._replaying, self._responded = [], [], False, False
+        self._window = event.model_context_window or self._window
+        self._await_request(time)
+
+    def _await_request(self, time: datetime | None) -> None:
+        self._ready, self._asked = time, None
+
+    def _add_count(self, info: Info, time: datetime | None) -> None:
+        usage, total = info.last_token_usage or Usage(), info.total_token_usage
+        previous, self._total = self._total, total
+        self._window = info.model_context_window or self._window
+        # A log that continues another file can open with the last count of that file.
+        carried_over = self._meta and self._meta.history_base and not (previous or self._responded or self._recorded)
+        if (total and total == previous) or carried_over or not self._is_new(time, usage, total):
+            return
+        if (entry := self._recorded.pop(usage, None)) is None:
+            entry = self._counted[usage] = self._add_request(usage, time)
+        entry.context_window = self._window
+        if not self.log.subagent or (self._meta and self._meta.forked_from_id):
+            entry.replay_key = digest(repr((usage, total)))
+
+    def _add_record(self, record: Payload, time: datetime | None) -> None:
+        usage = record.usage or Usage()
+        if not self._is_new(record.response_id or time, usage, None):
+            return
+        if (entry := self._counted.pop(usage, None)) is None:
+            entry = self._recorded[usage] = self._add_request(usage, time)
+        entry.model = record.model or entry.model
+        if record.response_id:
+            self._by_response[record.response_id] = entry
+            entry.request_key = f"{record.thread_id}:{record.response_id}"
+            entry.replay_key = entry.replay_key or record.response_id
+
+    def _is_new(self, mark: datetime | str | None, usage: Usage, total: Usage | None) -> bool:
+        """Tell a request from a line written twice, and from the zeros that follow a compaction or an overflow."""
+        known = (mark, usage, total) in self._seen
+        self._seen.add((mark, usage, total))
+        return not known and (usage.input_tokens, usage.output_tokens) != (0, 0)
+
+    def _add_request(self, usage: Usage, time: datetime | None) -> Entry:
+        entry, meta = self._append("assistant", time), self._meta or Payload()
+        entry.kind, entry.provider, entry.version = "assistant", meta.model_provider or "openai", meta.cli_version
+        entry.model, entry.thinking, entry.context_window = self._context.model, self._context.effort, self._window
+        if (start := millis(self._asked or self._ready)) and entry.time and start <= entry.time:
+            entry.start = start
+        self._await_request(time)
+        prompt, read, write = usage.input_tokens, usage.cached_input_tokens, usage.cache_write_input_tokens
+        if prompt is not None and read is not None and write is not None and read + write <= prompt:
+            entry.input, entry.cache_read, entry.cache_write = prompt - read - write, read, write
+            entry.output = usage.output_tokens
+        if entry.output is None:
+            self.report(
+                "unreadable_usage",
+                "Usage lacks a valid input, cached or output count",
+                "Kept the row with unknown counts",
+            )
+        return entry
+
+    def _append(self, type: Type, time: datetime | None) -> Entry:
+        entries, entry_id = self.log.entries, f"L{self.line}"
+        if entries and entries[-1].line == self.line:  # Two objects share the line.
+            entry_id += f".{len(entries)}"
+        entries.append(Entry(self.line, entry_id, entries[-1].entry_id if entries else None, type, millis(time)))
+        return entries[-1]

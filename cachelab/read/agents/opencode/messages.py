@@ -1,0 +1,187 @@
+"""OpenCode's messages, of versions 1 and 2, and the log that they make. `reader` finds them in files."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from cachelab.model.log import MAX_COUNT, Count, Dollars, Entry, Log, Millis, Problem
+from cachelab.model.vocabulary import Code
+
+
+class Cache(Struct, frozen=True, gc=False):
+    read: Count | None = None
+    write: Count | None = None
+
+
+class Tokens(Struct, frozen=True, gc=False):
+    input: Count | None = None
+    output: Count | None = None
+    reasoning: Count | None = 0
+    total: Count | None = None
+    cache: Cache | None = None
+
+
+class Time(Struct, gc=False):
+    created: Millis | None = None
+    streamed: Millis | None = None
+    completed: Millis | None = None
+    compacted: Millis | None = None  # When a tool's output was pruned.
+
+
+class Timed(Struct, gc=False):
+    time: Time | None = None
+
+
+class Part(Struct, gc=False):
+    type: str | None = None
+    synthetic: bool | None = None
+    state: Timed | None = None
+    tokens: Tokens | None = None
+    cost: Dollars | None = None
+
+
+class Model(Struct, gc=False):
+    id: str | None = None
+    provider: str | None = field(default=None, name="providerID")
+    variant: str | None = None
+
+
+class Details(Struct, rename="camel", gc=False):
+    status_code: Count | None = None
+
+
+class Error(Struct, gc=False):
+    name: str | None = None
+    type: str | None = None
+    data: Details | None = None
+
+
+class Message(Timed, gc=False):
+    id: str | None = None
+    tokens: Tokens | None = None
+    cost: Dollars | None = None
+    error: Error | None = None
+    # Version 1.
+    role: str | None = None
+    model_id: str | None = field(default=None, name="modelID")
+    provider: str | None = field(default=None, name="providerID")
+    variant: str | None = None
+    summary: bool | str | Timed | None = None  # True on a compaction; otherwise an object or text that we skip.
+    # Version 2.
+    type: str | None = None
+    model: Model | None = None
+    status: str | None = None
+
+
+class Row(NamedTuple):
+    """A message, and where it is: its line in an export or its rowid in the database."""
+
+    line: int
+    message: Message
+    parts: list[Part]
+    version: str | None
+
+
+def fill(log: Log, rows: list[Row]) -> Log:
+    """Chain a session's messages in the order of their times, with each prune where it happened."""
+    timed: list[tuple[int, Entry]] = []
+    prunes: dict[int, int] = {}
+    seen: set[str] = set()
+    created = 0
+    for row in rows:
+        message = row.message
+        if message.id in seen:  # An upgraded database holds it in both versions.
+            continue
+        seen.add(name := message.id or f"L{row.line}.{len(seen)}")
+        created = (message.time and message.time.created) or created
+        timed += ((created, entry) for entry in _entries(log, row, name))
+        for part in row.parts:
+            if part.state and part.state.time and part.state.time.compacted:
+                prunes[part.state.time.compacted] = row.line
+    timed += ((time, Entry(line, f"prune-{time}", None, "history_edit", time)) for time, line in prunes.items())
+    for _, entry in sorted(timed, key=lambda pair: pair[0]):
+        entry.parent_id = log.entries[-1].entry_id if log.entries else None
+        log.entries.append(entry)
+    return log
+
+
+def lose(log: Log, line: int | None, code: Code, problem: str, action: str) -> None:
+    """Record that something which may have held usage is left out."""
+    log.problems.append(Problem(line, problem, action, code=code))
+    log.gaps = True
+
+
+def _entries(log: Log, row: Row, name: str) -> Iterator[Entry]:
+    message, time = row.message, row.message.time or Time()
+    role = message.role or message.type
+    if any(part.type is None or (part.tokens and part.type != "step-finish") for part in row.parts):
+        lose(
+            log,
+            row.line,
+            "unknown_entry",
+            "A part has no type, or tokens and a type that we do not know",
+            "Skipped the part",
+        )
+    if role == "assistant" or (role == "compaction" and message.tokens):
+        yield from _requests(log, row, name)
+    elif role is None or message.tokens:
+        lose(
+            log,
+            row.line,
+            "unknown_entry",
+            "A message has no role, or tokens and a role that we do not know",
+            "Did not count it",
+        )
+    elif role == "compaction" and message.status in (None, "completed"):
+        yield Entry(row.line, name, None, "compaction", time.created)
+    elif role == "user" and not (row.parts and all(p.synthetic or p.type == "compaction" for p in row.parts)):
+        yield Entry(row.line, name, None, "user", time.created)
+
+
+def _steps(row: Row) -> list[Part]:
+    """Return the calls behind a response. The message itself repeats the last, and in version 2 is the only one."""
+    message = row.message
+    if steps := [part for part in row.parts if part.type == "step-finish"]:
+        return steps
+    if message.tokens is None:
+        was_sent = message.error is None and message.time is not None and message.time.completed is not None
+    else:  # Zeros are the placeholder of a response under way, or of one that OpenCode wrote itself.
+        was_sent = message.error is not None or message.tokens != Tokens(0, 0, 0, message.tokens.total, Cache(0, 0))
+    return [Part(tokens=message.tokens, cost=message.cost)] if was_sent else []
+
+
+def _requests(log: Log, row: Row, name: str) -> Iterator[Entry]:
+    message, time, steps = row.message, row.message.time or Time(), _steps(row)
+    model = message.model or Model(message.model_id, message.provider, message.variant)
+    for number, step in enumerate(steps, 1):
+        entry = Entry(row.line, name if number == 1 else f"{name}.{number}", None, "assistant", kind="assistant")
+        entry.start, entry.time = time.created, time.streamed or time.completed or time.created
+        entry.provider, entry.model, entry.thinking = model.provider, model.id, model.variant
+        entry.version, entry.total_cost = row.version, step.cost or None
+        if message.summary is True or message.type == "compaction":
+            entry.kind = "compaction"
+            entry.type = "compaction" if number == len(steps) and not message.error else "usage"
+        if (error := message.error) and number == len(steps):
+            entry.status = "cancelled" if "abort" in f"{error.name}{error.type}".lower() else "error"
+            entry.http_status = error.data.status_code if error.data else None
+        _count(entry, step.tokens or Tokens())
+        if entry.output is None:
+            problem = "Tokens lack a valid input, cache or output count"
+            log.problems.append(Problem(row.line, problem, "Kept the row with unknown counts", code="unreadable_usage"))
+        if time.created is not None:  # A fork copies times and tokens under new ids.
+            counts = entry.input, entry.cache_read, entry.cache_write, entry.output
+            entry.request_key = f"{time.created}:{number}:{model.id}:{counts}"
+            entry.inherited = time.created < (log.started or 0)
+        yield entry
+
+
+def _count(entry: Entry, tokens: Tokens) -> None:
+    cache = tokens.cache or Cache()
+    if tokens.input is None or cache.read is None or cache.write is None:
+        return
+    entry.input, entry.cache_read, entry.cache_write = tokens.input, cache.read, cache.write
+    if tokens.output is not None and tokens.reasoning is not None:
+        # Older versions count reasoning within output, which the total gives away.
+        within = tokens.total == tokens.input + cache.read + cache.write + tokens.output
+        entry.output = min(tokens.output + (0 if within else tokens.reasoning), MAX_COUNT)

@@ -1,0 +1,156 @@
+"""OpenCode's files: its SQLite database, which it may be writing to, and its exports."""
+
+import json
+import re
+import sqlite3
+from collections import defaultdict
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+from msgspec import Struct, field
+
+from cachelab.model.log import Log, Millis, UnreadableError
+from cachelab.read.agents.opencode.messages import Message, Part, Row, Timed, fill, lose
+from cachelab.read.database import DAMAGE, explain
+from cachelab.read.decode import REFUSALS, Record, objects, salvage, unreadable_values
+from cachelab.read.lines import MAX_BAD_LINES
+
+_EXPORT = re.compile(rb'\W*(Exporting session: \w+\W*)?(info|messages)"\s*:')  # The notice can be captured with it.
+_INFO = re.compile(r'"info"\s*:\s*')
+_MESSAGES = re.compile(r'"messages"\s*:\s*\[')
+_GAP = re.compile(r"[\s,]*")
+_LIST_END = re.compile(r"\]\s*[,}]")
+_NEXT_MESSAGE = re.compile(r"\n {4}(?=\{)")  # As OpenCode indents an export.
+_SCAN = json.JSONDecoder(strict=False).raw_decode
+
+
+class Location(Struct):
+    directory: str | None = None
+
+
+class Session(Timed):
+    """A row of the session table, or an export's `info`."""
+
+    id: str | None = None
+    version: str | None = None
+    directory: str | None = None
+    location: Location | None = None
+    time_created: Millis | None = None
+    parent_id: str | None = None
+    exported_parent_id: str | None = field(default=None, name="parentID")
+    fork_session_id: str | None = None
+
+
+class Exported(Message, gc=False):
+    """A message of version 2, or one of version 1 with its parts."""
+
+    info: Message | None = None
+    parts: list[Part] | None = None
+
+
+def is_export(head: bytes) -> bool:
+    """Tell whether a file that starts like this is an export."""
+    return bool(_EXPORT.match(head) and re.search(rb'"(projectID|sessionID|parts)"\s*:', head))
+
+
+def has_messages(tables: set[str]) -> bool:
+    """Tell whether a database with these tables is OpenCode's."""
+    return {"message", "part"} <= tables or "session_message" in tables
+
+
+def read_database(database: sqlite3.Connection, tables: set[str]) -> list[Log]:
+    """Return the sessions in a database of version 1 or 2."""
+    sessions: dict[Any, dict[str, Any]] = {}
+    for table in sorted(tables & {"session", "session_v2"}):
+        sessions |= {row.get("id"): row for row in map(dict, database.execute(f"SELECT * FROM {table}"))}
+    sources = sorted(tables & {"message", "session_message"})
+    used = database.execute(" UNION ".join(f"SELECT DISTINCT session_id FROM {table}" for table in sources))
+    return [_read_session(database, sources, name, sessions.get(name, {})) for (name,) in used.fetchall()]
+
+
+def _read_session(database: sqlite3.Connection, tables: list[str], name: Any, columns: dict[str, Any]) -> Log:
+    log = Log("opencode", str(name))
+    version = _describe(log, _decode(log, None, json.dumps(columns, default=list).encode(), Session) or Session())
+    rows: list[Row] = []
+    try:
+        if "message" in tables:
+            parts = defaultdict(list)
+            query = """SELECT part.rowid, message_id, CAST(part.data AS BLOB) FROM message
+                JOIN part ON message_id = message.id WHERE message.session_id = ? ORDER BY message_id, part.id"""
+            for line, message_id, data in database.execute(query, [name]):
+                if part := _decode(log, line, data, Part):
+                    parts[message_id].append(part)
+            query = "SELECT rowid, id, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY id"
+            for line, message_id, data in database.execute(query, [name]):
+                if message := _decode(log, line, data, Message):
+                    message.id = str(message_id)
+                    rows.append(Row(line, message, parts[message_id], version))
+        if "session_message" in tables:
+            version = None if rows else version  # That is the version which began the session.
+            query = "SELECT rowid, id, type, CAST(data AS BLOB) FROM session_message WHERE session_id = ? ORDER BY id"
+            for line, message_id, type, data in database.execute(query, [name]):
+                if message := _decode(log, line, data, Message):
+                    message.id, message.type = str(message_id), str(type)
+                    rows.append(Row(line, message, [], version))
+    except DAMAGE as error:
+        lose(log, None, "unreadable_file", explain(error), "Skipped the rest of the session")
+    return fill(log, rows)
+
+
+def read_export(file: str, stream: IO[bytes]) -> list[Log]:
+    """Read message by message, so that damage costs one message and each has a line number."""
+    text = stream.read().decode(errors="replace")
+    log = Log("opencode", Path(file).name.split(".")[0] or "unnamed")
+    messages = _MESSAGES.search(text)
+    if messages is None:
+        raise UnreadableError("unreadable_file", "An OpenCode export with no list of messages")
+    found: list[tuple[int, Exported]] = []
+    line, counted, end = 1, 0, messages.end()
+    while (gap := _GAP.match(text, end)) and not _LIST_END.match(text, start := gap.end()):
+        line, counted = line + text.count("\n", counted, start), start
+        end = _end(text, start)
+        if item := _decode(log, line, text[start:end].encode(), Exported):
+            found.append((line, item))
+        if end == len(text) or len(log.problems) > MAX_BAD_LINES:
+            last = line + text.count("\n", start, end)
+            lose(log, last, "unreadable_line", "The export is cut short or damaged", "Skipped the rest")
+            break
+    info = _INFO.search(text, 0, messages.start()) or _INFO.search(text, end)
+    data = text[info.end() : _end(text, info.end())].encode() if info else b""
+    version = _describe(log, _decode(log, 1, data, Session) or Session())
+    return [fill(log, [Row(line, item.info or item, item.parts or [], version) for line, item in found])]
+
+
+def _end(text: str, start: int) -> int:
+    """Return where the value at `start` ends or, if it is damaged, where the next message begins."""
+    try:
+        return _SCAN(text, start)[1]
+    except (ValueError, RecursionError):
+        following = _NEXT_MESSAGE.search(text, start)
+        return following.end() if following else len(text)
+
+
+def _describe(log: Log, session: Session) -> str | None:
+    """Give `log` the session's id, folder, start and parent, and return its version."""
+    log.session_id = session.id or log.session_id
+    log.project = session.location.directory if session.location else session.directory
+    log.started = session.time.created if session.time else session.time_created
+    spawner = session.parent_id or session.exported_parent_id
+    log.subagent, log.parent_session = spawner is not None, spawner or session.fork_session_id
+    return session.version
+
+
+def _decode(log: Log, line: int | None, data: bytes | None, shape: type[Record]) -> Record | None:
+    try:
+        return msgspec.json.decode(data or b"", type=shape)
+    except REFUSALS:
+        bad: list[str] = []
+    try:
+        record = salvage(next(objects(data or b"")), shape, bad)
+    except (ValueError, StopIteration):
+        lose(log, line, "unreadable_line", "A record is not a valid JSON object", "Skipped the record")
+        return None
+    if bad:
+        log.problems.append(unreadable_values(line, bad))
+    return record

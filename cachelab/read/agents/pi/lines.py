@@ -1,0 +1,62 @@
+"""The fields that we read of Pi's lines. Decoding skips the rest, which is most of a log."""
+
+from typing import Any
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from cachelab.model.log import Count, Dollars, Millis, Timestamp
+
+
+class Cost(Struct, rename="camel", gc=False):
+    input: Dollars | None = None
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+    output: Dollars | None = None
+    total: Dollars | None = None
+    total_from_provider: bool | None = None
+
+
+class Usage(Struct, rename="camel", gc=False):
+    input: Count | None = None
+    cache_read: Count | None = None
+    cache_write: Count | None = None
+    cache_write_1h: Count | None = msgspec.field(default=None, name="cacheWrite1h")
+    output: Count | None = None
+    cost: Cost | None = None
+
+
+class Message(Struct, rename="camel", gc=False):
+    role: str | None = None
+    timestamp: Millis | None = None
+    provider: str | None = None
+    model: str | None = None
+    response_model: str | None = None
+    usage: Usage | UnsetType | None = UNSET
+    stop_reason: str | None = None
+    error_message: str | None = None
+    duration_ms: float | None = None
+    thinking_level: str | None = None
+    content: msgspec.Raw = msgspec.Raw()  # Decoded for system messages only.
+    sections: dict[str, str | None] | None = None
+    tools_added: list[dict[str, Any]] | None = None
+    tools_removed: list[dict[str, Any]] | None = None
+
+
+class Line(Struct, rename="camel", gc=False):
+    type: str | None = None
+    id: str | None = None
+    parent_id: Any = UNSET  # Any, because an unreadable parent must not pass for a root's null.
+    timestamp: Timestamp | None = None
+    message: Message | None = None
+    system_message: Message | None = None
+    usage: Usage | UnsetType | None = UNSET
+    kind: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    thinking_level: str | None = None
+    version: Count | None = None
+    cwd: str | None = None
+    parent_session: str | None = None
+    branched_from: str | None = None
+    simulated: bool | None = None

@@ -1,0 +1,226 @@
+"""Pi's session files, versions 1 to 3, and those of the agents built on it."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from cachelab.model.log import Entry, Log, Section, millis
+from cachelab.model.vocabulary import Kind, Status, Type
+from cachelab.read.agents.pi.lines import Line, Message, Usage
+from cachelab.read.lines import LineReader
+from cachelab.text.labels import digest
+
+UNREADABLE_ID = "(unreadable)"
+_TYPES: dict[str | None, Type] = {
+    "compaction": "compaction",
+    "branch_summary": "branch_summary",
+    "usage": "usage",
+    "context_edit": "history_edit",
+}
+_ROLES: dict[str | None, Type] = {"user": "user", "toolResult": "tool_result"}
+_STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled"}
+
+
+class State(NamedTuple):
+    """The settings in force after an entry."""
+
+    thinking: str | None = None
+    prefix: str | None = None
+    # When the thinking level was set, and the state until then.
+    since: int = 0
+    before: "State | None" = None
+
+    def thinking_at(self, start: int | None) -> str | None:
+        """Return the level at a request's start: one set during a response is written before that response."""
+        state = self
+        while start is not None and state.since > start and state.before is not None:
+            state = state.before
+        return state.thinking
+
+
+class Reader(LineReader[Line]):
+    """Read one Pi session file."""
+
+    agent = "pi"
+    shape = Line
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file)
+        self._has_header = False
+        self._is_tree: bool | None = None
+        self._state = State()
+        self._states: dict[str | None, State] = {}
+        self._last_id: str | None = None
+        self._last_response: Entry | None = None
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        if record.get("type") == "session":
+            return "id" in record and ("cwd" in record or "timestamp" in record or "version" in record)
+        return record.get("type") == "message" and isinstance(record.get("message"), dict)
+
+    def logs(self) -> list[Log]:
+        self.log.gaps |= self.lost_lines > 0 and self._is_tree is False
+        return [self.log]
+
+    def add(self, record: Line) -> None:
+        entry_id, parent, message = record.id, record.parent_id, record.message
+        # Nearly every line is a message that follows the line before it, and speed matters for those alone.
+        if not (self._is_tree and entry_id and parent and parent == self._last_id and message):
+            if record.type == "session":
+                return self._add_header(record)
+            if record.type == "title" and entry_id is None:
+                return None
+            entry_id, parent = self._link(record)
+        entry = Entry(self.line, entry_id, parent, "other", millis(record.timestamp))
+        if message is None or record.type != "message":
+            self._add_other(entry, record)
+        elif message.role == "assistant":
+            self._add_response(entry, message)
+        else:
+            self._add_message(entry, message)
+        self._states[entry_id] = self._state
+        self._last_id = entry_id
+        return self.log.entries.append(entry)
+
+    def _add_header(self, header: Line) -> None:
+        if self._has_header:
+            return self.report("extra_header", "A session header in the middle of the file", "Skipped the line")
+        log = self.log
+        self._has_header = True
+        log.session_id = header.id or log.session_id
+        log.project, log.started, log.simulated = header.cwd, millis(header.timestamp), bool(header.simulated)
+        if parent := header.parent_session or header.branched_from:
+            log.parent_session = re.split(r"[/\\_]", parent)[-1].removesuffix(".jsonl")  # From <time>_<id>.jsonl.
+        if header.version is not None:
+            self._is_tree = header.version > 1
+        self._state = State(header.thinking_level)
+        return None
+
+    def _link(self, record: Line) -> tuple[str, str | None]:
+        """Return an entry's id and its parent's, and take up the state in force at that parent."""
+        if not self._has_header:
+            self.report(
+                "missing_header", "No session header before the first entry", "Named the session after its file"
+            )
+            self._has_header = True
+        if self._last_id is None:
+            self._states[""] = self._state  # What every root starts from.
+            if self._is_tree is None:
+                self._is_tree = record.id is not None and record.parent_id is not UNSET
+        entry_id, parent = record.id, record.parent_id
+        if not self._is_tree:
+            entry_id, parent = f"L{self.line}", self._last_id
+            if entry_id in self._states:  # Two objects share the line.
+                entry_id += f".{len(self.log.entries)}"
+        elif not entry_id:
+            self.report("missing_id", "An entry has no id", "Kept it under its line number, outside the tree")
+            entry_id, parent = f"L{self.line}", UNREADABLE_ID
+        elif parent is not None and not isinstance(parent, str):
+            parent = UNREADABLE_ID
+        if parent != self._last_id:
+            self._state = self._states.get(parent, self._state if parent else self._states[""])
+        return entry_id, parent
+
+    def _add_message(self, entry: Entry, message: Message) -> None:
+        entry.type = _ROLES.get(message.role, "other")
+        if message.role == "system":
+            self._patch_prefix(message, self._state.prefix)
+        elif message.role == "toolResult" and message.usage is not UNSET:
+            self._add_usage(entry, "tool", message.usage)
+        elif message.role is None or message.usage is not UNSET:
+            self._lose("A message has no role that we know")
+
+    def _add_response(self, entry: Entry, message: Message) -> None:
+        self._add_usage(entry, "assistant", message.usage)
+        entry.type, self._last_response = "assistant", entry
+        entry.start, entry.provider, entry.model = message.timestamp, message.provider, message.model
+        entry.served_model = message.response_model
+        entry.thinking = message.thinking_level or self._state.thinking_at(message.timestamp)
+        entry.prefix = self._state.prefix
+        entry.status = _STATUSES.get(message.stop_reason, "recorded")
+        if entry.status == "error" and (code := re.match(r"[45][0-9][0-9]\b", message.error_message or "")):
+            entry.http_status = int(code[0])
+        if message.duration_ms is not None and 0 <= message.duration_ms < 1e12:
+            entry.duration_ms = round(message.duration_ms)
+
+    def _add_other(self, entry: Entry, record: Line) -> None:
+        entry.type = _TYPES.get(record.type, "other")
+        state = self._state
+        if entry.type == "usage":
+            self._add_usage(entry, "cache_warm" if record.kind == "cache_warm" else "usage", record.usage)
+            entry.start, entry.provider, entry.model = entry.time, record.provider, record.model
+            if sent := self._last_response:  # Warming sends the last request again, whatever was set since.
+                entry.thinking, entry.prefix = sent.thinking, sent.prefix
+        elif entry.type == "compaction" or entry.type == "branch_summary":
+            if record.usage is not UNSET:
+                self._add_usage(entry, entry.type, record.usage)
+            if record.system_message is not None:
+                self._patch_prefix(record.system_message, None)
+        elif record.type == "thinking_level_change":
+            self._state = State(record.thinking_level, state.prefix, entry.time or 0, state)
+        elif record.type in (None, "message"):
+            self._lose("An entry has no type or no message")
+        elif record.usage is not UNSET or (record.message is not None and record.message.usage is not UNSET):
+            self._lose("Usage on an entry of a type that we do not know")
+
+    def _lose(self, problem: str) -> None:
+        self.report("unknown_entry", problem, "Kept it as bookkeeping; any usage in it is not counted")
+        self.lost_lines += 1
+
+    def _add_usage(self, entry: Entry, kind: Kind, usage: Usage | UnsetType | None) -> None:
+        entry.kind = kind
+        if not usage or usage.input is None or usage.cache_read is None or usage.cache_write is None:
+            return self.report(
+                "unreadable_usage",
+                "Usage lacks a valid input, cacheRead or cacheWrite",
+                "Kept the row with unknown counts",
+            )
+        entry.input, entry.cache_read, entry.cache_write = usage.input, usage.cache_read, usage.cache_write
+        entry.cache_write_1h, entry.output = usage.cache_write_1h, usage.output
+        if cost := usage.cost:
+            entry.input_cost, entry.read_cost, entry.write_cost = cost.input, cost.cache_read, cost.cache_write
+            entry.output_cost = cost.output
+            if cost.total_from_provider:
+                entry.total_cost = cost.total
+        return None
+
+    def _patch_prefix(self, message: Message, prefix: str | None) -> None:
+        """Apply a system message to the sections and tools in force, keeping only their digests."""
+        parts = {(part.category, part.name): part for part in self.log.prefixes.get(prefix or "", ())}
+        if added := _text(message.content):  # It is appended to what earlier system messages said.
+            old = parts.get(("system", "content"), Section("system", "content", "", 0))
+            parts["system", "content"] = Section(
+                "system", "content", digest(old.digest + added), old.length + len(added)
+            )
+        for name, text in (message.sections or {}).items():
+            if text is None:
+                parts.pop(("system", name), None)
+            else:
+                parts["system", name] = Section("system", name, digest(text), len(text))
+        for tool in message.tools_removed or ():
+            parts.pop(("tools", _name(tool)), None)
+        for tool in message.tools_added or ():
+            name, text = _name(tool), msgspec.json.encode(tool).decode()
+            parts["tools", name] = Section("tools", name, digest(text), len(text))
+        key = digest(repr(sorted(parts.items())))
+        self.log.prefixes[key] = list(parts.values())
+        self._state = self._state._replace(prefix=key)
+
+
+def _name(tool: dict[str, Any]) -> str:
+    return name if isinstance(name := tool.get("name"), str) else "(unnamed)"
+
+
+def _text(content: msgspec.Raw) -> str:
+    """Return the text of a string or of a list of text blocks."""
+    try:
+        value = json.loads(bytes(content).decode(errors="replace") or "null")
+    except RecursionError:
+        return ""
+    if isinstance(value, list):
+        return "".join(str(block.get("text", "")) for block in value if isinstance(block, dict))
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,28 @@
+"""Everything that cachelab knows about one agent, or one kind of usage file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from cachelab.model.log import Log
+from cachelab.model.profile import Profile
+from cachelab.read.database import Database
+from cachelab.read.lines import LineReader
+
+
+class Document(NamedTuple):
+    """A format that is read whole. `read` raises `UnreadableError` if there is nothing to save."""
+
+    recognises: Callable[[bytes], bool]  # From the file's first bytes.
+    read: Callable[[str, IO[bytes]], list[Log]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Descriptor(Profile):
+    """A profile, with where the logs are and how they are recognised and read."""
+
+    locations: Callable[[], list[Path]] = list
+    lines: tuple[type[LineReader[Any]], ...] = ()
+    documents: tuple[Document, ...] = ()
+    databases: tuple[Database, ...] = ()

@@ -1,0 +1,1 @@
+"""Cleaning labels, and writing rates, money and spans."""

@@ -1,0 +1,115 @@
+"""How text from logs, rates, money and counts are put into words."""
+
+import hashlib
+import re
+from datetime import timedelta
+
+MAX_LABEL = 128
+MODERATE_FROM, HIGH_FROM = 50, 90
+
+# Both patterns are also run by Polars, so they keep to the syntax that Python and Rust share.
+CONTROLS = (
+    r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
+    r"|[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]"
+)
+KEYS = (
+    r"\b[spr]k[-_][A-Za-z0-9_-]{16,}|sk-(?:ant|proj|or)-[A-Za-z0-9_-]{8,}|sk-[A-Za-z0-9]{20,}"
+    r"|(?:gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AIza)[A-Za-z0-9_-]{16,}|(?:gsk_|hf_|npm_|xai-)[A-Za-z0-9]{20,}"
+    r"|A[KS]IA[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,}|[Bb]earer +[A-Za-z0-9._~+/=-]{8,}"
+)
+
+
+def clean(text: str, limit: int = MAX_LABEL) -> str:
+    """Strip terminal controls, redact keys and cut to `limit` characters.
+
+    A label that had to change ends in a digest of the original, so different values stay different.
+
+    >>> clean("gpt-5.4"), clean("\\x1b[31mred")
+    ('gpt-5.4', 'red~8bcf50')
+    """
+    cleaned = printable(text[: 4 * limit])
+    if cleaned == text and len(text) <= limit:
+        return text
+    return f"{cleaned[: limit - 7]}~{digest(text)[:6]}"
+
+
+def printable(text: str) -> str:
+    """Strip terminal controls and half characters, and redact keys."""
+    return re.sub(KEYS, "[redacted]", re.sub(CONTROLS, "", text.encode(errors="replace").decode()))
+
+
+def digest(text: str) -> str:
+    """Fingerprint text in 16 hex digits."""
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
+def rate(value: float | None) -> str:
+    """Show a percentage with at most two decimals, never rounded to zero, into another band or up to 100.
+
+    >>> rate(93.4), rate(89.999), rate(0.001), rate(None)
+    ('93.4%', '<90%', '<0.01%', 'unknown')
+    """
+    if value is None:
+        return "unknown"
+    if 0 < value < 0.01:
+        return "<0.01%"
+    shown = round(value, 2)
+    if value < shown and shown in (MODERATE_FROM, HIGH_FROM, 100):
+        return f"<{shown:g}%"
+    return f"{shown:g}%"
+
+
+def money(dollars: float | None) -> str:
+    """Show dollars to the cent, or to four decimals where that would read as nothing.
+
+    >>> money(1234.5), money(0.0031), money(None)
+    ('$1,234.50', '$0.0031', 'unknown')
+    """
+    if dollars is None:
+        return "unknown"
+    size = abs(dollars)
+    if 0 < size < 0.0001:
+        return "<$0.0001"
+    amount = f"${size:.4f}" if 0 < size < 0.01 else f"${size:,.2f}"
+    return f"-{amount}" if dollars < 0 else amount
+
+
+def count(number: int | None) -> str:
+    """Show a whole number with thousands separators."""
+    return "unknown" if number is None else f"{number:,}"
+
+
+def plural(number: int, noun: str) -> str:
+    """Count a noun.
+
+    >>> plural(1, "miss"), plural(1200, "miss"), plural(2, "record")
+    ('1 miss', '1,200 misses', '2 records')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def part_of(part: int, whole: int, noun: str) -> str:
+    """Count a part of something, or just the whole if that is the part.
+
+    >>> part_of(2, 3, "record"), part_of(3, 3, "record")
+    ('2 of 3 records', '3 records')
+    """
+    return f"{part:,} of {plural(whole, noun)}" if part < whole else plural(whole, noun)
+
+
+def marked(text: str, simulated: bool) -> str:
+    """Say so after a heading if its data is simulated."""
+    return f"{text} (simulated)" if simulated else text
+
+
+def span(length: timedelta | None) -> str:
+    """Show a duration in its largest sensible unit.
+
+    >>> span(timedelta(seconds=42)), span(timedelta(seconds=330))
+    ('42 s', '5.5 min')
+    """
+    if length is None:
+        return "unknown"
+    seconds = length.total_seconds()
+    size, unit = (3600, "h") if abs(seconds) >= 7200 else (60, "min") if abs(seconds) >= 120 else (1, "s")
+    return f"{round(seconds / size, 1):g} {unit}"
