@@ -142,7 +142,12 @@ def test_reuse_is_pooled_by_tokens_and_never_across_the_lifetime():
             "is_miss": False,
         }
     )
-    rows = reuse_chart(reuse, simulated=False).data["values"]
+    requests = reuse.with_columns(
+        baseline_lifetime="lifetime",
+        cache_read=pl.col("reused") * pl.col("eligible_tokens") / 100,
+        missed_tokens=pl.when("is_miss").then(2000),
+    )
+    rows = reuse_chart(requests, simulated=False).data["values"]
     assert [(row["reused"], row["requests"]) for row in rows] == [(90, 2), (0, 1)]
 
 
