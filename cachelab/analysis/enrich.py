@@ -40,6 +40,11 @@ class Enrichment:
         return copies(self.layout.usage, self.tables.logs)
 
     @cached_property
+    def extras(self) -> pl.DataFrame:
+        """The further columns of users' own rows, with one row for each usage row."""
+        return pl.DataFrame()
+
+    @cached_property
     def _looked_up(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         return costs.look_up(self.layout.usage, self.options.table)
 

@@ -49,7 +49,18 @@ class Entry(Struct, omit_defaults=True, gc=False):
     tap_prefix: str | None = None  # A key of Log.prefixes, from the request that the tap saw.
     version: str | None = None
     context_window: Count | None = None
+    mode: str | None = None  # Fast mode or a collaboration mode, with a name for the ordinary one too.
+    # How it was served, where that is not the standard way.
+    speed: str | None = None
+    tier: str | None = None  # A service tier, or "batch".
+    region: str | None = None
+    web_searches: Count | None = None
     # How it went.
+    reasoning: Count | None = None  # Part of output.
+    early_output: bool | None = None  # The output was counted before the response ended.
+    reported_reason: str | None = None  # The provider's code for a miss, where that is no cause of ours.
+    limit_used: float | None = None  # The used percentage of the subscription's shortest window,
+    limit_minutes: Count | None = None  # and that window's length.
     reported_cause: ReportedCause | None = None
     http_status: Count | None = None
     duration_ms: Count | None = None
@@ -95,6 +106,9 @@ class Log(Struct):
     subagent: bool = False
     started: Millis | None = None
     simulated: bool = False
+    label: str | None = None  # The name that the user gave to its source.
+    conversation: bool = True  # False where a file names none, so that its requests cannot be compared.
+    agent_cost: Dollars | None = None  # The agent's own total for the session, with subagents and side calls.
     gaps: bool = False  # Lines were lost and no broken link would show it, so the report is incomplete.
     entries: list[Entry] = []
     events: list[Event] = []

@@ -1,6 +1,7 @@
 """What the analysis may know about an agent, so that it needs no agent's name."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 # What a log can record, in the words of the docs' table.
 RECORDS = {
@@ -19,6 +20,16 @@ RECORDS = {
 }
 
 
+class Setting(NamedTuple):
+    """Something that a user of one agent can change."""
+
+    subject: str  # The policy or cause that it acts on. In "compact", the text has the placeholder `$tokens`.
+    text: str  # To paste.
+    file: str  # Where it goes.
+    role: str | None = None  # "main" or "subagent", if it is not for both.
+    note: str = ""  # What else its user should know, in full sentences.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Profile:
     """The part of an agent's descriptor that is not about reading."""
@@ -27,3 +38,5 @@ class Profile:
     title: str
     always: tuple[str, ...] = ()  # The keys of `RECORDS` that its logs record.
     sometimes: tuple[str, ...] = ()  # Those that only some versions or providers record.
+    dates_prompt: bool = False  # It puts today's date into its system prompt.
+    settings: tuple[Setting, ...] = ()

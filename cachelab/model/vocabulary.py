@@ -9,7 +9,19 @@ ReportedCause = Literal["system_changed", "tools_changed", "model_changed", "mes
 Category = Literal["system", "developer", "instructions", "tools"]
 
 # Each event, with words that fit after "requests that follow".
-EVENTS: dict[str, str] = {}
+EVENTS = {
+    "restart": "a restart of the agent",
+    "skill": "a skill being loaded",
+    "turn_after_skill": "the first user message after a skill",
+    "turn_after_plan": "the first user message after a plan",
+    "prompt_command": "a slash command that sends a prompt",
+    "session_start_hook": "a session-start hook",
+    "teammate_message": "a teammate's message",
+    "interruption": "an interruption",
+    "synthetic_reply": "a reply that the agent wrote itself",
+    "tool_search": "a tool search",
+    "image": "an image",
+}
 
 # The kinds of problem. The docs say what each means.
 Code = Literal[

@@ -24,6 +24,9 @@ _LOGS = {
     "started": pl.Int64,
     "gaps": pl.Boolean,
     "twin": pl.Boolean,
+    "label": pl.String,
+    "conversation": pl.Boolean,
+    "agent_cost": pl.Float64,
 }
 _PREFIXES = {"log": pl.UInt32, **dict.fromkeys(("prefix", "category", "name", "digest"), pl.String), "length": pl.Int64}
 _PROBLEMS = {
@@ -100,7 +103,8 @@ def _named(sessions: list[_Found], loaded: Counter[str]) -> tuple[pl.DataFrame, 
             )
             problems.append((number, file, problem))
         flags = log.subagent, log.simulated, log.started, log.gaps, loaded[log.session_id] > 1
-        rows.append((name, log.agent, log.project, _shown(file), log.parent_session, *flags))
+        about = log.label, log.conversation, log.agent_cost
+        rows.append((name, log.agent, log.project, _shown(file), log.parent_session, *flags, *about))
     logs = pl.DataFrame(rows, _LOGS, orient="row").with_row_index("log")
     return logs.with_columns(pl.col("started").cast(TIME)), problems
 

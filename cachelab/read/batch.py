@@ -17,13 +17,20 @@ from cachelab.text import labels
 TIME = pl.Datetime("ms", "UTC")
 _IDS = ("entry_id", "parent_id", "request_key", "replay_key")
 _LABELS = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
+_LABELS += ("mode", "speed", "tier", "region", "reported_reason")
 _CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause}
 _SPECIAL: dict[str, pl.DataType] = {
     **dict.fromkeys(_IDS, pl.String()),
     **dict.fromkeys(_LABELS, pl.Categorical()),
     **{name: pl.Enum(get_args(choices)) for name, choices in _CHOICES.items()},
     **{name: pl.Float64() for name in Entry.__struct_fields__ if name.endswith("_cost")},
-    **{"time": TIME, "start": TIME, "inherited": pl.Boolean()},
+    **{
+        "time": TIME,
+        "start": TIME,
+        "inherited": pl.Boolean(),
+        "early_output": pl.Boolean(),
+        "limit_used": pl.Float64(),
+    },
 }
 _TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}
 _AS_JSON = _TYPES | dict.fromkeys((*_LABELS, *_CHOICES), pl.String()) | dict.fromkeys(("time", "start"), pl.Int64())
