@@ -73,6 +73,7 @@ def load(
         "zone": zone,
         "miss_threshold": miss_threshold,
         "max_ancestry": max_ancestry,
+        "cache": cache,
     }
 
     named: Any = source

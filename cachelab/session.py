@@ -105,8 +105,8 @@ class Session:
 
     @property
     def leaves(self) -> pl.DataFrame:
-        """The ends of all branches."""
-        return self._active.leaves.clone()
+        """The ends of all branches, each with its requests and their cost. Together they are the whole session."""
+        return self._history._selection.leaves.clone()
 
     def at(self, leaf_id: str) -> "Session":
         """Return the session along the branch that ends at an entry."""

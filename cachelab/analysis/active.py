@@ -4,7 +4,7 @@ from functools import cached_property
 
 import polars as pl
 
-from cachelab.analysis import prefixes, records
+from cachelab.analysis import prefixes, records, tree
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.enrich import Enrichment
 from cachelab.analysis.layout import Layout
@@ -30,7 +30,12 @@ class Active:
 
     @cached_property
     def records(self) -> pl.DataFrame:
-        return checked(schemas.Records, self._records)
+        entries = self.layout.entries.select("log", boundary="type").with_columns(*self.layout.position)
+        boundaries = entries.filter("on_branch", pl.col("boundary").is_in(tree.EPOCH_BOUNDARIES))
+        named = self._records.join(
+            boundaries.select("log", "epoch", "boundary"), ["log", "epoch"], "left", maintain_order="left"
+        )
+        return checked(schemas.Records, named)
 
     @cached_property
     def sessions(self) -> pl.DataFrame:
@@ -44,13 +49,6 @@ class Active:
     def entries(self) -> pl.DataFrame:
         layout = self.layout
         return checked(schemas.Entries, layout.of_logs(layout.entries.with_columns(*layout.position), "session_id"))
-
-    @cached_property
-    def leaves(self) -> pl.DataFrame:
-        parents = self.entries.select("session_id", entry_id="parent_id")
-        leaves = self.entries.join(parents, ["session_id", "entry_id"], how="anti", maintain_order="left")
-        active = pl.col("entry_id").is_in(self.sessions["leaf_id"].implode())
-        return checked(schemas.Leaves, leaves.with_columns(active=active))
 
     @cached_property
     def prefix_changes(self) -> pl.DataFrame:

@@ -26,6 +26,7 @@ class Options:
     zone: tzinfo | None = None  # None is the system's.
     max_ancestry: int = 1_000_000
     miss_threshold: int = 1024
+    cache: bool = False  # Whether the cache folder may be used.
 
 
 class Enrichment:

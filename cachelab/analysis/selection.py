@@ -10,6 +10,7 @@ from cachelab.analysis.accounting import is_response
 from cachelab.analysis.active import Active
 from cachelab.analysis.enrich import Enrichment
 from cachelab.analysis.findings import findings
+from cachelab.analysis.leaves import leaves
 from cachelab.errors import CachelabError
 from cachelab.model import schemas
 from cachelab.model.schemas import checked
@@ -76,6 +77,16 @@ class Selection:
     @cached_property
     def misses(self) -> pl.DataFrame:
         return checked(schemas.Misses, self.rows.filter("is_miss"))
+
+    @cached_property
+    def leaves(self) -> pl.DataFrame:
+        """The ends of the selected session's branches, with the requests of all of them."""
+        layout, on_any_branch = self.active.layout, replace(self, log=None)._chosen
+        usage = self.enrichment.priced.select("log", "cost", chosen=on_any_branch).filter(log=self.log)
+        requests = usage.with_columns(layout.usage["row"]).filter("chosen")
+        entries = layout.of_logs(layout.entries.with_columns(*layout.position), "session_id")
+        active = pl.col("entry_id").is_in(layout.branches.ends["leaf_id"].implode())
+        return checked(schemas.Leaves, leaves(entries, layout.links["link"], requests).with_columns(active=active))
 
     @cached_property
     def problems(self) -> pl.DataFrame:

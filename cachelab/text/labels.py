@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta, tzinfo
 
 MAX_LABEL = 128
 MODERATE_FROM, HIGH_FROM = 50, 90
@@ -100,6 +100,16 @@ def part_of(part: int, whole: int, noun: str) -> str:
 def marked(text: str, simulated: bool) -> str:
     """Say so after a heading if its data is simulated."""
     return f"{text} (simulated)" if simulated else text
+
+
+def moment(time: datetime | None, zone: tzinfo | None) -> str:
+    """Show a time in a zone, which it names. A `zone` of None is the system's.
+
+    >>> from zoneinfo import ZoneInfo
+    >>> moment(datetime.fromisoformat("2026-07-01T12:00Z"), ZoneInfo("Europe/Paris"))
+    '2026-07-01 14:00:00 CEST'
+    """
+    return "unknown" if time is None else f"{time.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
 
 
 def span(length: timedelta | None) -> str:

@@ -1,6 +1,6 @@
 """The frames about sessions, their entries and their active branches."""
 
-from typing import get_args
+from typing import Any, get_args
 
 import pandera.polars as pa
 
@@ -21,6 +21,10 @@ from cachelab.model.schemas.columns import (
 from cachelab.model.vocabulary import Category, Kind, Type
 
 
+def _boundary() -> Any:
+    return maybe("What began its epoch. Null in the first.", isin=("compaction", "branch_summary"))
+
+
 class Records(Usage):
     """Usage rows of active branches, in branch order. A response is compared with the one before it in its epoch."""
 
@@ -34,6 +38,7 @@ class Records(Usage):
     miss_premium: float = dollars("What the re-billed tokens cost more than as reads.")
     model_changed: bool = maybe("Whether the provider or model differs.")
     start_gap: Span = maybe("Time between the two requests' starts, at least 0.")
+    boundary: str = _boundary()
 
 
 class _Origin(OfSession):
@@ -85,6 +90,10 @@ class Leaves(OfEntry):
     line: int = sure("Its line in the file.", ge=0)
     time: Time = maybe("When it was recorded.")
     active: bool = sure("Whether it ends the active branch.")
+    requests: int = sure("Its billed requests. A shared one counts once, for the active branch if it can.", ge=0)
+    cost: float = dollars("Their cost; the leaves add up to the whole session. Null if any request's is unknown.")
+    known_cost: float = dollars("A partial sum: cost over the priced requests.")
+    unpriced: int = sure("Requests with no known cost.", ge=0)
 
 
 class _Point(pa.DataFrameModel):
@@ -99,6 +108,7 @@ class Trend(Banded, _Point):
     label: str = sure("The rate as shown, never rounded into another band.")
     epoch: int = sure("Compactions and branch summaries up to here.", ge=0)
     new_epoch: bool = sure("Whether the point before it is in another epoch.")
+    boundary: str = _boundary()
 
 
 class PrefixChanges(OfEntry):
