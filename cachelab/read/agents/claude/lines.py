@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from cachelab.model.log import Count, Timestamp
+from cachelab.model.log import Count, Dollars, Timestamp
 
 
 class Split(Struct, gc=False):
@@ -22,12 +22,32 @@ class Call(Struct, gc=False):
     output_tokens: Count | None = None
 
 
+class ServerTools(Struct, gc=False):
+    web_search_requests: Count | None = None
+
+
+class OutputDetails(Struct, gc=False):
+    thinking_tokens: Count | None = None
+
+
 class Usage(Call, gc=False):
     iterations: list[Call] | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    inference_geo: str | None = None
+    server_tool_use: ServerTools | None = None
+    output_tokens_details: OutputDetails | None = None
 
 
 class Typed(Struct, gc=False):
     type: str | None = None
+
+
+class Block(Struct, gc=False):
+    type: str | None = None
+    name: str | None = None
+    text: str | None = None
+    content: Raw = Raw()  # A tool's result.
 
 
 class Diagnostics(Struct, gc=False):
@@ -37,7 +57,8 @@ class Diagnostics(Struct, gc=False):
 class Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
-    content: str | list[Typed] | None = None
+    content: str | list[Block] | None = None
+    stop_reason: str | UnsetType | None = UNSET
     usage: Usage | None = None
     diagnostics: Diagnostics | None = None
 
@@ -50,6 +71,14 @@ class Origin(Struct, rename="camel", gc=False):
 class Shape(Struct, gc=False):
     system: Any = None
     tools: list[dict[str, Any]] | None = None
+
+
+class Detail(Struct, rename="camel", gc=False):
+    """An `attachment`, or the `data` of a `progress` line."""
+
+    type: str | None = None
+    hook_event: str | None = None
+    hook_name: str | None = None
 
 
 class Line(Struct, rename="camel", gc=False):
@@ -69,7 +98,12 @@ class Line(Struct, rename="camel", gc=False):
     is_compact_summary: bool | None = None
     origin: Origin | None = None
     effort: str | None = None
+    simulated: bool | None = None
     request_id: str | None = None
+    content: Any = None  # A system line's text.
+    attachment: Detail | None = None
+    data: Detail | None = None
+    total_cost: Dollars | None = field(default=None, name="totalCostUSD")
     # On lines that a fork copied.
     forked_from: Origin | None = None
     request_session_id: str | None = None

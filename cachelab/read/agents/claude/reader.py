@@ -1,19 +1,23 @@
 """Claude Code's transcripts: a tree of lines, of which many can make one response."""
 
 import json
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, get_args
 
-from cachelab.model.log import Entry, Log, Section, millis
+from msgspec import UNSET
+
+from cachelab.model.log import Entry, Event, Log, Section, millis
 from cachelab.model.vocabulary import Kind, ReportedCause, Type
-from cachelab.read.agents.claude.lines import Call, Line, Message, Origin, Shape, Typed, Usage
+from cachelab.read.agents.claude import events
+from cachelab.read.agents.claude.lines import Call, Line, Message, Shape, Usage
 from cachelab.read.lines import LineReader
 from cachelab.text.labels import digest
 
 # A file can hold nothing but these.
 _BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title")
-_TOOL_RESULT, _BACKGROUND_RESULT = Typed("tool_result"), Origin("task-notification")
+_CODE = re.compile(r"[a-z_]{1,40}")
 _CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
 _BOUNDARIES: dict[str | None, Type] = {"compact_boundary": "compaction", "microcompact_boundary": "history_edit"}
 _ITERATIONS: dict[str | None, tuple[Type, Kind]] = {
@@ -34,6 +38,7 @@ class Step:
     log: Log
     subagent: str | None
     tip: str | None = None  # Its last entry.
+    due: tuple[str, ...] = ()  # The events that the next user message on this branch will be.
     time: datetime | None = None  # Of its latest line.
     calls: tuple[Entry, ...] = ()
     usage: Usage | None = None
@@ -51,6 +56,7 @@ class Reader(LineReader[Line]):
         self._responses: dict[str, Step] = {}  # By message id.
         self._latest: dict[str | None, Step] = {}  # By subagent; None is the main conversation.
         self._sent: dict[str | None, Line] = {}
+        self._pending: dict[str | None, list[str]] = {}  # Events of the process since its last request, by subagent.
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -84,6 +90,8 @@ class Reader(LineReader[Line]):
             step = self._add_user(step, record)
         elif record.subtype in _BOUNDARIES:
             self._append(step, record, _BOUNDARIES[record.subtype])
+        elif names := events.of_other(record):
+            self._note(step, names)
         if record.timestamp and (step.time is None or record.timestamp > step.time):
             step.time = record.timestamp
         self._steps[record.uuid] = self._latest[step.subagent] = step
@@ -96,6 +104,8 @@ class Reader(LineReader[Line]):
             self._sent[record.id] = record
         elif record.type == "api-request-shape" and record.shape and record.shape_hash:
             self.log.prefixes[digest(record.shape_hash)] = _sections(record.shape)
+        elif record.type == "cost-state" and record.total_cost is not None:
+            self.log.agent_cost = record.total_cost  # It is cumulative, over resumes too.
 
     def _parent(self, record: Line) -> Step:
         link = record.parent_uuid or record.logical_parent_uuid
@@ -119,7 +129,7 @@ class Reader(LineReader[Line]):
     def _begin(self, record: Line, subagent: str | None) -> Log:
         log = Log(self.agent, self.log.session_id, prefixes=self.log.prefixes) if self._latest else self.log
         log.session_id, log.project = record.session_id or log.session_id, record.cwd
-        log.started = log.started or millis(record.timestamp)
+        log.started, log.simulated = log.started or millis(record.timestamp), bool(record.simulated)
         if subagent:  # Agent ids can be short enough to collide.
             log.subagent, log.parent_session, log.session_id = True, log.session_id, f"{subagent}@{log.session_id}"
         return log
@@ -131,21 +141,37 @@ class Reader(LineReader[Line]):
         return entry
 
     def _add_user(self, step: Step, record: Line) -> Step:
-        content = record.message and record.message.content
-        if (isinstance(content, list) and _TOOL_RESULT in content) or record.origin == _BACKGROUND_RESULT:
+        content, names = record.message and record.message.content, events.of_user(record)
+        is_result = isinstance(content, list) and any(block.type == "tool_result" for block in content)
+        if is_result or "background_result" in names:
             self._append(step, record, "tool_result")
         elif not (record.is_meta or record.is_compact_summary):
+            names += step.due
             step = Step(step.log, step.subagent, step.tip)
             self._append(step, record, "user")
+        if names:
+            self._note(step, names)
         return step
+
+    def _note(self, step: Step, names: list[str]) -> None:
+        for name in names:
+            if name in events.OF_THE_PROCESS:
+                self._pending.setdefault(step.subagent, []).append(name)
+            elif step.tip is not None:
+                step.log.events.append(Event(step.tip, name))
+            if (due := events.NEXT_TURN.get(name)) and due not in step.due:
+                step.due += (due,)
 
     def _add_response(self, parent: Step, record: Line, message: Message) -> Step:
         if message.model == "<synthetic>":
+            self._note(parent, ["synthetic_reply"])
             return parent
         key = message.id or record.request_id or str(record.uuid)
         step = self._responses.get(key)
         if step is None:
-            step = self._responses[key] = Step(parent.log, parent.subagent, parent.tip)
+            if (pending := self._pending.pop(parent.subagent, None)) and parent.tip is not None:
+                parent.log.events += (Event(parent.tip, name) for name in dict.fromkeys(pending))
+            step = self._responses[key] = Step(parent.log, parent.subagent, parent.tip, parent.due)
             entry = self._append(step, record, "assistant")
             step.calls = (entry,)
             entry.request_key, entry.version, entry.thinking = key, record.version, record.effort
@@ -158,6 +184,8 @@ class Reader(LineReader[Line]):
             if source and source != record.session_id and not step.subagent:
                 entry.inherited, step.log.parent_session = True, source
         self._count(step, record, message)
+        if isinstance(message.content, list) and (names := events.of_response(message.content)):
+            self._note(step, names)
         return step
 
     def _count(self, step: Step, record: Line, message: Message) -> None:
@@ -165,6 +193,10 @@ class Reader(LineReader[Line]):
         first, usage = step.calls[0], message.usage or Usage()
         if message.diagnostics and (reason := message.diagnostics.cache_miss_reason):
             first.reported_cause = _CAUSES.get(reason.type)
+            if first.reported_cause is None and _CODE.fullmatch(reason.type or ""):
+                first.reported_reason = reason.type
+        if message.stop_reason is not UNSET and first.early_output is not False:
+            first.early_output = message.stop_reason is None
         step.calls[-1].time = millis(record.timestamp) or first.time
         if usage == step.usage:
             return
@@ -183,7 +215,13 @@ class Reader(LineReader[Line]):
             entry.type, entry.kind = _ITERATIONS.get(call.type, ("usage", "usage"))
             entry.model = model = call.model or message.model or entry.model
             entry.provider = "anthropic" if model and "claude" in model else None
+            entry.speed = entry.mode = usage.speed or entry.speed
+            entry.tier, entry.region = usage.service_tier or entry.tier, usage.inference_geo or entry.region
             self._fill(entry, call)
+        if usage.server_tool_use:
+            first.web_searches = usage.server_tool_use.web_search_requests
+        if usage.output_tokens_details and len(calls) == 1:
+            first.reasoning = usage.output_tokens_details.thinking_tokens
 
     def _fill(self, entry: Entry, call: Call) -> None:
         counts = call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens

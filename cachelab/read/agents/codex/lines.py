@@ -1,6 +1,8 @@
 """The fields that we read of Codex's lines. Decoding skips the rest, which is most of a log."""
 
-from msgspec import UNSET, Struct, UnsetType
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from cachelab.model.log import Count, Timestamp
 
@@ -12,8 +14,30 @@ class Usage(Struct, frozen=True, gc=False):
     output_tokens: Count | None = None
 
 
+class Counts(Usage, frozen=True, gc=False):
+    reasoning_output_tokens: Count | None = None
+
+
+class Window(Struct, gc=False):
+    used_percent: Annotated[float, Meta(ge=0, le=1e6)] | None = None
+    window_minutes: Count | None = None
+
+
+class Limits(Struct, gc=False):
+    primary: Window | None = None
+    secondary: Window | None = None
+
+
+class Mode(Struct, gc=False):
+    mode: str | None = None
+
+
+class Settings(Struct, gc=False):
+    service_tier: str | None = None
+
+
 class Info(Struct, gc=False):
-    last_token_usage: Usage | None = None
+    last_token_usage: Counts | None = None
     total_token_usage: Usage | None = None
     model_context_window: Count | None = None
 
@@ -47,18 +71,36 @@ class Payload(Struct, gc=False):
     parent_thread_id: str | None = None
     history_base: Link | None = None
     source: str | Source | None = None
+    simulated: bool | None = None
     # turn_context
     model: str | None = None
     effort: str | None = None
+    collaboration_mode: Mode | None = None
+    current_date: str | None = None
+    # These are only compared with those of the turn before.
+    approval_policy: Any = None
+    sandbox_policy: Any = None
+    permission_profile: Any = None
+    personality: Any = None
+    final_output_json_schema: Any = None
+    user_instructions: Any = None
+    developer_instructions: Any = None
+    summary: Raw = Raw()  # Undecoded, because a reasoning item has its text under this name.
     # Events and items.
     role: str | None = None
+    name: str | None = None
     item: Item | None = None
+    action: Item | None = None
+    images: list[Raw] | None = None
+    local_images: list[Raw] | None = None
+    thread_settings: Settings | None = None
+    rate_limits: Limits | None = None
     started_at: float | None = None
     model_context_window: Count | None = None
     num_turns: Count | None = None
     info: Info | UnsetType | None = UNSET
     # token_usage_record and compacted
-    usage: Usage | None = None
+    usage: Counts | None = None
     thread_id: str | None = None
     response_id: str | None = None
     compaction_response_id: str | None = None

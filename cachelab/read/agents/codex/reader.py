@@ -1,17 +1,29 @@
 """Codex's rollouts: one chain of events, in which a response's usage can stand several times."""
 
+import math
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from cachelab.model.log import Entry, Log, Problem, millis
+from cachelab.model.log import Entry, Event, Log, Problem, millis
 from cachelab.model.vocabulary import Type
-from cachelab.read.agents.codex.lines import Info, Item, Line, Link, Payload, Source, Subagent, Usage
+from cachelab.read.agents.codex import settings
+from cachelab.read.agents.codex.lines import Counts, Info, Item, Limits, Line, Link, Payload, Source, Subagent, Usage
 from cachelab.read.lines import LineReader
 from cachelab.text.labels import digest
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
+# By the type of an item or event, or the name of the tool that it calls.
+_EVENTS: dict[str | None, str] = {
+    "turn_aborted": "interruption",
+    "error": "api_error",
+    "stream_error": "api_error",
+    "tool_search_call": "tool_search",
+    "web_search_call": "server_tool",
+    "view_image": "image",
+    "spawn_agent": "subagent",
+}
 
 
 class Reader(LineReader[Line]):
@@ -25,6 +37,9 @@ class Reader(LineReader[Line]):
         self._meta: Payload | None = None
         self._context = Payload()
         self._window: int | None = None
+        self._tier: str | None = None
+        self._searches = 0  # In the response under way.
+        self._outcome: list[str] = []  # Its events, which belong after its entry.
         self._replaying = False  # In a fork, until its own first turn.
         self._turns: list[str | None] = []  # What each user message on the branch follows.
         # When the model last got input, and what that was at the first output of the response under way.
@@ -68,18 +83,26 @@ class Reader(LineReader[Line]):
                     self._ready = time
                 else:
                     self._asked, self._responded = self._asked or self._ready, True
+                    self._add_output(payload)
             case "event_msg", "token_count":
                 if payload.info is not None:
-                    self._add_count(payload.info or Info(), time)
+                    self._add_count(payload.info or Info(), payload.rate_limits, time)
+            case "event_msg", "thread_settings_applied" if payload.thread_settings:
+                self._set_tier(payload.thread_settings.service_tier)
+            case "event_msg", event if event in _EVENTS:
+                self._note(_EVENTS[event])
             case "token_usage_record", _:
                 self._add_record(payload, time)
             case "turn_context", _:
+                self._note(*settings.changes(self._context, payload))
                 self._context = payload
                 self._await_request(time)
             case "event_msg", "task_started" | "turn_started":
                 self._start_turn(payload, time)
             case "event_msg", event if event == "user_message" or payload.item == Item("UserMessage"):
                 self._turns.append(self._append("user", time).parent_id)
+                if payload.images or payload.local_images:
+                    self._note("image")
                 self._await_request(time)
             case "event_msg", "thread_rolled_back":
                 edit = self._append("history_edit", time)
@@ -104,7 +127,7 @@ class Reader(LineReader[Line]):
         log.session_id, log.project, log.started = meta.id or log.session_id, meta.cwd, millis(meta.timestamp or time)
         subagent = meta.source.subagent if isinstance(meta.source, Source) else None
         spawn = subagent.thread_spawn if isinstance(subagent, Subagent) else None
-        log.subagent = subagent is not None
+        log.subagent, log.simulated = subagent is not None, bool(meta.simulated)
         log.parent_session = meta.forked_from_id or meta.parent_thread_id or (spawn or Link()).parent_thread_id
         self._replaying = meta.forked_from_id is not None and meta.history_base is None
 
@@ -112,14 +135,34 @@ class Reader(LineReader[Line]):
         forked = self.log.started
         if self._replaying and forked is not None and (event.started_at or 0) >= forked // 1000:
             self.log.entries, self._turns, self._replaying, self._responded = [], [], False, False
+            self.log.events, self._outcome, self._searches = [], [], 0
         self._window = event.model_context_window or self._window
         self._await_request(time)
+
+    def _set_tier(self, tier: str | None) -> None:
+        if (tier or "default") != (self._tier or "default"):
+            self._note("tier_changed")
+        self._tier = tier
+
+    def _add_output(self, item: Payload) -> None:
+        if item.type == "agent_message":  # From another agent, and so an input.
+            return self._note("teammate_message")
+        if name := _EVENTS.get(item.name or item.type):
+            self._outcome.append(name)
+        if item.type == "web_search_call" and item.action in (None, Item("search")):  # Opening a page is no search.
+            self._searches += 1
+        return None
+
+    def _note(self, *names: str) -> None:
+        if self.log.entries:
+            self.log.events += (Event(self.log.entries[-1].entry_id, name) for name in names)
 
     def _await_request(self, time: datetime | None) -> None:
         self._ready, self._asked = time, None
 
-    def _add_count(self, info: Info, time: datetime | None) -> None:
-        usage, total = info.last_token_usage or Usage(), info.total_token_usage
+    def _add_count(self, info: Info, limits: Limits | None, time: datetime | None) -> None:
+        counts, total = info.last_token_usage or Counts(), info.total_token_usage
+        usage = _identity(counts)
         previous, self._total = self._total, total
         self._window = info.model_context_window or self._window
         # A log that continues another file can open with the last count of that file.
@@ -127,17 +170,21 @@ class Reader(LineReader[Line]):
         if (total and total == previous) or carried_over or not self._is_new(time, usage, total):
             return
         if (entry := self._recorded.pop(usage, None)) is None:
-            entry = self._counted[usage] = self._add_request(usage, time)
+            entry = self._counted[usage] = self._add_request(counts, time)
         entry.context_window = self._window
+        if limits and (windows := [w for w in (limits.primary, limits.secondary) if w and w.used_percent is not None]):
+            shortest = min(windows, key=lambda window: window.window_minutes or math.inf)
+            entry.limit_used, entry.limit_minutes = shortest.used_percent, shortest.window_minutes
         if not self.log.subagent or (self._meta and self._meta.forked_from_id):
             entry.replay_key = digest(repr((usage, total)))
 
     def _add_record(self, record: Payload, time: datetime | None) -> None:
-        usage = record.usage or Usage()
+        counts = record.usage or Counts()
+        usage = _identity(counts)
         if not self._is_new(record.response_id or time, usage, None):
             return
         if (entry := self._counted.pop(usage, None)) is None:
-            entry = self._recorded[usage] = self._add_request(usage, time)
+            entry = self._recorded[usage] = self._add_request(counts, time)
         entry.model = record.model or entry.model
         if record.response_id:
             self._by_response[record.response_id] = entry
@@ -150,17 +197,22 @@ class Reader(LineReader[Line]):
         self._seen.add((mark, usage, total))
         return not known and (usage.input_tokens, usage.output_tokens) != (0, 0)
 
-    def _add_request(self, usage: Usage, time: datetime | None) -> Entry:
+    def _add_request(self, usage: Counts, time: datetime | None) -> Entry:
         entry, meta = self._append("assistant", time), self._meta or Payload()
         entry.kind, entry.provider, entry.version = "assistant", meta.model_provider or "openai", meta.cli_version
-        entry.model, entry.thinking, entry.context_window = self._context.model, self._context.effort, self._window
+        context = self._context
+        entry.model, entry.thinking, entry.context_window = context.model, settings.effort(context), self._window
+        entry.mode = context.collaboration_mode.mode if context.collaboration_mode else None
+        entry.tier, entry.web_searches = self._tier, self._searches or None
+        self._note(*self._outcome)
+        self._outcome, self._searches = [], 0
         if (start := millis(self._asked or self._ready)) and entry.time and start <= entry.time:
             entry.start = start
         self._await_request(time)
         prompt, read, write = usage.input_tokens, usage.cached_input_tokens, usage.cache_write_input_tokens
         if prompt is not None and read is not None and write is not None and read + write <= prompt:
             entry.input, entry.cache_read, entry.cache_write = prompt - read - write, read, write
-            entry.output = usage.output_tokens
+            entry.output, entry.reasoning = usage.output_tokens, usage.reasoning_output_tokens
         if entry.output is None:
             self.report(
                 "unreadable_usage",
@@ -175,3 +227,8 @@ class Reader(LineReader[Line]):
             entry_id += f".{len(entries)}"
         entries.append(Entry(self.line, entry_id, entries[-1].entry_id if entries else None, type, millis(time)))
         return entries[-1]
+
+
+def _identity(counts: Counts) -> Usage:
+    """Return the counts that tell one response from another. Archives hold digests of their `repr`."""
+    return Usage(counts.input_tokens, counts.cached_input_tokens, counts.cache_write_input_tokens, counts.output_tokens)

@@ -5,8 +5,17 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from cachelab.model.log import MAX_COUNT, Count, Dollars, Entry, Log, Millis, Problem
+from cachelab.model.log import MAX_COUNT, Count, Dollars, Entry, Event, Log, Millis, Problem
 from cachelab.model.vocabulary import Code
+
+# By a part's tool, the kind of its file or its type.
+_EVENTS: dict[str | None, str] = {
+    "skill": "skill",
+    "task": "subagent",
+    "subtask": "subagent",
+    "image": "image",
+    "retry": "api_error",
+}
 
 
 class Cache(Struct, frozen=True, gc=False):
@@ -36,6 +45,8 @@ class Timed(Struct, gc=False):
 class Part(Struct, gc=False):
     type: str | None = None
     synthetic: bool | None = None
+    tool: str | None = None
+    mime: str | None = None
     state: Timed | None = None
     tokens: Tokens | None = None
     cost: Dollars | None = None
@@ -62,6 +73,7 @@ class Message(Timed, gc=False):
     tokens: Tokens | None = None
     cost: Dollars | None = None
     error: Error | None = None
+    agent: str | None = None  # A profile, such as build or plan, with its own prompt and tools.
     # Version 1.
     role: str | None = None
     model_id: str | None = field(default=None, name="modelID")
@@ -88,6 +100,7 @@ def fill(log: Log, rows: list[Row]) -> Log:
     timed: list[tuple[int, Entry]] = []
     prunes: dict[int, int] = {}
     seen: set[str] = set()
+    agent = None
     created = 0
     for row in rows:
         message = row.message
@@ -95,7 +108,14 @@ def fill(log: Log, rows: list[Row]) -> Log:
             continue
         seen.add(name := message.id or f"L{row.line}.{len(seen)}")
         created = (message.time and message.time.created) or created
-        timed += ((created, entry) for entry in _entries(log, row, name))
+        entries = list(_entries(log, row, name))
+        if entries:
+            log.events += (Event(entries[-1].entry_id, event) for event in _events(row, entries[-1]))
+            if entries[0].kind == "assistant":
+                if timed and agent and message.agent not in (None, agent):
+                    log.events.append(Event(timed[-1][1].entry_id, "agent_switched"))
+                agent = message.agent or agent
+        timed += ((created, entry) for entry in entries)
         for part in row.parts:
             if part.state and part.state.time and part.state.time.compacted:
                 prunes[part.state.time.compacted] = row.line
@@ -137,6 +157,14 @@ def _entries(log: Log, row: Row, name: str) -> Iterator[Entry]:
         yield Entry(row.line, name, None, "compaction", time.created)
     elif role == "user" and not (row.parts and all(p.synthetic or p.type == "compaction" for p in row.parts)):
         yield Entry(row.line, name, None, "user", time.created)
+
+
+def _events(row: Row, entry: Entry) -> list[str]:
+    """Return the events in a message, of which `entry` is the last entry."""
+    names = [_EVENTS.get(part.tool or (part.mime or "").partition("/")[0] or part.type) for part in row.parts]
+    if entry.status != "recorded":
+        names.append("interruption" if entry.status == "cancelled" else "api_error")
+    return [name for name in dict.fromkeys(names) if name]
 
 
 def _steps(row: Row) -> list[Part]:
@@ -185,3 +213,4 @@ def _count(entry: Entry, tokens: Tokens) -> None:
         # Older versions count reasoning within output, which the total gives away.
         within = tokens.total == tokens.input + cache.read + cache.write + tokens.output
         entry.output = min(tokens.output + (0 if within else tokens.reasoning), MAX_COUNT)
+        entry.reasoning = tokens.reasoning

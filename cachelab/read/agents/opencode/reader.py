@@ -40,6 +40,7 @@ class Session(Timed):
     parent_id: str | None = None
     exported_parent_id: str | None = field(default=None, name="parentID")
     fork_session_id: str | None = None
+    simulated: bool | None = None
 
 
 class Exported(Message, gc=False):
@@ -133,7 +134,7 @@ def _end(text: str, start: int) -> int:
 
 def _describe(log: Log, session: Session) -> str | None:
     """Give `log` the session's id, folder, start and parent, and return its version."""
-    log.session_id = session.id or log.session_id
+    log.session_id, log.simulated = session.id or log.session_id, bool(session.simulated)
     log.project = session.location.directory if session.location else session.directory
     log.started = session.time.created if session.time else session.time_created
     spawner = session.parent_id or session.exported_parent_id

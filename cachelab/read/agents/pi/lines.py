@@ -23,6 +23,7 @@ class Usage(Struct, rename="camel", gc=False):
     cache_write: Count | None = None
     cache_write_1h: Count | None = msgspec.field(default=None, name="cacheWrite1h")
     output: Count | None = None
+    reasoning: Count | None = None
     cost: Cost | None = None
 
 
@@ -37,10 +38,15 @@ class Message(Struct, rename="camel", gc=False):
     error_message: str | None = None
     duration_ms: float | None = None
     thinking_level: str | None = None
-    content: msgspec.Raw = msgspec.Raw()  # Decoded for system messages only.
+    content: msgspec.Raw = msgspec.Raw()  # Decoded for system and user messages only.
     sections: dict[str, str | None] | None = None
     tools_added: list[dict[str, Any]] | None = None
     tools_removed: list[dict[str, Any]] | None = None
+
+
+class Block(Struct, gc=False):
+    type: str | None = None
+    text: str = ""
 
 
 class Line(Struct, rename="camel", gc=False):

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from cachelab.model.log import Entry, Log, Section, millis
+from cachelab.model.log import Entry, Event, Log, Section, millis
 from cachelab.model.vocabulary import Kind, Status, Type
-from cachelab.read.agents.pi.lines import Line, Message, Usage
+from cachelab.read.agents.pi.lines import Block, Line, Message, Usage
+from cachelab.read.decode import REFUSALS
 from cachelab.read.lines import LineReader
 from cachelab.text.labels import digest
 
@@ -22,6 +23,15 @@ _TYPES: dict[str | None, Type] = {
 }
 _ROLES: dict[str | None, Type] = {"user": "user", "toolResult": "tool_result"}
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled"}
+# By a response's stop reason or a message's role.
+_EVENTS: dict[str | None, str] = {
+    "aborted": "interruption",
+    "error": "api_error",
+    "bashExecution": "shell_command",
+    "custom": "extension_message",
+    "hookMessage": "extension_message",
+}
+_decode_content = msgspec.json.Decoder(str | list[Block]).decode
 
 
 class State(NamedTuple):
@@ -29,6 +39,7 @@ class State(NamedTuple):
 
     thinking: str | None = None
     prefix: str | None = None
+    skill: bool = False  # The last user message loaded one.
     # When the thinking level was set, and the state until then.
     since: int = 0
     before: "State | None" = None
@@ -127,12 +138,30 @@ class Reader(LineReader[Line]):
 
     def _add_message(self, entry: Entry, message: Message) -> None:
         entry.type = _ROLES.get(message.role, "other")
+        if message.role == "user":
+            self._add_prompt(entry, message)
+        elif message.role in _EVENTS:
+            self._note(entry, _EVENTS[message.role])
         if message.role == "system":
             self._patch_prefix(message, self._state.prefix)
         elif message.role == "toolResult" and message.usage is not UNSET:
             self._add_usage(entry, "tool", message.usage)
         elif message.role is None or message.usage is not UNSET:
             self._lose("A message has no role that we know")
+
+    def _add_prompt(self, entry: Entry, message: Message) -> None:
+        blocks = _blocks(message.content)
+        if any(block.type == "image" for block in blocks):
+            self._note(entry, "image")
+        if self._state.skill:
+            self._note(entry, "turn_after_skill")
+        if skill := any(block.text.startswith('<skill name="') for block in blocks):
+            self._note(entry, "skill")
+        if skill != self._state.skill:
+            self._state = self._state._replace(skill=skill)
+
+    def _note(self, entry: Entry, name: str) -> None:
+        self.log.events.append(Event(entry.entry_id, name))
 
     def _add_response(self, entry: Entry, message: Message) -> None:
         self._add_usage(entry, "assistant", message.usage)
@@ -142,6 +171,8 @@ class Reader(LineReader[Line]):
         entry.thinking = message.thinking_level or self._state.thinking_at(message.timestamp)
         entry.prefix = self._state.prefix
         entry.status = _STATUSES.get(message.stop_reason, "recorded")
+        if message.stop_reason in _STATUSES:
+            self._note(entry, _EVENTS[message.stop_reason])
         if entry.status == "error" and (code := re.match(r"[45][0-9][0-9]\b", message.error_message or "")):
             entry.http_status = int(code[0])
         if message.duration_ms is not None and 0 <= message.duration_ms < 1e12:
@@ -161,7 +192,9 @@ class Reader(LineReader[Line]):
             if record.system_message is not None:
                 self._patch_prefix(record.system_message, None)
         elif record.type == "thinking_level_change":
-            self._state = State(record.thinking_level, state.prefix, entry.time or 0, state)
+            self._state = State(record.thinking_level, state.prefix, state.skill, entry.time or 0, state)
+        elif record.type == "custom_message" and record.usage is UNSET:
+            self._note(entry, "extension_message")
         elif record.type in (None, "message"):
             self._lose("An entry has no type or no message")
         elif record.usage is not UNSET or (record.message is not None and record.message.usage is not UNSET):
@@ -180,7 +213,7 @@ class Reader(LineReader[Line]):
                 "Kept the row with unknown counts",
             )
         entry.input, entry.cache_read, entry.cache_write = usage.input, usage.cache_read, usage.cache_write
-        entry.cache_write_1h, entry.output = usage.cache_write_1h, usage.output
+        entry.cache_write_1h, entry.output, entry.reasoning = usage.cache_write_1h, usage.output, usage.reasoning
         if cost := usage.cost:
             entry.input_cost, entry.read_cost, entry.write_cost = cost.input, cost.cache_read, cost.cache_write
             entry.output_cost = cost.output
@@ -213,6 +246,15 @@ class Reader(LineReader[Line]):
 
 def _name(tool: dict[str, Any]) -> str:
     return name if isinstance(name := tool.get("name"), str) else "(unnamed)"
+
+
+def _blocks(content: msgspec.Raw) -> list[Block]:
+    """Return the blocks of a user message. Text that cannot be decoded shows no event."""
+    try:
+        value: str | list[Block] = _decode_content(content)
+    except REFUSALS:
+        return []
+    return [Block("text", value)] if isinstance(value, str) else value
 
 
 def _text(content: msgspec.Raw) -> str:
