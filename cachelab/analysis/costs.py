@@ -1,17 +1,25 @@
 """What each usage row cost: as reported where that is above zero, else by the price table, else unknown."""
 
+from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any, NamedTuple
 
 import polars as pl
 from msgspec.structs import astuple
 
 from cachelab.model.schemas import Models, dtypes
-from cachelab.providers.prices import PriceTable
+from cachelab.model.schemas.columns import UNPRICED_REASONS
+from cachelab.providers.names import base_model
+from cachelab.providers.prices import Model, PriceTable
+from cachelab.providers.variants import STANDARD, Variant
 
 MODEL_KEY = ("provider", "model", "served_model")
-_TABLE = ("table_input", "table_read", "table_write", "table_write_1h", "table_output")
+_OFFER_KEY = ("book", *MODEL_KEY, "speed", "tier", "region")
+_OFFERS = {"model_number": pl.UInt32, "variant": pl.Categorical, "base_model": pl.Categorical, "listed": pl.Boolean}
+_PER_TOKEN = ("table_input", "table_read", "table_write", "table_write_1h", "table_output")
+_TABLE = (*_PER_TOKEN, "table_search")
 _RULES = {
-    "model_number": pl.UInt32,
+    "offer": pl.UInt32,
     **dict.fromkeys(_TABLE, pl.Float64),
     **{"above": pl.Int64, "since": pl.Date, "opens": pl.Int64, "lasts": pl.Int64},
 }
@@ -20,25 +28,59 @@ _PROMPT = {"input": "input_cost", "cache_read": "read_cost", "cache_write": "wri
 one_hour_price = pl.coalesce("table_write_1h", 2 * pl.col("table_input"))
 
 
-def look_up(usage: pl.DataFrame, table: PriceTable) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Return one row for each model in use, and those models' price rules in dollars per token."""
-    models, rules = [], []
-    for number, key in enumerate(usage.select(MODEL_KEY).unique().cast(pl.String).sort(MODEL_KEY).iter_rows()):
-        found = table.lookup(*key)
-        lifetimes = (seconds and timedelta(seconds=seconds) for seconds in found.facts[:2])
-        models.append((*key, *found[:3], *lifetimes, *found.facts[2:]))
-        rules += [(number, *astuple(rule)) for rule in found.rules]
-    return (
-        pl.DataFrame(models, dtypes(Models), orient="row").with_row_index("model_number"),
-        pl.DataFrame(rules, _RULES, orient="row").with_columns(pl.col(_TABLE) / 1e6).with_row_index("rule"),
+class LookedUp(NamedTuple):
+    """What the price table says. An offer is one model, served in one way, under one session's archived prices."""
+
+    models: pl.DataFrame
+    offers: pl.DataFrame
+    rules: pl.DataFrame  # In dollars per token and per search.
+    offer_of_row: pl.Series
+
+
+def look_up(usage: pl.DataFrame, table: PriceTable, archived: Sequence[bytes]) -> LookedUp:
+    """Ask the table once for each offer in use. `archived` has each log's own prices."""
+    books = {prices: number for number, prices in enumerate(dict.fromkeys(archived))}
+    tables = [table.of_session(prices) for prices in books]
+    book_of_log = pl.Series([books[prices] for prices in archived], dtype=pl.UInt32)
+    keys = usage.with_columns(book=book_of_log.gather(usage["log"])).select(_OFFER_KEY)
+    distinct = keys.unique().sort(pl.col(MODEL_KEY).cast(pl.String), "book").with_row_index("offer")
+
+    found: dict[tuple[Any, ...], tuple[int, Model]] = {}
+    offers, rules = [], []
+    for offer, book, provider, name, served, *how in distinct.iter_rows():
+        key = (provider, name, served, book)
+        if key not in found:
+            found[key] = len(found), tables[book].lookup(provider, name, served)
+        (number, model), variant = found[key], Variant(*how)
+        offers.append((number, variant.name, name and base_model(name), bool(model.rules)))
+        rules += [(offer, *astuple(rule)) for rule in model.rules_for(variant)]
+    models = [_described(key[:3], model) for key, (_, model) in found.items()]
+    per_unit = pl.col(_PER_TOKEN) / 1e6, pl.col("table_search") / 1e3
+    return LookedUp(
+        pl.DataFrame(models, dtypes(Models)).with_row_index("model_number"),
+        pl.DataFrame(offers, _OFFERS, orient="row"),
+        pl.DataFrame(rules, _RULES, orient="row").with_columns(per_unit).with_row_index("rule"),
+        keys.join(distinct, _OFFER_KEY, how="left", nulls_equal=True, maintain_order="left")["offer"],
     )
 
 
-def with_table(usage: pl.DataFrame, models: pl.DataFrame, rules: pl.DataFrame) -> pl.DataFrame:
-    """Add each row's `model_number`, and the table's prices at its date and prompt size."""
-    keys = models.select("model_number", pl.col(MODEL_KEY).cast(pl.Categorical))
-    numbers = usage.select(MODEL_KEY).join(keys, MODEL_KEY, how="left", nulls_equal=True, maintain_order="left")
-    usage = usage.with_columns(numbers["model_number"])
+def _described(key: tuple[str | None, ...], model: Model) -> dict[str, Any]:
+    facts, name = model.facts, key[1]
+    return dict(zip(MODEL_KEY, key, strict=True)) | {
+        "priced_as": model.priced_as,
+        "price_source": model.price_source,
+        "context_window": model.context_window,
+        "lifetime": facts.lifetime and timedelta(seconds=facts.lifetime),
+        "long_lifetime": facts.long_lifetime and timedelta(seconds=facts.long_lifetime),
+        "min_tokens": facts.min_tokens,
+        "facts_source": facts.source,
+        "base_model": name and base_model(name),
+    }
+
+
+def with_table(usage: pl.DataFrame, looked_up: LookedUp) -> pl.DataFrame:
+    """Add each row's `model_number` and `variant`, and the table's prices for that at its date and prompt size."""
+    _, offers, rules, offer = looked_up
     second = pl.col("time").dt.epoch("s")
     holds = (  # Without a time, the model's base price holds.
         (pl.col("prompt_tokens") > pl.col("above"))
@@ -46,16 +88,16 @@ def with_table(usage: pl.DataFrame, models: pl.DataFrame, rules: pl.DataFrame) -
         & (((second - pl.col("opens")) % 86_400).fill_null(86_399) < pl.col("lasts"))
     )
     chosen = (
-        usage.select("model_number", "time", "prompt_tokens")
+        usage.select(offer, "time", "prompt_tokens")
         .with_row_index()
-        .join(rules.drop(_TABLE), "model_number")
+        .join(rules.drop(_TABLE), "offer")
         .filter(holds)
         .group_by("index")
         .agg(pl.col("rule").max())
         .sort("index")
     )
     rule = pl.repeat(None, usage.height, dtype=pl.UInt32, eager=True).scatter(chosen["index"], chosen["rule"])
-    return usage.with_columns(rules[name].gather(rule) for name in _TABLE)
+    return usage.with_columns(*offers[offer], *(rules[name].gather(rule) for name in _TABLE))
 
 
 def _component(tokens: str, reported: str, estimate: pl.Expr) -> pl.Expr:
@@ -77,17 +119,20 @@ def with_costs(usage: pl.DataFrame) -> pl.DataFrame:
     billed = [(pl.col(tokens) > 0, pl.col(cost).fill_null(0) > 0) for tokens, cost in _PROMPT.items()]
     prompt_cost = pl.sum_horizontal(*_PROMPT.values(), ignore_nulls=False)
     paid_tokens = pl.col("input") + pl.col("cache_write")
-    return usage.with_columns(
+    searches = pl.col("web_searches")
+    parts = prompt_cost + pl.col("output_cost") + pl.col("search_cost")
+    costs = usage.with_columns(
         _component("input", "input_cost", pl.col("input") * pl.col("table_input")),
         _component("cache_read", "read_cost", pl.col("cache_read") * pl.col("table_read")),
         _component("cache_write", "write_cost", write_estimate),
         _component("output", "output_cost", pl.col("output") * pl.col("table_output")),
+        search_cost=pl.when(searches > 0).then(searches * pl.col("table_search")).otherwise(0.0),
         reported=pl.any_horizontal(used & reported for used, reported in billed),
         estimated=pl.any_horizontal(used & ~reported for used, reported in billed),
     ).with_columns(
         prompt_cost=prompt_cost,
         cost_source=source(prompt_cost.is_not_null(), pl.col("reported"), pl.col("estimated")),
-        cost=pl.when(pl.col("total_cost") > 0).then("total_cost").otherwise(prompt_cost + pl.col("output_cost")),
+        cost=pl.when(pl.col("total_cost") > 0).then("total_cost").otherwise(parts),
         one_hour_price=one_hour_price,
         input_price=_unit_price("input", "input_cost", "table_input"),
         read_price=_unit_price("cache_read", "read_cost", "table_read"),
@@ -95,6 +140,22 @@ def with_costs(usage: pl.DataFrame) -> pl.DataFrame:
         .then((pl.col("input_cost") + pl.col("write_cost")) / paid_tokens)
         .otherwise("table_input"),
     )
+    return costs.with_columns(unpriced_reason=_unpriced_reason())
+
+
+def _unpriced_reason() -> pl.Expr:
+    reason = (
+        pl.when(pl.col("prompt_tokens").is_null() | pl.col("output").is_null())
+        .then(pl.lit("counts"))
+        .when((pl.col("prompt_cost") + pl.col("output_cost")).is_not_null())
+        .then(pl.lit("searches"))
+        .when(~pl.col("listed"))
+        .then(pl.lit("model"))
+        .when(pl.col("variant") != STANDARD, pl.col("table_input").is_null())
+        .then(pl.lit("variant"))
+        .otherwise(pl.lit("rate"))
+    )
+    return pl.when(pl.col("cost").is_null()).then(reason.cast(pl.Enum(UNPRICED_REASONS)))
 
 
 def source(priced: pl.Expr, reported: pl.Expr, estimated: pl.Expr) -> pl.Expr:

@@ -2,18 +2,21 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import msgspec
 from msgspec import Meta, Struct
 
 from cachelab.errors import CachelabError
 from cachelab.model.log import Count, Dollars
+from cachelab.providers.names import alike
+from cachelab.text.labels import clean
 
 Prices: TypeAlias = Mapping[str, Any] | str | os.PathLike[str] | None
 Seconds = Annotated[float, Meta(ge=1, le=1e9)]
+Multiple = Annotated[float, Meta(gt=0, le=1000)]
 
 # Pi allows comments and trailing commas. The first alternative keeps strings as they are.
 _NOT_JSON = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|,(?=(?:\s|//[^\n]*\n)*[]}])')
@@ -33,6 +36,8 @@ class Tier(Rates, kw_only=True):
 
 class Cost(Rates):
     tiers: list[Tier] = []
+    web_search: Dollars | None = None  # Per thousand.
+    variants: dict[str, Multiple] = {}
 
 
 class PromptCache(Struct, rename="camel", omit_defaults=True):
@@ -57,26 +62,64 @@ class _File(Struct):
     providers: dict[str, _Provider]
 
 
+# The keys that Pi 1.10 has for other purposes.
+_PIS_OWN: dict[type[Struct], str] = {
+    _File: "$schema",
+    _Provider: "name baseUrl apiKey api oauth headers compat authHeader",
+    Override: "name api baseUrl reasoning thinkingLevelMap input inputLimits maxTokens samplingParams "
+    "samplingParamsByThinkingLevel headers compat",
+    Cost: "imageOutput",
+}
+
 Overrides: TypeAlias = dict[str, dict[str, Override]]  # By provider, then by model.
 
 
-def parse(prices: Prices) -> Overrides:
+class Given(NamedTuple):
+    """What `prices=` says, and the paths of the keys in it that neither we nor Pi know."""
+
+    where: str
+    overrides: Overrides
+    unknown_keys: list[str]
+
+
+def parse(prices: Prices) -> Given:
     """Read a mapping or a file."""
-    if prices is None:
-        return {}
     where = os.fspath(prices) if isinstance(prices, str | os.PathLike) else "prices="
+    if prices is None:
+        return Given(where, {}, [])
     try:
         if isinstance(prices, str | os.PathLike):
             text = Path(prices).expanduser().read_text(encoding="utf-8-sig")
             prices = msgspec.json.decode(_NOT_JSON.sub(r"\1", text))
-        providers = msgspec.convert(prices, _File, strict=False).providers
+        file = msgspec.convert(prices, _File, strict=False)
     except OSError as error:
         raise CachelabError(f"Cannot read the price file {where}: {error.strerror}.") from None
     except UnicodeError:
         raise CachelabError(f"The price file {where} is not UTF-8. Save it as UTF-8.") from None
     except (msgspec.MsgspecError, RecursionError) as error:
         raise CachelabError(f"Cannot use {where}: {error}. It takes the shape of Pi's models.json: {_SHAPE}") from None
-    return {name: _models(provider) for name, provider in providers.items()}
+    overrides = {name: _models(provider) for name, provider in file.providers.items()}
+    return Given(where, overrides, list(_unknown_keys(prices, file, "", where)))
+
+
+def _unknown_keys(given: Any, read: Any, path: str, where: str) -> Iterator[str]:
+    """Walk what was given beside what was read from it. A key that is nearly one of ours is refused."""
+    if isinstance(read, list):
+        for place, (item, read_item) in enumerate(zip(given, read, strict=False)):
+            yield from _unknown_keys(item, read_item, f"{path}[{place}]", where)
+    elif isinstance(read, dict):
+        for name, read_item in read.items():
+            yield from _unknown_keys(given[name], read_item, f"{path}.{clean(name)}", where)
+    elif isinstance(read, Struct):
+        fields = dict(zip(read.__struct_encode_fields__, msgspec.structs.astuple(read), strict=True))
+        for key, value in given.items():
+            inner = f"{path}.{clean(str(key))}".removeprefix(".")
+            if key in fields:
+                yield from _unknown_keys(value, fields[key], inner, where)
+            elif key not in _PIS_OWN.get(type(read), "").split():
+                if meant := next((field for field in fields if alike(field, str(key))), None):
+                    raise CachelabError(f"Cannot use {where}: {inner} is no known key. Did you mean {meant}?")
+                yield inner
 
 
 def _models(provider: _Provider) -> dict[str, Override]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from copy import copy
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from cachelab.providers.facts import Facts, facts
 from cachelab.providers.listed import Listing, Rule, listing
-from cachelab.providers.overrides import Cost, Override, Overrides, Prices, Tier, parse
+from cachelab.providers.overrides import Cost, Override, Overrides, Prices, PromptCache, Tier, parse
+from cachelab.providers.variants import Variant
 
 __all__ = ["PriceTable", "Prices"]
 
+ModelKey: TypeAlias = tuple[str | None, ...]  # The provider, the model and the served model.
 _RATES = ("input", "cache_read", "cache_write", "output")
 _T = TypeVar("_T")
 
@@ -25,36 +28,44 @@ class Model(NamedTuple):
     context_window: int | None
     facts: Facts
     rules: list[Rule]
+    listed: Listing
+    own: Override
+
+    def rules_for(self, variant: Variant) -> list[Rule]:
+        """Return the rules for requests that were served in some way."""
+        return variant.rules(self.rules, self.listed, self.own.cost.variants)
+
+
+class _Entry(NamedTuple):
+    seller: str
+    name: str
+    override: Override
 
 
 class PriceTable:
     """Look models up. Nothing touches the network."""
 
     def __init__(self, prices: Prices = None, listed: Callable[[str | None, str], Listing] = listing) -> None:
-        self.overrides = parse(prices)
+        self.given = parse(prices)
         self._listed = listed
+        self._archived: Overrides = {}
 
-    def add_archived(self, stored: Iterable[bytes]) -> None:
-        """Add what `prices=` said when sessions were archived, oldest first, under what it says now."""
-        for encoded in reversed(dict.fromkeys(filter(None, stored))):
-            with suppress(msgspec.MsgspecError):  # Only a file made by other means can fail here.
-                for provider, models in msgspec.json.decode(encoded, type=Overrides).items():
-                    self.overrides[provider] = models | self.overrides.get(provider, {})
+    def of_session(self, archived: bytes) -> "PriceTable":
+        """Return the table for one session: what `prices=` said when it was archived, under what it says now."""
+        table = copy(self)
+        table._archived = {}
+        with suppress(msgspec.MsgspecError):  # A session that was never archived has no bytes.
+            table._archived = msgspec.json.decode(archived, type=Overrides)
+        return table
 
-    def to_archive(self, used: Iterable[tuple[str | None, ...]]) -> bytes:
+    def to_archive(self, used: Iterable[ModelKey]) -> bytes:
         """Encode what `prices=` says of the given providers and models, without which costs and causes would change."""
         kept: Overrides = {}
         for provider, model, served_model in sorted(used, key=str):
-            seller, name, own = self._override(provider, [name for name in (served_model, model) if name])
-            if name:
-                kept.setdefault(seller, {})[name] = own
+            names = _names(model, served_model)
+            if entry := self._entry(provider, names):
+                kept.setdefault(entry.seller, {})[entry.name] = entry.override
         return msgspec.json.encode(kept) if kept else b""
-
-    def _override(self, provider: str | None, names: list[str]) -> tuple[str, str, Override]:
-        """Where a log names no provider, any provider's entry for the model will do."""
-        sellers = [seller for seller in self.overrides if provider in (None, seller)]
-        found = ((s, name, self.overrides[s][name]) for name in names for s in sellers if name in self.overrides[s])
-        return next(found, ("", "", Override()))
 
     def context_window(self, provider: str | None, model: str | None) -> int | None:
         """Return a model's context window in tokens, if it is known."""
@@ -62,24 +73,63 @@ class PriceTable:
 
     def lookup(self, provider: str | None, model: str | None, served_model: str | None = None) -> Model:
         """Describe the model that served a request, or else the one that was asked for."""
-        names = [name for name in (served_model, model) if name]
-        seller, name, own = self._override(provider, names)
-        listed = next((found for name in names if (found := self._listed(provider, name)).id), Listing())
-        published = next((each for each in map(facts, names) if each.source), Facts())
-        cache = own.prompt_cache
-        merged = Facts(
-            _first(cache.short, published.lifetime),
-            _first(cache.long, published.long_lifetime),
-            _first(cache.min_tokens, published.min_tokens),
-            published.source if cache == Override().prompt_cache else "prices",
-        )
+        names = _names(model, served_model)
+        seller, name, own = self._entry(provider, names) or ("", "", Override())
+        listed = self._listing(provider, names)
+        known = next((each for each in map(facts, names) if each.source), Facts())
+        # A row that names no provider borrows any one's prices, but a gateway's lifetime is not the maker's.
+        borrowed = provider is None and listed.seller not in (None, seller)
+        if own.prompt_cache != PromptCache() and not borrowed:
+            known = known._replace(
+                lifetime=_first(own.prompt_cache.short, known.lifetime),
+                long_lifetime=_first(own.prompt_cache.long, known.long_lifetime),
+                min_tokens=_first(own.prompt_cache.min_tokens, known.min_tokens),
+                source="prices",
+            )
         window = own.context_window or listed.context_window
         rules = _overlay(own.cost, listed.rules or (Rule(),))
         if not any(getattr(rule, rate) for rule in rules for rate in _RATES):
-            return Model(None, None, window, merged, [])
+            return Model(None, None, window, known, [], listed, own)
         if own.cost == Cost():
-            return Model(listed.id, "genai-prices", window, merged, rules)
-        return Model(f"{seller}/{name}", "prices", window, merged, rules)
+            return Model(listed.id, "genai-prices", window, known, rules, listed, own)
+        return Model(f"{seller}/{name}", "prices", window, known, rules, listed, own)
+
+    def entry_for(self, provider: str | None, model: str | None, served_model: str | None) -> tuple[str, str] | None:
+        """Return the provider and id of the entry in `prices=` that a model takes."""
+        entry = self._find(self.given.overrides, provider, _names(model, served_model))
+        return entry[:2] if entry else None
+
+    def _listing(self, provider: str | None, names: list[str]) -> Listing:
+        return next((found for name in names if (found := self._listed(provider, name)).id), Listing())
+
+    def _entry(self, provider: str | None, names: list[str]) -> _Entry | None:
+        now, then = (self._find(layer, provider, names) for layer in (self.given.overrides, self._archived))
+        if now is None or then is None:
+            return now or then
+        sections = ("cost", "context_window", "prompt_cache")
+        unsaid = [section for section in sections if getattr(now.override, section) == getattr(Override(), section)]
+        return now._replace(override=replace(now.override, **{name: getattr(then.override, name) for name in unsaid}))
+
+    def _find(self, overrides: Overrides, provider: str | None, names: list[str]) -> _Entry | None:
+        """A row that names no provider takes the maker's entry, or else one on which all providers agree."""
+        for name in names:
+            entries = [_Entry(seller, name, models[name]) for seller, models in overrides.items() if name in models]
+            if not entries:
+                continue
+            wanted = provider or self._listing(provider, names).seller
+            if own := next((entry for entry in entries if entry.seller == wanted), None):
+                return own
+            if provider is None and all(_same(entry.override, entries[0].override) for entry in entries):
+                return entries[0]
+        return None
+
+
+def _names(model: str | None, served_model: str | None) -> list[str]:
+    return [name for name in (served_model, model) if name]
+
+
+def _same(one: Override, other: Override) -> bool:
+    return (one.cost, one.prompt_cache) == (other.cost, other.prompt_cache)
 
 
 def _overlay(cost: Cost, listed: tuple[Rule, ...]) -> list[Rule]:
@@ -89,9 +139,8 @@ def _overlay(cost: Cost, listed: tuple[Rule, ...]) -> list[Rule]:
         for tier in [Tier(input_tokens_above=-1), *sorted(cost.tiers, key=lambda tier: tier.input_tokens_above)]:
             rates = {rate: _first(*(getattr(layer, rate) for layer in (tier, cost, rule))) for rate in _RATES}
             one_hour = rule.cache_write_1h if _first(tier.input, cost.input) is None else None
-            rules.append(
-                replace(rule, **rates, cache_write_1h=one_hour, above=max(rule.above, tier.input_tokens_above))
-            )
+            search, above = _first(cost.web_search, rule.web_search), max(rule.above, tier.input_tokens_above)
+            rules.append(replace(rule, **rates, cache_write_1h=one_hour, web_search=search, above=above))
     return rules
 
 
