@@ -133,7 +133,6 @@ def _history(
             f" {file}: {problem}." for file, problem in tables.problems.select("file", "problem").head(3).iter_rows()
         ]
         raise sources.nothing_in(places, "".join(reasons) + (f" Only {agent} logs were asked for." if agent else ""))
-    table.add_archived(log.prices for log in tables.headers)
 
     from cachelab.analysis.enrich import Enrichment, Options
     from cachelab.analysis.selection import Selection

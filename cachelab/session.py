@@ -137,7 +137,7 @@ class Session:
         tables = self._active.layout.tables
         return status_of(
             replace(tables.headers[0], entries=as_entries(tables.rows.wide())),
-            self._history._selection.enrichment.options.table,
+            self._history._selection.enrichment.options.table.of_session(tables.headers[0].prices),
         )
 
     def chart(self, last: int | None = 32) -> "alt.TopLevelMixin":

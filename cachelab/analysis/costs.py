@@ -9,9 +9,11 @@ from msgspec.structs import astuple
 
 from cachelab.model.schemas import Models, dtypes
 from cachelab.model.schemas.columns import UNPRICED_REASONS
+from cachelab.providers import unused
 from cachelab.providers.names import base_model
 from cachelab.providers.prices import Model, PriceTable
 from cachelab.providers.variants import STANDARD, Variant
+from cachelab.text.labels import printable
 
 MODEL_KEY = ("provider", "model", "served_model")
 _OFFER_KEY = ("book", *MODEL_KEY, "speed", "tier", "region")
@@ -62,6 +64,15 @@ def look_up(usage: pl.DataFrame, table: PriceTable, archived: Sequence[bytes]) -
         pl.DataFrame(rules, _RULES, orient="row").with_columns(per_unit).with_row_index("rule"),
         keys.join(distinct, _OFFER_KEY, how="left", nulls_equal=True, maintain_order="left")["offer"],
     )
+
+
+def unused_prices(usage: pl.DataFrame, table: PriceTable) -> pl.DataFrame:
+    """Return problems for what `prices=` says to no effect."""
+    loaded = usage.select(MODEL_KEY).unique().cast(pl.String).sort(MODEL_KEY).rows() if table.given.overrides else []
+    found = [
+        (printable(table.given.where), each.problem, each.action, each.code) for each in unused.problems(table, loaded)
+    ]
+    return pl.DataFrame(found, dict.fromkeys(("file", "problem", "action", "code"), pl.String), orient="row")
 
 
 def _described(key: tuple[str | None, ...], model: Model) -> dict[str, Any]:

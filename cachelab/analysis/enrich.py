@@ -46,13 +46,13 @@ class Enrichment:
         return pl.DataFrame()
 
     @cached_property
-    def _looked_up(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        return costs.look_up(self.layout.usage, self.options.table)
+    def _looked_up(self) -> costs.LookedUp:
+        return costs.look_up(self.layout.usage, self.options.table, [log.prices for log in self.tables.headers])
 
     @cached_property
     def priced(self) -> pl.DataFrame:
         """With costs, which is all that a branch's records need."""
-        priced = costs.with_costs(costs.with_table(self.layout.usage, *self._looked_up))
+        priced = costs.with_costs(costs.with_table(self.layout.usage, self._looked_up))
         return self.layout.of_logs(priced, "session_id", "agent", "project")
 
     @cached_property
@@ -65,7 +65,7 @@ class Enrichment:
     def rows(self) -> pl.DataFrame:
         """With lifetimes, turns and causes."""
         layout, ancestors = self.layout, self.layout.ancestors
-        rows = misses.with_lifetimes(self.compared, ancestors, self._looked_up[0]).with_columns(
+        rows = misses.with_lifetimes(self.compared, ancestors, self._looked_up.models).with_columns(
             *layout.placed,
             turn=misses.turns(ancestors),
             edited=ancestors.after("history_edit", before=misses.has_prefix),
@@ -75,11 +75,12 @@ class Enrichment:
 
     @cached_property
     def models(self) -> pl.DataFrame:
-        return checked(schemas.Models, self._looked_up[0].drop_nulls("model"))
+        return checked(schemas.Models, self._looked_up.models.drop_nulls("model")).unique(maintain_order=True)
 
     @cached_property
     def problems(self) -> pl.DataFrame:
         layout = self.layout
         links = layout.of_logs(branches.link_problems(layout.entries, layout.links), "file")
-        found = layout.of_logs(pl.concat([self.tables.problems, links], how="diagonal"), "session_id")
+        unused = costs.unused_prices(layout.usage, self.options.table)
+        found = layout.of_logs(pl.concat([self.tables.problems, links, unused], how="diagonal"), "session_id")
         return checked(schemas.Problems, found.sort("file", "line", "problem", "session_id"))

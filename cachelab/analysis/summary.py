@@ -12,7 +12,7 @@ PERIODS = {
     "week": pl.col("day").dt.truncate("1w").alias("week"),
     "month": pl.col("day").dt.truncate("1mo").alias("month"),
 }
-_LABELS = ("project", "model", "provider", "agent", "version", "turn", "kind", "cause")
+_LABELS = ("project", "model", "provider", "agent", "version", "turn", "kind", "cause", "base_model", "variant")
 KEYS = {**PERIODS, "session": pl.col("session_id"), **{name: pl.col(name).cast(pl.String) for name in _LABELS}}
 _QUARTER_HOUR = 900
 

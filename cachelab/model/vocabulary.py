@@ -72,5 +72,6 @@ Code = Literal[
     "session_id_clash",
     "damaged_archive",
     "damaged_tap",
+    "unused_price",
     "unspecified",
 ]

@@ -17,6 +17,8 @@ __all__ = ["PriceTable", "Prices"]
 
 ModelKey: TypeAlias = tuple[str | None, ...]  # The provider, the model and the served model.
 _RATES = ("input", "cache_read", "cache_write", "output")
+_TWELVE_HOURS, _TWELVE_HOUR_WRITE = 12 * 3600, 2.5  # Such a write costs this multiple of the input price.
+_GPT_SEARCHES = 10.0  # Per thousand: the price of every GPT from 5 on that has one listed.
 _T = TypeVar("_T")
 
 
@@ -77,6 +79,7 @@ class PriceTable:
         seller, name, own = self._entry(provider, names) or ("", "", Override())
         listed = self._listing(provider, names)
         known = next((each for each in map(facts, names) if each.source), Facts())
+        rules = [_completed(rule, listed, known) for rule in _overlay(own.cost, listed.rules or (Rule(),))]
         # A row that names no provider borrows any one's prices, but a gateway's lifetime is not the maker's.
         borrowed = provider is None and listed.seller not in (None, seller)
         if own.prompt_cache != PromptCache() and not borrowed:
@@ -87,7 +90,6 @@ class PriceTable:
                 source="prices",
             )
         window = own.context_window or listed.context_window
-        rules = _overlay(own.cost, listed.rules or (Rule(),))
         if not any(getattr(rule, rate) for rule in rules for rate in _RATES):
             return Model(None, None, window, known, [], listed, own)
         if own.cost == Cost():
@@ -103,12 +105,7 @@ class PriceTable:
         return next((found for name in names if (found := self._listed(provider, name)).id), Listing())
 
     def _entry(self, provider: str | None, names: list[str]) -> _Entry | None:
-        now, then = (self._find(layer, provider, names) for layer in (self.given.overrides, self._archived))
-        if now is None or then is None:
-            return now or then
-        sections = ("cost", "context_window", "prompt_cache")
-        unsaid = [section for section in sections if getattr(now.override, section) == getattr(Override(), section)]
-        return now._replace(override=replace(now.override, **{name: getattr(then.override, name) for name in unsaid}))
+        return self._find(self.given.overrides, provider, names) or self._find(self._archived, provider, names)
 
     def _find(self, overrides: Overrides, provider: str | None, names: list[str]) -> _Entry | None:
         """A row that names no provider takes the maker's entry, or else one on which all providers agree."""
@@ -142,6 +139,15 @@ def _overlay(cost: Cost, listed: tuple[Rule, ...]) -> list[Rule]:
             search, above = _first(cost.web_search, rule.web_search), max(rule.above, tier.input_tokens_above)
             rules.append(replace(rule, **rates, cache_write_1h=one_hour, web_search=search, above=above))
     return rules
+
+
+def _completed(rule: Rule, listed: Listing, known: Facts) -> Rule:
+    """Fill in two of OpenAI's prices that genai-prices lacks."""
+    if known.long_lifetime == _TWELVE_HOURS and rule.input is not None:
+        rule = replace(rule, cache_write_1h=_first(rule.cache_write_1h, _TWELVE_HOUR_WRITE * rule.input))
+    if (listed.id or "").startswith(("openai/gpt-5", "openai/gpt-6")):
+        rule = replace(rule, web_search=_first(rule.web_search, _GPT_SEARCHES))
+    return rule
 
 
 def _first(*values: _T | None) -> _T | None:

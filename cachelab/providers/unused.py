@@ -12,8 +12,6 @@ def problems(table: PriceTable, loaded: Iterable[ModelKey]) -> Iterator[Problem]
     """Report unknown keys, and each unused entry that was probably meant for a loaded model."""
     for path in table.given.unknown_keys:
         yield Problem(None, f"The prices have an unknown key, {path}", "Left it unread", code="unused_price")
-    if not table.given.overrides:
-        return
     taken = {key: table.entry_for(*key) for key in loaded}
     entries = [(seller, name) for seller, models in table.given.overrides.items() for name in models]
     for seller, name in (entry for entry in entries if entry not in taken.values()):
@@ -21,7 +19,9 @@ def problems(table: PriceTable, loaded: Iterable[ModelKey]) -> Iterator[Problem]
         if key := next(meant, None):
             provider, model = key[0] or "no provider", key[1] or key[2]
             text = f"The prices for {clean(name)!r} of {clean(seller)!r} match no request"
-            yield Problem(None, f"{text}, but the logs have {model!r} of {provider!r}", "Left them unused", code="unused_price")
+            yield Problem(
+                None, f"{text}, but the logs have {model!r} of {provider!r}", "Left them unused", code="unused_price"
+            )
 
 
 def _meant_for(seller: str, name: str, key: ModelKey, table: PriceTable) -> bool:

@@ -47,8 +47,8 @@ def test_an_override_replaces_only_what_it_names():
 def test_a_file_is_read_as_pi_reads_it_and_its_secrets_are_not_kept():
     body = json.dumps(PRICES["providers"]["acme"] | {"apiKey": "!secret // command"}).replace("1000", "1000.0")
     Path("models.json").write_bytes(f'\ufeff{{ // mine\r\n"providers": {{"acme": {body},\r\n}}, }}'.encode())
-    assert PriceTable("models.json").overrides == PriceTable(PRICES).overrides
-    assert "secret" not in repr(PriceTable("models.json").overrides)
+    assert PriceTable("models.json").given.overrides == PriceTable(PRICES).given.overrides
+    assert "secret" not in repr(PriceTable("models.json").given)
 
 
 @pytest.mark.parametrize(

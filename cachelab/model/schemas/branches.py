@@ -8,6 +8,7 @@ from cachelab.model.schemas.columns import (
     Banded,
     OfEntry,
     OfSession,
+    Served,
     Span,
     Time,
     Tokens,
@@ -25,9 +26,7 @@ def _boundary() -> Any:
     return maybe("What began its epoch. Null in the first.", isin=("compaction", "branch_summary"))
 
 
-class Records(Usage):
-    """Usage rows of active branches, in branch order. A response is compared with the one before it in its epoch."""
-
+class _Compared(Usage):
     previous_entry_id: str = maybe("The response compared with. Null where there is no comparison.")
     hit_rate_change: float = maybe("Change in hit rate, in points.", ge=-100, le=100)
     hit_rate_loss: float = rate("Fall in hit rate, in points; 0 if it rose.")
@@ -39,6 +38,10 @@ class Records(Usage):
     model_changed: bool = maybe("Whether the provider or model differs.")
     start_gap: Span = maybe("Time between the two requests' starts, at least 0.")
     boundary: str = _boundary()
+
+
+class Records(Served, _Compared):
+    """Usage rows of active branches, in branch order. A response is compared with the one before it in its epoch."""
 
 
 class _Origin(OfSession):

@@ -14,6 +14,7 @@ Span = Annotated[pl.Duration, "us"]
 Words = Annotated[pl.List, pl.String]
 
 BANDS = ("Low", "Moderate", "High", "Unavailable")
+UNPRICED_REASONS = ("model", "variant", "rate", "searches", "counts")
 FINITE = sys.float_info.max  # An upper bound is what refuses NaN and infinity.
 
 
@@ -96,6 +97,15 @@ class Usage(Banded, Tokens, Reported, _Identity):
     prompt_cost: float = dollars("Cost of input, reads and writes.")
     cost_source: str = sure("Where prompt_cost is from.", isin=("reported", "model-estimate", "mixed", "unavailable"))
     savings: float = dollars("What the reads would have cost more as input.")
+
+
+class Served(pa.DataFrameModel):
+    variant: str = sure("How it was served: `standard`, or such as `fast`, `priority`, `batch` and `fast+us`.")
+    base_model: str = maybe("The model without a gateway's prefix or a date, so that its names can be grouped.")
+    web_searches: int = count("Searches that the provider ran for it. Null where the log shows none.")
+    search_cost: float = dollars("Cost of those searches.")
+    early_output: bool = maybe("Whether its output was counted before the response ended, and so may be too low.")
+    unpriced_reason: str = maybe("What is missing for a whole cost. Null if it has one.", isin=UNPRICED_REASONS)
 
 
 def dtypes(model: type[pa.DataFrameModel]) -> dict[str, pl.DataType]:

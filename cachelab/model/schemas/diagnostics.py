@@ -29,6 +29,7 @@ class Models(pa.DataFrameModel):
     long_lifetime: Span = maybe("The same under long retention, where that is offered.")
     min_tokens: int = count("The smallest prompt that is cached.")
     facts_source: str = maybe("Where the lifetimes and the minimum are from.")
+    base_model: str = maybe("The model without a gateway's prefix or a date.")
 
 
 class Problems(pa.DataFrameModel):

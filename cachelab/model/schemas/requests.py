@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from cachelab.model.schemas.columns import Span, Usage, Words, count, dollars, maybe, sure
+from cachelab.model.schemas.columns import Served, Span, Usage, Words, count, dollars, maybe, sure
 
 
 class _Request(Usage):
@@ -11,7 +11,7 @@ class _Request(Usage):
     project: str = maybe("The session's working directory.")
     on_branch: bool = sure("Whether it is on its session's active branch.")
     turn: str = sure("`user` for the first request after a user message, else `tool`.", isin=("user", "tool"))
-    cost: float = dollars("Cost of prompt and output.")
+    cost: float = dollars("Cost of prompt, output and web searches.")
     version: str = maybe("The agent's version.")
 
 
@@ -38,11 +38,11 @@ class _Detail(pa.DataFrameModel):
     baseline_lifetime: Span = maybe("How long the baseline's prefix was to stay cached.")
 
 
-class Requests(_Detail, _MaybeMiss):
+class Requests(Served, _Detail, _MaybeMiss):
     """Every billed request once, on any branch."""
 
 
-class Misses(_Detail, _Miss):
+class Misses(Served, _Detail, _Miss):
     """The requests that paid again for a prefix that an earlier request had sent."""
 
 
