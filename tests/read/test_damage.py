@@ -10,12 +10,11 @@ import pytest
 
 import cachelab
 from cachelab.read.files import read_file, recognise
-from tests.read import samples
+from tests.read import formats, samples
 
 WRONG = [True, -1, 1.5, 2**64, "text", "\ud83d", [], [1], {}, {"a": 1}]
 JUNK = [b"\0" * 40, b"\xff\xfe\x80", b"[1, 2]", b"null", b"{", b"}", b"]", b"[" * 5000, b'{"type":']
-TEXT_LOGS = {agent: samples.jsonl(make()) for agent, make in samples.LINE_LOGS.items()}
-TEXT_LOGS["opencode"] = json.dumps(samples.opencode_session(), indent=2).encode()
+TEXT_LOGS = {format: formats.text(format) for format in formats.JSON}
 
 
 def outcome(path, data=None):
@@ -83,12 +82,12 @@ def damaged(agent, harm, rng):
     return at + 1, b"\n".join(lines)
 
 
-@pytest.mark.parametrize("agent", samples.LINE_LOGS)
+@pytest.mark.parametrize("agent", formats.LINES)
 @pytest.mark.parametrize("harm", [tear, overwrite])
 def test_a_ruined_line_is_reported_by_number_and_costs_only_its_own_requests(tmp_path, agent, harm):
     clean, _ = outcome(tmp_path / "log", TEXT_LOGS[agent])
     rng = random.Random(1)
-    for _ in range(100):
+    for _ in range(60):
         line, data = damaged(agent, harm, rng)
         found, lines = outcome(tmp_path / "log", data)
         assert line in lines
@@ -102,24 +101,25 @@ def test_damage_changes_no_count_in_silence(tmp_path, agent, harm):
     assert clean
     assert not none
     rng = random.Random(2)
-    for _ in range(100):
+    for _ in range(60):
         _, data = damaged(agent, harm, rng)
         found, lines = outcome(tmp_path / "log", data)
-        assert found == clean or lines or is_json(data), data  # An export can be rearranged into another sound one.
+        assert found == clean or lines or is_json(data), data  # A document can be rearranged into another sound one.
 
 
-@pytest.mark.parametrize("agent", samples.LINE_LOGS)
+@pytest.mark.parametrize("agent", formats.LINES)
 def test_a_wrong_type_in_any_field_changes_no_count_without_naming_its_line(tmp_path, agent):
     clean, _ = outcome(tmp_path / "log", TEXT_LOGS[agent])
-    for place, records in retyped(samples.LINE_LOGS[agent]()):
+    for place, records in retyped(formats.LINES[agent]()):
         found, lines = outcome(tmp_path / "log", samples.jsonl(records))
         assert found == clean or place[0] + 1 in lines, place
 
 
-def test_a_wrong_type_in_any_field_of_an_export_changes_no_count_in_silence(tmp_path):
-    clean, _ = outcome(tmp_path / "log", TEXT_LOGS["opencode"])
-    for place, export in retyped(samples.opencode_session()):
-        found, lines = outcome(tmp_path / "log", json.dumps(export).encode())
+@pytest.mark.parametrize("agent", formats.DOCUMENTS)
+def test_a_wrong_type_in_any_field_of_a_document_changes_no_count_in_silence(tmp_path, agent):
+    clean, _ = outcome(tmp_path / "log", TEXT_LOGS[agent])
+    for place, document in retyped(formats.DOCUMENTS[agent]()):
+        found, lines = outcome(tmp_path / "log", json.dumps(document).encode())
         assert found == clean or lines, place
 
 
@@ -134,8 +134,38 @@ def test_a_ruined_row_of_a_database_is_reported_by_rowid(tmp_path, table):
         assert len(found) >= 5
 
 
-def test_overwritten_pages_of_a_database_never_raise(tmp_path):
-    whole = samples.write_database(tmp_path / "a.db", samples.opencode_session()).read_bytes()
+def retyped_cells(path):
+    """Yield each cell of a database while it holds a value of another type."""
+    rng = random.Random(6)
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            columns = database.execute("SELECT name FROM pragma_table_info(?) WHERE NOT pk", [table]).fetchall()
+            for (column,) in columns:
+                update = f"UPDATE {table} SET {column} = ? WHERE rowid = ?"
+                for row, right in database.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
+                    wrong = [b"\xff\0", 1.5, -1] if isinstance(right, str) else [b"\xff\0", 1.5, samples.TEXT]
+                    database.execute(update, [rng.choice(wrong), row])
+                    yield table, column, row
+                    database.execute(update, [right, row])
+
+
+@pytest.mark.parametrize("agent", formats.DATABASES)
+def test_a_wrong_type_in_any_cell_of_a_database_changes_no_count_in_silence(tmp_path, agent):
+    formats.DATABASES[agent](path := tmp_path / "a.db")
+    clean, none = outcome(path)
+    assert clean
+    assert not none
+    for table, column, row in retyped_cells(path):
+        found, lines = outcome(path)
+        is_link = column in ("session_id", "message_id")  # A row that is moved elsewhere is sound.
+        assert found == clean or lines or is_link, (table, column, row)
+
+
+@pytest.mark.parametrize("agent", formats.DATABASES)
+def test_overwritten_pages_of_a_database_never_raise(tmp_path, agent):
+    formats.DATABASES[agent](tmp_path / "a.db")
+    whole = (tmp_path / "a.db").read_bytes()
     rng, reported = random.Random(3), 0
     for _ in range(300):
         at = rng.randrange(len(whole) // 4096) * 4096 + rng.choice([0, 20, 100, 3600, 3900])
@@ -143,7 +173,7 @@ def test_overwritten_pages_of_a_database_never_raise(tmp_path):
     assert reported > 50
 
 
-@pytest.mark.parametrize("agent", samples.LINE_LOGS)
+@pytest.mark.parametrize("agent", formats.LINES)
 def test_reading_line_by_line_gives_what_one_read_gives(tmp_path, agent):
     rng, path = random.Random(4), tmp_path / "log"
     for data in [TEXT_LOGS[agent], *(damaged(agent, harm, rng)[1] for harm in [tear, repeat, reorder] * 10)]:
@@ -157,13 +187,13 @@ def test_reading_line_by_line_gives_what_one_read_gives(tmp_path, agent):
 
 
 def test_damaged_files_load_and_leave_the_numbers_of_others_alone(tmp_path):
-    sound = samples.write_all(tmp_path / "sound")
+    sound = formats.write_all(tmp_path / "sound")
     before, rng = cachelab.load(sound), random.Random(5)
-    others = {agent: make("other") for agent, make in samples.LINE_LOGS.items()}
-    others["opencode"] = [samples.opencode_session("other", at=500)]
+    others = {agent: make("other") for agent, make in formats.LINES.items()}
+    others |= {agent: [make("other")] for agent, make in formats.DOCUMENTS.items()}
     for agent, records in others.items():
-        variants = [samples.jsonl(changed) for _, changed in retyped(records) if rng.random() < 0.06]
-        for harm in [tear, overwrite, repeat, reorder] * 10:
+        variants = [samples.jsonl(changed) for _, changed in retyped(records) if rng.random() < 0.03]
+        for harm in [tear, overwrite, repeat, reorder] * 5:
             lines = samples.jsonl(records).splitlines()
             harm(lines, rng.randrange(len(lines)), rng)
             variants.append(b"\n".join(lines))

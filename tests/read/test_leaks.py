@@ -8,9 +8,9 @@ import pytest
 
 import cachelab
 from cachelab.read.files import read_file
-from tests.read import samples
+from tests.read import formats, samples
 from tests.read.samples import KEY, MARKER, TEXT
-from tests.read.test_damage import TEXT_LOGS, damaged, places, tear
+from tests.read.test_damage import TEXT_LOGS, damaged, places, retyped_cells, tear
 
 FRAMES = ["sessions", "entries", "records", "requests", "misses", "findings", "problems"]
 
@@ -36,7 +36,7 @@ def stored(folder):
 def logs(tmp_path):
     """A sound and some torn logs of each format, and a foreign file."""
     folder, rng = tmp_path / "logs", random.Random(0)
-    for path in samples.write_all(folder):
+    for path in formats.write_all(folder):
         assert MARKER.encode() in path.read_bytes()
     for number, agent in enumerate([*TEXT_LOGS] * 3):
         (folder / f"torn-{number}.jsonl").write_bytes(damaged(agent, tear, rng)[1])
@@ -52,22 +52,31 @@ def test_no_text_reaches_a_frame_page_index_or_archive(logs, home):
     assert_clean(repr(history) + history._repr_html_())
     history.save(home / "all.html")
     history.archive(home / "archive")
-    for name in ("pi.jsonl", "claude.jsonl", "codex.jsonl", "opencode.db"):
-        session = cachelab.load(logs / name).session()
+    for number, name in enumerate(history.sessions.unique("agent", keep="first")["session_id"]):
+        session = history.session(name)
         assert_clean(f"{session!r} {session.status()} {session.prefix_changes.write_json()}")
-        session.save(home / f"{name}.html")
+        session.save(home / f"{number}.html")
     assert_clean(stored(home))
 
 
 @pytest.mark.parametrize("agent", TEXT_LOGS)
 def test_no_problem_quotes_a_value_that_it_refuses(tmp_path, agent):
-    make = samples.LINE_LOGS.get(agent, lambda: [samples.opencode_session()])
+    make, path = formats.JSON[agent], tmp_path / "log"
     for *steps, key in places(make()):
         records = parent = make()
         for step in steps:
             parent = parent[step]
         parent[key] = [{TEXT: TEXT}] if isinstance(parent[key], str | None) else TEXT
-        assert MARKER not in repr(read_file(str(samples.write(tmp_path / "log", records)))), (steps, key)
+        path.write_bytes(formats.encode(agent, records))
+        assert MARKER not in repr(read_file(str(path))), (steps, key)
+
+
+@pytest.mark.parametrize("agent", formats.DATABASES)
+def test_no_problem_quotes_a_cell_that_it_refuses(tmp_path, agent):
+    formats.DATABASES[agent](path := tmp_path / "a.db")
+    for cell in retyped_cells(path):
+        result = read_file(str(path))
+        assert MARKER not in repr([result.problems, *(log.problems for log in result.logs)]), cell
 
 
 def test_logs_are_untouched_and_nothing_appears_beside_them(logs):
