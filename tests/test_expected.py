@@ -13,6 +13,8 @@ COUNTS = ("input", "cache_read", "cache_write", "output")
 def items(shared, key):
     for folder in (shared / "sessions", shared / "cases"):
         for item in json.loads((folder / "expected.json").read_text(encoding="utf-8")):
+            if key == "billed" and (more := item.get("only_in_progress_lines")):
+                item[key] = {name: count + more[name] for name, count in item[key].items()}
             if key in item:
                 yield [folder / file for file in item["files"]], item[key]
 
@@ -37,6 +39,17 @@ def test_billed_tokens_match_in_any_order_and_when_given_twice(shared):
 def test_billed_tokens_add_up_when_all_real_logs_load_together(shared):
     expected = [value for files, value in items(shared, "billed") if "sessions" in files[0].parts]
     assert billed(cachelab.load(shared / "sessions")) == {key: sum(e[key] for e in expected) for key in expected[0]}
+
+
+def test_subagents_that_only_progress_lines_hold_are_counted_apart_and_reported(shared):
+    found = list(items(shared, "only_in_progress_lines"))
+    assert found
+    for files, expected in found:
+        history = load(files)
+        subagents = history.sessions.filter("subagent")["session_id"].to_list()
+        rows = history.requests.filter(pl.col("session_id").is_in(subagents))
+        assert {"requests": rows.height} | {name: rows[name].sum() for name in COUNTS} == expected, files
+        assert history.problems.filter(code="subagent_without_log").height == len(subagents)
 
 
 def test_branch_totals_match(shared):

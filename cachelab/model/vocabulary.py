@@ -69,6 +69,7 @@ Code = Literal[
     "joined_link",
     "cycle",
     "fork_without_parent",
+    "subagent_without_log",
     "session_id_clash",
     "damaged_archive",
     "damaged_tap",

@@ -90,10 +90,10 @@ def test_only_what_a_person_sent_is_a_user_message(read):
     assert [entry.entry_id for entry in log.entries if entry.type == "user"] == ["typed"]
 
 
-def test_synthetic_responses_and_copies_of_a_subagents_usage_are_not_requests(read):
+def test_synthetic_responses_and_a_subagents_summed_usage_are_not_requests(read):
     log = read(
         response("a", None),
-        line("progress", "p", "a", data={"message": response("inner", None)}),
+        line("progress", "p", "a", data={"type": "bash_progress", "message": "text"}),
         result("r", "p") | {"toolUseResult": {"usage": usage()}},
         response("error", "r", message={"model": "<synthetic>"}),
         response("b", "error"),
@@ -108,10 +108,48 @@ def test_the_one_hour_share_is_known_only_from_a_split_that_holds_tokens(read, f
     assert [entry.cache_write_1h for entry in log.entries] == [expected, None]
 
 
-@pytest.mark.parametrize(("reason", "cause"), [("tools_changed", "tools_changed"), ("unavailable", None)])
-def test_the_providers_miss_reason_is_kept_when_it_names_a_cause(read, reason, cause):
+@pytest.mark.parametrize(
+    ("reason", "cause", "code"),
+    [("tools_changed", "tools_changed", None), ("unavailable", None, "unavailable"), ("Some free text", None, None)],
+)
+def test_the_providers_miss_reason_is_kept_as_a_cause_or_a_code_and_never_as_text(read, reason, cause, code):
     log = read(response("a", None, message={"diagnostics": {"cache_miss_reason": {"type": reason}}}))
-    assert log.entries[0].reported_cause == cause
+    assert (log.entries[0].reported_cause, log.entries[0].reported_reason) == (cause, code)
+
+
+def test_how_a_request_was_served_is_kept_as_the_log_has_it(read):
+    served = {"speed": "fast", "service_tier": "priority", "inference_geo": "us"}
+    details = {"server_tool_use": {"web_search_requests": 2}, "output_tokens_details": {"thinking_tokens": 4}}
+    log = read(response("a", None, 0, usage(**served, **details)), response("b", "a", 0, usage(inference_geo="")))
+    found = [(e.speed, e.tier, e.region, e.web_searches, e.reasoning) for e in log.entries]
+    assert found == [("fast", "priority", "us", 2, 4), (None,) * 5]
+
+
+def test_fast_mode_stays_in_the_prefix_from_its_first_use_until_a_compaction(read):
+    log = read(
+        response("a", None, 0, usage(speed="standard")),
+        response("b", "a", 0, usage(speed="fast")),
+        response("c", "b", 0, usage(speed="standard")),
+        line("system", "x", "c", subtype="compact_boundary"),
+        response("d", "x", 0, usage(speed="standard")),
+    )
+    assert [entry.mode for entry in requests(log)] == ["standard", "fast", "fast", "standard"]
+    assert [entry.speed for entry in requests(log)] == ["standard", "fast", "standard", "standard"]
+
+
+@pytest.mark.parametrize(
+    ("stops", "early"), [([None, None], True), ([None, "end_turn"], False), (["tool_use", None], False), ([], None)]
+)
+def test_output_is_early_if_no_line_of_the_response_has_a_stop_reason(read, stops, early):
+    more = [response(f"n{n}", "a", message={"id": "msg_a", "stop_reason": stop}) for n, stop in enumerate(stops)]
+    (request,) = read(response("a", None), *more).entries
+    assert request.early_output is early
+
+
+def test_the_agents_own_total_is_that_of_the_last_cost_state(read):
+    states = [{"type": "cost-state", "totalCostUSD": cost} for cost in (1.5, 2.25)]
+    assert read(response("a", None), *states).agent_cost == 2.25
+    assert read(response("a", None)).agent_cost is None
 
 
 def test_iterations_that_arrive_on_a_later_line_are_each_a_call(read):

@@ -79,6 +79,8 @@ class Detail(Struct, rename="camel", gc=False):
     type: str | None = None
     hook_event: str | None = None
     hook_name: str | None = None
+    agent_id: str | None = None
+    message: "Line | str | None" = None  # A copy of a subagent's line.
 
 
 class Line(Struct, rename="camel", gc=False):
@@ -103,6 +105,7 @@ class Line(Struct, rename="camel", gc=False):
     content: Any = None  # A system line's text.
     attachment: Detail | None = None
     data: Detail | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
     total_cost: Dollars | None = field(default=None, name="totalCostUSD")
     # On lines that a fork copied.
     forked_from: Origin | None = None

@@ -1,31 +1,23 @@
 """Claude Code's transcripts: a tree of lines, of which many can make one response."""
 
 import json
-import re
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, get_args
+from typing import Any
 
-from msgspec import UNSET
+from msgspec.structs import replace
 
-from cachelab.model.log import Entry, Event, Log, Section, millis
-from cachelab.model.vocabulary import Kind, ReportedCause, Type
+from cachelab.model.log import Entry, Event, Log, Problem, Section, millis
+from cachelab.model.vocabulary import Type
 from cachelab.read.agents.claude import events
-from cachelab.read.agents.claude.lines import Call, Line, Message, Shape, Usage
+from cachelab.read.agents.claude.lines import Line, Message, Shape, Usage
+from cachelab.read.agents.claude.responses import Response, calls
 from cachelab.read.lines import LineReader
 from cachelab.text.labels import digest
 
 # A file can hold nothing but these.
 _BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title")
-_CODE = re.compile(r"[a-z_]{1,40}")
-_CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
 _BOUNDARIES: dict[str | None, Type] = {"compact_boundary": "compaction", "microcompact_boundary": "history_edit"}
-_ITERATIONS: dict[str | None, tuple[Type, Kind]] = {
-    None: ("assistant", "assistant"),
-    "message": ("assistant", "assistant"),
-    "fallback_message": ("assistant", "assistant"),
-    "compaction": ("compaction", "compaction"),
-}
 
 
 @dataclass(slots=True)
@@ -40,8 +32,7 @@ class Step:
     tip: str | None = None  # Its last entry.
     due: tuple[str, ...] = ()  # The events that the next user message on this branch will be.
     time: datetime | None = None  # Of its latest line.
-    calls: tuple[Entry, ...] = ()
-    usage: Usage | None = None
+    response: Response | None = None
 
 
 class Reader(LineReader[Line]):
@@ -53,10 +44,13 @@ class Reader(LineReader[Line]):
     def __init__(self, file: str) -> None:
         super().__init__(file)
         self._steps: dict[str | None, Step] = {}  # By the uuid of each line.
-        self._responses: dict[str, Step] = {}  # By message id.
+        self._responses: dict[tuple[str | None, str], Step] = {}  # The latest, by subagent and message id.
         self._latest: dict[str | None, Step] = {}  # By subagent; None is the main conversation.
         self._sent: dict[str | None, Line] = {}
         self._pending: dict[str | None, list[str]] = {}  # Events of the process since its last request, by subagent.
+        # Fast mode changes the prefix when first used, and then no more until a compaction or a restart.
+        self._fast: set[str | None] = set()
+        self._copies: dict[str, Reader] = {}  # By subagent.
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -67,7 +61,8 @@ class Reader(LineReader[Line]):
         logs = [step.log for step in self._latest.values()] or [self.log]
         for log in logs:
             log.gaps |= self.lost_lines > 0  # Joined links would hide the loss.
-        return [log for log in logs if log.entries or log.problems]
+        copies = [_stand_in(reader.log) for reader in self._copies.values() if reader._responses]
+        return [log for log in logs if log.entries or log.problems] + copies
 
     def add(self, record: Line) -> None:
         if record.type != "assistant" and (record.type is None or (record.message and record.message.usage)):
@@ -76,8 +71,11 @@ class Reader(LineReader[Line]):
         if record.uuid is None or record.uuid in self._steps:
             if record.type != "assistant":
                 return self._add_unlinked(record)
-            if record.message and record.message.id in self._responses:  # Written again.
-                return self._count(self._responses[record.message.id], record, record.message)
+            known = self._steps.get(record.uuid)
+            if known and record.message and record.message.model == "<synthetic>":
+                return None
+            if known and known.response and record.message and record.message.id == known.response.id:
+                return self._count(known, known.response, record, record.message)  # Written again.
             self.report("missing_id", "A response has no id of its own", "Kept it under its line number")
             record.uuid = f"L{self.line}.{len(self._steps)}"
         step = self._parent(record)
@@ -90,6 +88,10 @@ class Reader(LineReader[Line]):
             step = self._add_user(step, record)
         elif record.subtype in _BOUNDARIES:
             self._append(step, record, _BOUNDARIES[record.subtype])
+            if record.subtype == "compact_boundary":
+                self._fast.discard(step.subagent)
+        elif record.data and isinstance(record.data.message, Line):
+            self._add_copy(record, record.data.agent_id or record.parent_tool_use_id or "unnamed", record.data.message)
         elif names := events.of_other(record):
             self._note(step, names)
         if record.timestamp and (step.time is None or record.timestamp > step.time):
@@ -143,6 +145,8 @@ class Reader(LineReader[Line]):
     def _add_user(self, step: Step, record: Line) -> Step:
         content, names = record.message and record.message.content, events.of_user(record)
         is_result = isinstance(content, list) and any(block.type == "tool_result" for block in content)
+        if step.response:
+            step.response.answered = True
         if is_result or "background_result" in names:
             self._append(step, record, "tool_result")
         elif not (record.is_meta or record.is_compact_summary):
@@ -166,74 +170,84 @@ class Reader(LineReader[Line]):
         if message.model == "<synthetic>":
             self._note(parent, ["synthetic_reply"])
             return parent
-        key = message.id or record.request_id or str(record.uuid)
-        step = self._responses.get(key)
-        if step is None:
-            if (pending := self._pending.pop(parent.subagent, None)) and parent.tip is not None:
-                parent.log.events += (Event(parent.tip, name) for name in dict.fromkeys(pending))
-            step = self._responses[key] = Step(parent.log, parent.subagent, parent.tip, parent.due)
-            entry = self._append(step, record, "assistant")
-            step.calls = (entry,)
-            entry.request_key, entry.version, entry.thinking = key, record.version, record.effort
-            entry.start = millis(parent.time)
-            if sent := self._sent.get(record.request_ref):
-                entry.start = millis(sent.timestamp)
-                if (prefix := digest(sent.shape_hash or "")) in self.log.prefixes:
-                    entry.prefix = prefix
-            source = record.forked_from.session_id if record.forked_from else record.request_session_id
-            if source and source != record.session_id and not step.subagent:
-                entry.inherited, step.log.parent_session = True, source
-        self._count(step, record, message)
+        name = message.id or record.request_id or str(record.uuid)
+        step = self._responses.get((parent.subagent, name))
+        response = step.response if step else None
+        if not (step and response and response.goes_on_in(record, message, adjacent=step is parent)):
+            if response:
+                response.repeated = True
+                response.set_keys()
+            response = Response(name, record.request_id, repeated=response is not None)
+            step = self._responses[parent.subagent, name] = self._start_response(parent, record, response)
+        response.answered = False
+        self._count(step, response, record, message)
         if isinstance(message.content, list) and (names := events.of_response(message.content)):
             self._note(step, names)
         return step
 
-    def _count(self, step: Step, record: Line, message: Message) -> None:
-        """Take a response's usage from its fullest line, since the early ones hold running counts."""
-        first, usage = step.calls[0], message.usage or Usage()
-        if message.diagnostics and (reason := message.diagnostics.cache_miss_reason):
-            first.reported_cause = _CAUSES.get(reason.type)
-            if first.reported_cause is None and _CODE.fullmatch(reason.type or ""):
-                first.reported_reason = reason.type
-        if message.stop_reason is not UNSET and first.early_output is not False:
-            first.early_output = message.stop_reason is None
-        step.calls[-1].time = millis(record.timestamp) or first.time
-        if usage == step.usage:
-            return
-        calls = usage.iterations if usage.iterations and len(usage.iterations) > 1 else (usage,)
-        if step.usage and (len(calls), usage.output_tokens or 0) < (len(step.calls), step.usage.output_tokens or 0):
-            return
-        step.usage = usage
-        for number in range(len(step.calls), len(calls)):
-            entry = self._append(step, record, "usage")
-            entry.entry_id = step.tip = f"{first.entry_id}.{number}"
-            entry.request_key = f"{first.request_key}.{number}"
-            entry.start, entry.version, entry.inherited = first.start, first.version, first.inherited
-            entry.thinking, entry.prefix = first.thinking, first.prefix
-            step.calls += (entry,)
-        for entry, call in zip(step.calls, calls, strict=True):
-            entry.type, entry.kind = _ITERATIONS.get(call.type, ("usage", "usage"))
-            entry.model = model = call.model or message.model or entry.model
-            entry.provider = "anthropic" if model and "claude" in model else None
-            entry.speed = entry.mode = usage.speed or entry.speed
-            entry.tier, entry.region = usage.service_tier or entry.tier, usage.inference_geo or entry.region
-            self._fill(entry, call)
-        if usage.server_tool_use:
-            first.web_searches = usage.server_tool_use.web_search_requests
-        if usage.output_tokens_details and len(calls) == 1:
-            first.reasoning = usage.output_tokens_details.thinking_tokens
+    def _start_response(self, parent: Step, record: Line, response: Response) -> Step:
+        pending = self._pending.pop(parent.subagent, [])
+        if pending and parent.tip is not None:
+            parent.log.events += (Event(parent.tip, name) for name in dict.fromkeys(pending))
+        if "restart" in pending:
+            self._fast.discard(parent.subagent)
+        step = Step(parent.log, parent.subagent, parent.tip, parent.due, response=response)
+        entry = self._append(step, record, "assistant")
+        response.entries.append(entry)
+        entry.version, entry.thinking, entry.start = record.version, record.effort, millis(parent.time)
+        if sent := self._sent.get(record.request_ref):
+            entry.start = millis(sent.timestamp)
+            if (prefix := digest(sent.shape_hash or "")) in self.log.prefixes:
+                entry.prefix = prefix
+        source = record.forked_from.session_id if record.forked_from else record.request_session_id
+        if source and source != record.session_id and not step.subagent:
+            entry.inherited, step.log.parent_session = True, source
+        return step
 
-    def _fill(self, entry: Entry, call: Call) -> None:
-        counts = call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens
-        if None in counts or call.output_tokens is None:
-            self.report("unreadable_usage", "Usage lacks a valid input, cache or output count", "Treated as unknown")
-        if None in counts:
-            return
-        entry.input, entry.cache_read, entry.cache_write = counts
-        entry.output = call.output_tokens
-        split = call.cache_creation
-        if split and (split.ephemeral_5m_input_tokens or split.ephemeral_1h_input_tokens or not entry.cache_write):
-            entry.cache_write_1h = split.ephemeral_1h_input_tokens
+    def _count(self, step: Step, response: Response, record: Line, message: Message) -> None:
+        entries, first, usage = response.entries, response.entries[0], message.usage or Usage()
+        response.observe(message)
+        entries[-1].time = millis(record.timestamp) or first.time
+        if response.is_outdone_by(usage):
+            for number in range(len(entries), len(calls(usage))):
+                entry = self._append(step, record, "usage")
+                entry.entry_id = step.tip = f"{first.entry_id}.{number}"
+                entry.start, entry.version, entry.inherited = first.start, first.version, first.inherited
+                entry.thinking, entry.prefix = first.thinking, first.prefix
+                entries.append(entry)
+            response.count(usage, message.model)
+            if usage.speed == "fast":
+                self._fast.add(step.subagent)
+            for entry in entries:
+                entry.mode = "fast" if step.subagent in self._fast else entry.speed
+                if entry.output is None:
+                    problem = "Usage lacks a valid input, cache or output count"
+                    self.report("unreadable_usage", problem, "Treated as unknown")
+        response.set_keys()
+
+    def _add_copy(self, progress: Line, subagent: str, record: Line) -> None:
+        """Pass a subagent's line, as its parent's `progress` line repeats it, to a reader of that subagent."""
+        if subagent not in self._copies:
+            self._copies[subagent] = Reader("")
+        reader = self._copies[subagent]
+        record.uuid, record.timestamp = record.uuid or progress.uuid, record.timestamp or progress.timestamp
+        record.parent_uuid = next(reversed(reader._steps), None)
+        record.session_id = progress.session_id or self.log.session_id
+        record.is_sidechain, record.agent_id = True, subagent
+        record.cwd, record.version, record.simulated = progress.cwd, progress.version, progress.simulated
+        reader.line = self.line
+        reader.add(record)
+
+
+def _stand_in(log: Log) -> Log:
+    """Mark a subagent's copied lines as such. They leave out its last response, which calls no tool."""
+    problem = Problem(
+        log.entries[0].line,
+        "A subagent's own log is not loaded",
+        "Counted it from its parent's progress lines, which can lack its last request and most of its output",
+        code="subagent_without_log",
+    )
+    return replace(log, stand_in=True, gaps=True, problems=[problem, *log.problems])
 
 
 def _sections(shape: Shape) -> list[Section]:

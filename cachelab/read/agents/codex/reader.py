@@ -62,7 +62,9 @@ class Reader(LineReader[Line]):
         has_usage = any(entry.kind for entry in log.entries)
         if self._replaying and has_usage:
             problem = "A fork whose parent is not loaded may begin with copies of the parent's requests"
-            problems.append(Problem(1, problem, "Counted them all", log.parent_session, "fork_without_parent"))
+            problems.append(
+                Problem(1, problem, "Counted them all", code="fork_without_parent", unless_loaded=log.parent_session)
+            )
         if unread := self._responded and not has_usage:
             problems.append(
                 Problem(self.line, "The log has responses but no usage", "Counted none of them", code="no_usage")
@@ -188,8 +190,8 @@ class Reader(LineReader[Line]):
         entry.model = record.model or entry.model
         if record.response_id:
             self._by_response[record.response_id] = entry
-            entry.request_key = f"{record.thread_id}:{record.response_id}"
-            entry.replay_key = entry.replay_key or record.response_id
+            entry.request_key = f"{record.thread_id or self.log.session_id}:{record.response_id}"
+            entry.replay_key = entry.replay_key or digest(repr((usage, record.response_id)))
 
     def _is_new(self, mark: datetime | str | None, usage: Usage, total: Usage | None) -> bool:
         """Tell a request from a line written twice, and from the zeros that follow a compaction or an overflow."""

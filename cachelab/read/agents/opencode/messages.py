@@ -99,14 +99,17 @@ def fill(log: Log, rows: list[Row]) -> Log:
     """Chain a session's messages in the order of their times, with each prune where it happened."""
     timed: list[tuple[int, Entry]] = []
     prunes: dict[int, int] = {}
-    seen: set[str] = set()
+    seen: dict[str, Message] = {}
     agent = None
     created = 0
     for row in rows:
         message = row.message
-        if message.id in seen:  # An upgraded database holds it in both versions.
+        namesake = seen.get(message.id or "")
+        # An upgraded database holds a message in both versions, of which only the second has a `type`.
+        if namesake and (namesake.type != message.type or namesake.time == message.time):
             continue
-        seen.add(name := message.id or f"L{row.line}.{len(seen)}")
+        name = message.id if message.id and not namesake else f"L{row.line}.{len(seen)}"
+        seen[name] = message
         created = (message.time and message.time.created) or created
         entries = list(_entries(log, row, name))
         if entries:

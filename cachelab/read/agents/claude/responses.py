@@ -1,0 +1,114 @@
+"""One response of Claude Code, gathered from its many lines."""
+
+import re
+from dataclasses import dataclass, field
+from typing import get_args
+
+from msgspec import UNSET
+
+from cachelab.model.log import Entry
+from cachelab.model.vocabulary import Kind, ReportedCause, Type
+from cachelab.read.agents.claude.lines import Call, Line, Message, Usage
+
+_CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
+_CODE = re.compile(r"[a-z_]{1,40}")
+_PROVIDERS_ID = re.compile(r"msg_\w{20}")
+_ITERATIONS: dict[str | None, tuple[Type, Kind]] = {
+    None: ("assistant", "assistant"),
+    "message": ("assistant", "assistant"),
+    "fallback_message": ("assistant", "assistant"),
+    "compaction": ("compaction", "compaction"),
+}
+
+
+@dataclass(slots=True)
+class Response:
+    """The lines so far under one message id. It has an entry for each call that it took."""
+
+    id: str
+    request_id: str | None
+    entries: list[Entry] = field(default_factory=list)
+    usage: Usage | None = None
+    repeated: bool = False  # Another response has this id, as behind some gateways.
+    answered: bool = False  # A user line has come since its latest line.
+
+    def has_own_id(self) -> bool:
+        """Tell whether the id comes from the provider, who gives it to one response only."""
+        with_request = self.request_id is not None and self.id.startswith("msg_")
+        return not self.repeated and (with_request or _PROVIDERS_ID.match(self.id) is not None)
+
+    def goes_on_in(self, record: Line, message: Message, *, adjacent: bool) -> bool:
+        """Tell whether a line with this id is more of this response. If `adjacent`, it hangs from one of its lines."""
+        if self.request_id and record.request_id not in (None, self.request_id):
+            return False
+        if adjacent and not self.answered:
+            return True
+        # Tools can answer while the model still writes. A new request would have a longer prompt.
+        before, ended = _prompt(self.usage), self.entries[0].early_output is False
+        if not any(before):  # Some gateways give zeros until the last line.
+            return adjacent and not ended
+        if before == _prompt(message.usage):
+            return adjacent or self.has_own_id()
+        corrects_an_estimate = self.entries[0].early_output is True and isinstance(message.stop_reason, str)
+        return adjacent and corrects_an_estimate and not self.repeated
+
+    def observe(self, message: Message) -> None:
+        """Take what a line says of how the response went."""
+        first = self.entries[0]
+        if message.diagnostics and (reason := message.diagnostics.cache_miss_reason):
+            first.reported_cause = _CAUSES.get(reason.type)
+            if first.reported_cause is None and _CODE.fullmatch(reason.type or ""):
+                first.reported_reason = reason.type
+        if message.stop_reason is not UNSET and first.early_output is not False:
+            first.early_output = message.stop_reason is None
+
+    def is_outdone_by(self, usage: Usage) -> bool:
+        """Tell whether a line's usage is fuller than ours. The early lines hold running counts."""
+        if self.usage is None:
+            return True
+        ours = len(self.entries), self.usage.output_tokens or 0
+        return usage != self.usage and (len(calls(usage)), usage.output_tokens or 0) >= ours
+
+    def count(self, usage: Usage, model: str | None) -> None:
+        """Fill in an entry for each call."""
+        self.usage, first = usage, self.entries[0]
+        for entry, call in zip(self.entries, calls(usage), strict=True):
+            entry.type, entry.kind = _ITERATIONS.get(call.type, ("usage", "usage"))
+            entry.model = call.model or model or entry.model
+            entry.provider = "anthropic" if entry.model and "claude" in entry.model else None
+            entry.speed, entry.tier = usage.speed or entry.speed, usage.service_tier or entry.tier
+            entry.region = usage.inference_geo or entry.region
+            _fill(entry, call)
+        if usage.server_tool_use:
+            first.web_searches = usage.server_tool_use.web_search_requests
+        if usage.output_tokens_details and len(self.entries) == 1:
+            first.reasoning = usage.output_tokens_details.thinking_tokens
+
+    def set_keys(self) -> None:
+        """Name the calls so that copies are found. A copy keeps the time of the last line, and the counts."""
+        key = self.id
+        if not self.has_own_id():
+            key += f"@{self.entries[-1].time or self.entries[0].entry_id}:{_prompt(self.usage)}"
+        for number, entry in enumerate(self.entries):
+            entry.request_key = f"{key}.{number}" if number else key
+
+
+def calls(usage: Usage) -> list[Call]:
+    """Return the calls behind a response. With several, its own counts leave out those to another model."""
+    return usage.iterations if usage.iterations and len(usage.iterations) > 1 else [usage]
+
+
+def _prompt(usage: Usage | None) -> tuple[int | None, int | None, int | None]:
+    call = calls(usage or Usage())[0]
+    return call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens
+
+
+def _fill(entry: Entry, call: Call) -> None:
+    counts = call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens
+    if None in counts:
+        return
+    entry.input, entry.cache_read, entry.cache_write = counts
+    entry.output = call.output_tokens
+    split = call.cache_creation
+    if split and (split.ephemeral_5m_input_tokens or split.ephemeral_1h_input_tokens or not entry.cache_write):
+        entry.cache_write_1h = split.ephemeral_1h_input_tokens
