@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal
 
-from cachelab.text.labels import HIGH_FROM, MODERATE_FROM, count, marked, part_of, plural, rate
+from cachelab.live.outlook import Outlook
+from cachelab.text.labels import HIGH_FROM, MODERATE_FROM, count, marked, money, part_of, plural, rate, span
 
 CONTEXT_WARNING, CONTEXT_ERROR = 70, 90
+LAST_SECONDS = 60  # The countdown turns to the warning colour.
 
 Tone = Literal["text", "warning", "error", "dim"]  # As Pi's themes name them.
 
@@ -47,7 +50,13 @@ class Speed:
 
 @dataclass(frozen=True, repr=False)
 class Status:
-    """Where a session stands. `str()` gives the line and `details()` the long form; None shows as n/a."""
+    """Where a session stands. `str()` gives the line and `details()` the long form; None shows as n/a.
+
+    >>> import cachelab
+    >>> status = cachelab.demo().session().status()
+    >>> str(status)[0], status.outlook.cold_cost > status.outlook.warm_cost
+    ('◆', True)
+    """
 
     session_id: str
     simulated: bool
@@ -67,9 +76,15 @@ class Status:
     unclassified_400: tuple[Turn, ...]
     warming_requests: int
     problems: int
+    outlook: Outlook | None
 
-    def segments(self) -> list[tuple[str, Tone]]:
-        """Return the parts of the line, each with its colour."""
+    def segments(self, *, countdown: bool = False) -> list[tuple[str, Tone]]:
+        """Return the parts of the line, each with its colour. `countdown` adds the time that the cache has left now.
+
+        >>> import cachelab
+        >>> [text[0] for text, _ in cachelab.demo().session().status().segments(countdown=True)]
+        ['◆', '◇', '▲', '▸', '■', '◷', '(']
+        """
         used = self.context_percent
         context = "n/a" if used is None else f"{used:.0f}%/{_size(self.context_window or 0)}"
         full = used or 0
@@ -80,10 +95,19 @@ class Status:
             (f"▸ {_pace(self.speed.tokens_per_second)}", "text") if self.speed else ("▸ n/a", "dim"),
             (f"■ {self.model or 'n/a'}", "text"),
         ]
-        return [*parts, ("(simulated)", "dim")] if self.simulated else parts
+        if countdown:
+            parts.append(_countdown(self.outlook))
+        if self.simulated:
+            parts.append(("(simulated)", "dim"))
+        return parts
 
     def details(self) -> str:
-        """Return the long form: scopes, speed, prefix status, rejected requests and the last turns."""
+        """Return the long form: scopes, the cache's outlook now, speed, prefix status, rejections and the last turns.
+
+        >>> import cachelab
+        >>> "Next request" in cachelab.demo().session().status().details()
+        True
+        """
         return "\n".join(f"{label:<18}{text}" for label, text in self._rows())
 
     def __repr__(self) -> str:
@@ -95,6 +119,8 @@ class Status:
         yield "Current run", _scope_text(self.current_run, "no run start is known")
         yield "Whole session", whole if self.since_reset else f"{whole}; shown as ◆"
         yield "Since reset", f"{since_reset}; shown as ◆" if self.since_reset else since_reset
+        yield "Cache", _expiry_text(self.outlook)
+        yield "Next request", _next_request_text(self.outlook)
         speed = f"{_pace(self.speed.tokens_per_second)} by {self.speed.basis}" if self.speed else "n/a"
         if self.speed and (self.speed.reasoning or self.speed.answer):
             speed += f" (reasoning {_pace(self.speed.reasoning)}, answer {_pace(self.speed.answer)})"
@@ -109,6 +135,50 @@ class Status:
             yield "Problems", f"{self.problems:,} in the log, so sums may be incomplete; see history.problems"
         for turn in self.turns:
             yield f"Turn {turn.number}", f"{_rate(turn.hit_rate)} ({_tokens(turn)})"
+
+
+def _countdown(outlook: Outlook | None) -> tuple[str, Tone]:
+    if outlook is None or (left := outlook.seconds_left()) is None:
+        return "◷ n/a", "dim"
+    cost = _dollars(outlook.cold_cost)
+    if not left:
+        return f"◷ {'probably ' if outlook.basis == 'typical lifetime' else ''}cold, next {cost}", "error"
+    about = "~" if outlook.basis == "typical lifetime" else ""
+    return f"◷ {about}{_clock(left)}, then {cost}", "warning" if left <= LAST_SECONDS else "text"
+
+
+def _expiry_text(outlook: Outlook | None) -> str:
+    if outlook is None:
+        return "n/a (no cache was used, or a compaction followed the last request)"
+    if (left := outlook.seconds_left()) is None:
+        return "n/a (the lifetime or the time of the last request is not known)"
+    if outlook.basis == "model changed":
+        return "cold, since another model is selected"
+    if outlook.basis == "agent":
+        return f"{_clock(left)} left, as the agent reports" if left else "expired, as the agent reports"
+    lifetime = f"a {outlook.basis} of {span(timedelta(seconds=outlook.lifetime or 0))}"
+    if outlook.basis == "typical lifetime":
+        return f"about {_clock(left)} left of {lifetime}" if left else f"probably expired after {lifetime}"
+    return f"{_clock(left)} left of {lifetime}" if left else f"expired after {lifetime}"
+
+
+def _next_request_text(outlook: Outlook | None) -> str:
+    if outlook is None or outlook.tokens is None:
+        return "n/a"
+    cold, warm = _dollars(outlook.cold_cost), _dollars(outlook.warm_cost)
+    prompt = f"{plural(outlook.tokens, 'token')} so far, at list prices"
+    if outlook.seconds_left() == 0:
+        return f"{cold} instead of {warm} from the cache ({prompt})"
+    return f"{warm} from the cache, {cold} once it has expired ({prompt})"
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
+def _dollars(value: float | None) -> str:
+    return "n/a" if value is None else money(value)
 
 
 def _percent(value: float | None) -> str:

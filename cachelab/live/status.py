@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from typing import NamedTuple
 
+from cachelab.live.outlook import Announced, outlook_of, prompt_tokens
 from cachelab.live.shown import Scope, Speed, Status, Turn
 from cachelab.model.log import Entry, Log
 from cachelab.providers.prices import PriceTable
@@ -23,8 +24,14 @@ class Marks(NamedTuple):
     reset: int | None = None
 
 
-def status_of(log: Log, table: PriceTable, marks: Marks | None = None) -> Status:
-    """Work out a log's status. The tap's file and `marks` say where the run started and was reset."""
+def status_of(log: Log, table: PriceTable, marks: Marks | None = None, announced: Announced | None = None) -> Status:
+    """Work out a log's status. The tap's file and `marks` say where the run started and was reset.
+
+    >>> entry = Entry(1, "a", None, "assistant", kind="assistant", input=10, cache_read=90, cache_write=0)
+    >>> status_of(Log("pi", "s", entries=[entry]), PriceTable(), announced=Announced(model="large"))
+    ◆ 90% ◇ 90% ▲ n/a ▸ n/a ■ large
+    """
+    table, announced = table.of_session(log.prices), announced or Announced()
     responses = [entry for entry in log.entries if entry.kind == "assistant"]
     seen = tap.read(log.session_id)
     marks = marks or Marks()
@@ -42,7 +49,8 @@ def status_of(log: Log, table: PriceTable, marks: Marks | None = None) -> Status
     last = responses[-1] if responses else None
     fresh = last if len(responses) > max(tap_run or 0, reset or 0) else None  # Both clear the timings and the prefix.
     tapped = seen.responses.get(fresh.start) if fresh else None
-    window = _context_window(last, seen, table) if last else None
+    model = announced.model or (last.model if last else None)
+    window = _context_window(last, seen, table, announced)
     timed = "start" in profile(log.agent).always  # An estimated start is good for idle time, but not for a speed.
     used = _context_tokens(log)
     return Status(
@@ -53,7 +61,7 @@ def status_of(log: Log, table: PriceTable, marks: Marks | None = None) -> Status
         context_percent=100 * used / window if used and window else None,
         context_window=window or None,
         speed=_speed(fresh, tapped) if fresh and timed else None,
-        model=clean(last.model) if last and last.model else None,
+        model=clean(model) if model else None,
         current_run=None if run is None else _scope(responses[run:]),
         whole_session=whole,
         since_reset=None if reset is None else shown,
@@ -64,6 +72,7 @@ def status_of(log: Log, table: PriceTable, marks: Marks | None = None) -> Status
         unclassified_400=tuple(_turn(responses, number, cache_seen) for number in rejected[-MAX_TURNS:]),
         warming_requests=sum(entry.kind == "cache_warm" for entry in log.entries),
         problems=len(log.problems) + sum(problem not in log.problems for problem in seen.problems),
+        outlook=outlook_of(log.entries, table, announced),
     )
 
 
@@ -71,14 +80,8 @@ def _before(responses: list[Entry], time: int | None) -> int | None:
     return None if time is None else bisect_left(responses, time, key=lambda entry: entry.time or entry.start or 0)
 
 
-def _prompt(entry: Entry) -> int | None:
-    if entry.input is None or entry.cache_read is None or entry.cache_write is None:
-        return None
-    return entry.input + entry.cache_read + entry.cache_write
-
-
 def _scope(responses: list[Entry]) -> Scope:
-    counted = [entry for entry in responses if _prompt(entry)]
+    counted = [entry for entry in responses if prompt_tokens(entry)]
     uncached = sum(entry.input or 0 for entry in counted)
     read, written = sum(entry.cache_read or 0 for entry in counted), sum(entry.cache_write or 0 for entry in counted)
     hit_rate = 100 * read / (uncached + read + written) if read or written else None
@@ -87,7 +90,7 @@ def _scope(responses: list[Entry]) -> Scope:
 
 def _turn(responses: list[Entry], index: int, cache_seen: bool) -> Turn:
     entry = responses[index]
-    hit_rate = 100 * (entry.cache_read or 0) / prompt if cache_seen and (prompt := _prompt(entry)) else None
+    hit_rate = 100 * (entry.cache_read or 0) / prompt if cache_seen and (prompt := prompt_tokens(entry)) else None
     return Turn(
         index + 1, entry.model and clean(entry.model), entry.input, entry.cache_read, entry.cache_write, hit_rate
     )
@@ -98,7 +101,11 @@ def _rejected(entry: Entry, seen: tap.Tap) -> bool:
     return entry.http_status == 400 or (tapped is not None and 400 in tapped.http_statuses)
 
 
-def _context_window(entry: Entry, seen: tap.Tap, table: PriceTable) -> int | None:
+def _context_window(entry: Entry | None, seen: tap.Tap, table: PriceTable, announced: Announced) -> int | None:
+    if announced.context_window:
+        return announced.context_window
+    if entry is None or announced.model not in (None, entry.model):
+        return table.context_window(announced.provider, announced.model)
     tapped = seen.responses.get(entry.start)
     return (
         entry.context_window or (tapped and tapped.context_window) or table.context_window(entry.provider, entry.model)
@@ -109,7 +116,7 @@ def _context_tokens(log: Log) -> int | None:
     last = next((e for e in reversed(log.entries) if e.kind == "assistant" or e.type == "compaction"), None)
     if last is None or last.kind != "assistant" or last.output is None:
         return None
-    return (prompt := _prompt(last)) and prompt + last.output
+    return (prompt := prompt_tokens(last)) and prompt + last.output
 
 
 def _speed(entry: Entry, tapped: tap.Response | None) -> Speed | None:
