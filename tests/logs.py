@@ -18,7 +18,13 @@ PRICES = {
         }
     }
 }
+WINDOWS = {"providers": {"acme": {"models": [{"id": "large", "contextWindow": 200_000}]}}}
+RUN_START = 1_800_000_000_000
 LAST = object()
+
+
+def encoded(line):
+    return json.dumps(line) + "\n"
 
 
 def usage(input=0, read=0, write=0, output=0, **more):
@@ -57,7 +63,7 @@ class PiLog:
         return self.add("usage", kind="cache_warm", provider="acme", model="large", usage=usage(read=read), **options)
 
     def text(self):
-        return "".join(json.dumps(line) + "\n" for line in self.lines)
+        return "".join(map(encoded, self.lines))
 
     def write(self, path=None):
         path = Path(path or f"{self.name}.jsonl")
@@ -82,3 +88,38 @@ def chain(*counts, **header):
     for count in counts:
         log.response(*count)
     return log
+
+
+class RunningLog(PiLog):
+    """A log whose file gets each entry as it is added, as a running agent's does. Its ids are e1, e2 and so on."""
+
+    def __init__(self, path, session="one", start=RUN_START):
+        super().__init__(session, datetime.fromtimestamp(start / 1000, UTC))
+        self.path, self.holding = self.write(path), False
+
+    @property
+    def time(self):
+        return round(self.now.timestamp() * 1000)
+
+    def add(self, type, *, id=None, wait=0, **fields):
+        super().add(type, id=id or f"e{len(self.lines)}", wait=wait, **fields)
+        if not self.holding:
+            self.append(encoded(self.lines[-1]).encode())
+        return self.leaf
+
+    def append(self, data):
+        with self.path.open("ab") as stream:
+            stream.write(data)
+
+    def respond(self, input=100, read=900, write=0, output=90, **fields):
+        """Add a response that starts 10 s after the last entry and takes 2 s, and return its start."""
+        start = self.time + 10_000
+        self.response(input, read, write, output, wait=12, **{"timestamp": start} | fields)
+        return start
+
+    def unwritten(self, *counts, **fields):
+        """Add a response, but leave it to the caller to append its line."""
+        self.holding = True
+        self.respond(*counts, **fields)
+        self.holding = False
+        return encoded(self.lines[-1]).encode()

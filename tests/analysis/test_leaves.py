@@ -1,13 +1,13 @@
 import pytest
 
 import cachelab
-from tests.live.logs import PiLog
+from tests.logs import RunningLog
 from tests.report.states import PRICES, USAGE
 
 
 @pytest.fixture
 def log(tmp_path):
-    return PiLog(tmp_path / "log.jsonl")
+    return RunningLog(tmp_path / "log.jsonl")
 
 
 def spend(log, *dollars, **fields):

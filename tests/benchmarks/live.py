@@ -14,7 +14,7 @@ from cachelab.live.follow import Follower
 from cachelab.live.status import status_of
 from cachelab.loading import from_logs
 from cachelab.providers.prices import PriceTable
-from tests.live.logs import PRICES, PiLog
+from tests.logs import WINDOWS, RunningLog
 
 
 def report(name, action, runs, prepare=lambda: None):
@@ -43,13 +43,12 @@ def prefixes():
 
 
 def updates(folder):
-    log = PiLog(folder / "log.jsonl")
-    with log.path.open("ab") as stream:
-        while stream.tell() < 100_000_000:  # Lines of 1.5 KB on average, as in real logs.
-            stream.write(log.response(content=[{"type": "text", "text": "x" * 700}]))
-            stream.write(log.line("message", message={"role": "toolResult", "content": "x" * 1800}))
-    follower, table = Follower(str(folder)), PriceTable(PRICES)
-    report(f"first read of {log.ids:,} entries", follower.update, 1)
+    log = RunningLog(folder / "log.jsonl")
+    while log.path.stat().st_size < 100_000_000:  # Lines of 1.5 KB on average, as in real logs.
+        log.respond(content=[{"type": "text", "text": "x" * 700}])
+        log.message("toolResult", content="x" * 1800, wait=0)
+    follower, table = Follower(str(folder)), PriceTable(WINDOWS)
+    report(f"first read of {len(log.lines) - 1:,} entries", follower.update, 1)
     report("check with nothing new", follower.update, 100)
 
     def status():
@@ -57,7 +56,7 @@ def updates(folder):
         return status_of(follower.log, table)
 
     def view():
-        return from_logs(follower.file, [follower.log], PRICES).session()._repr_html_()
+        return from_logs(follower.file, [follower.log], WINDOWS).session()._repr_html_()
 
     status(), view()  # The first of each imports libraries.
     report("update: status", status, 20, log.respond)

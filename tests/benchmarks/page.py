@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import cachelab
-from tests.live.logs import PiLog
+from tests.logs import RunningLog
 from tests.report.states import PRICES
 
 
@@ -23,7 +23,7 @@ def timed(action):
 
 def session(folder, responses):
     """Load a session whose prompt grows, is compacted every 400 responses, and misses on one in 20."""
-    log = PiLog(folder / f"{responses}.jsonl")
+    log = RunningLog(folder / f"{responses}.jsonl")
     for number in range(responses):
         if number % 400 == 399:
             log.add("compaction", summary="")

@@ -7,7 +7,7 @@ import pytest
 
 from cachelab import NoLogsError
 from cachelab.cli.live import status
-from tests.live.logs import PRICES, PiLog
+from tests.logs import WINDOWS, RunningLog
 
 LINE = "◆ 90% ◇ 90% ▲ 95%/200K ▸ 45 t/s ■ large"
 
@@ -16,14 +16,14 @@ LINE = "◆ 90% ◇ 90% ▲ 95%/200K ▸ 45 t/s ■ large"
 def log(home):
     folder = home / ".pi" / "agent" / "sessions" / "--app--"
     folder.mkdir(parents=True)
-    log = PiLog(folder / "log.jsonl")
+    log = RunningLog(folder / "log.jsonl")
     log.respond(19_000, 171_000, 0)
     return log
 
 
 @pytest.fixture
 def prices(tmp_path):
-    (tmp_path / "models.json").write_text(json.dumps(PRICES), encoding="utf-8")
+    (tmp_path / "models.json").write_text(json.dumps(WINDOWS), encoding="utf-8")
     return tmp_path / "models.json"
 
 

@@ -10,7 +10,7 @@ from cachelab.live.status import status_of
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
 from cachelab.tap import file as tap
-from tests.live.logs import PiLog
+from tests.logs import RunningLog
 from tests.read import samples
 
 
@@ -22,16 +22,16 @@ def test_only_the_latest_log_is_read_and_a_new_session_takes_over(tmp_path, monk
     opened, recognise = [], tail.recognise
     monkeypatch.setattr(tail, "recognise", lambda file, lines: (opened.append(file), recognise(file, lines))[1])
     for second, name in enumerate(("old", "current"), 1):
-        written(PiLog(tmp_path / f"{name}.jsonl", name).path, second)
+        written(RunningLog(tmp_path / f"{name}.jsonl", name).path, second)
     follower = Follower(tmp_path)
     assert (follower.update(), follower.log.session_id, follower.update()) == (True, "current", False)
     assert opened == [str(tmp_path / "current.jsonl")]
-    PiLog(tmp_path / "new.jsonl", "new")
+    RunningLog(tmp_path / "new.jsonl", "new")
     assert (follower.update(), follower.log.session_id) == (True, "new")
 
 
 def test_a_newer_file_that_is_no_log_is_passed_over(tmp_path):
-    written(PiLog(tmp_path / "log.jsonl").path, 1)
+    written(RunningLog(tmp_path / "log.jsonl").path, 1)
     (tmp_path / "other.jsonl").write_bytes(b'{"a": 1}\n')
     follower = Follower(tmp_path)
     follower.update()
@@ -84,7 +84,7 @@ def test_each_agents_growing_log_ends_as_one_read_does(shared, tmp_path, name):
 
 
 def test_a_change_in_the_taps_file_alone_is_noticed(tmp_path):
-    log = PiLog(tmp_path / "log.jsonl")
+    log = RunningLog(tmp_path / "log.jsonl")
     log.respond()
     follower = Follower(log.path)
     assert (follower.update(), follower.update()) == (True, False)

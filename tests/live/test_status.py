@@ -5,17 +5,17 @@ from cachelab.live.status import MAX_TURNS, Marks, status_of
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
 from cachelab.tap import file as tap
-from tests.live.logs import PRICES, PiLog
+from tests.logs import WINDOWS, RunningLog
 from tests.read import samples
 
 
 @pytest.fixture
 def log(tmp_path):
-    return PiLog(tmp_path / "log.jsonl")
+    return RunningLog(tmp_path / "log.jsonl")
 
 
 def status(log, marks=None):
-    return status_of(read_file(str(log.path)).logs[0], PriceTable(PRICES), marks)
+    return status_of(read_file(str(log.path)).logs[0], PriceTable(WINDOWS), marks)
 
 
 def test_the_line_sums_counts_rather_than_averaging_rates(log):
@@ -123,7 +123,7 @@ def test_speed_uses_the_taps_decode_window(log, thinking, answer, reasoning, spe
 def test_every_agent_has_a_status_with_na_for_what_its_log_cannot_tell(tmp_path):
     samples.write_all(tmp_path)
     logs = [log for path in tmp_path.iterdir() for log in read_file(str(path)).logs]
-    found = {log.agent: status_of(log, PriceTable(PRICES)) for log in logs if not log.subagent}
+    found = {log.agent: status_of(log, PriceTable(WINDOWS)) for log in logs if not log.subagent}
     assert [found[agent].hit_rate > 0 for agent in ("pi", "claude", "codex", "opencode")] == [True] * 4
     assert (found["claude"].speed, found["codex"].speed, found["opencode"].current_run) == (None, None, None)
 

@@ -6,12 +6,12 @@ import pytest
 from cachelab.live.tail import Tail
 from cachelab.read.agents import pi
 from cachelab.read.files import read_file
-from tests.live.logs import PiLog
+from tests.logs import RunningLog
 
 
 @pytest.fixture
 def log(tmp_path):
-    log = PiLog(tmp_path / "log.jsonl")
+    log = RunningLog(tmp_path / "log.jsonl")
     log.respond()
     return log
 
@@ -37,31 +37,31 @@ def test_only_appended_lines_are_decoded(log, tail, monkeypatch):
 
 
 def test_a_half_written_line_waits(log, tail):
-    line = log.response(read=5)
-    log.write(line[:40])
+    line = log.unwritten(read=5)
+    log.append(line[:40])
     assert not tail.update()
-    log.write(line[40:])
+    log.append(line[40:])
     assert tail.update()
     assert (reads(tail), tail.logs[0].problems) == ([900, 5], [])
 
 
 def test_growth_in_any_pieces_ends_as_one_read_does(log):
     for _ in range(3):
-        log.write(b"damaged\n\r\n")
+        log.append(b"damaged\n\r\n")
         log.respond(model="é😀")
     content, rng = b"\xef\xbb\xbf" + log.path.read_bytes().rstrip(), random.Random(2)
     for size in (1, 7, 300, 300):
         log.path.write_bytes(b"")
         tail, done = Tail(str(log.path)), 0
         while done < len(content):
-            log.write(content[done : (done := done + rng.randint(1, size))])
+            log.append(content[done : (done := done + rng.randint(1, size))])
             tail.update()
         assert tail.logs == read_file(str(log.path)).logs
 
 
 @pytest.mark.parametrize("responses", [0, 1, 3])
 def test_a_file_rewritten_shorter_as_long_or_longer_is_read_afresh(log, tail, responses):
-    log = PiLog(log.path, "two")
+    log = RunningLog(log.path, "two")
     for _ in range(responses):
         log.respond(read=111)
     assert tail.update()
@@ -73,7 +73,7 @@ def test_a_file_may_vanish_and_return(log, tail):
     log.path.unlink()
     assert tail.update()
     assert (tail.logs, tail.problems[0].code) == ([], "unreadable_file")
-    log.write(content)
+    log.append(content)
     assert tail.update()
     assert reads(tail) == [900]
 

@@ -5,7 +5,7 @@ import pytest
 import cachelab
 from cachelab import watching
 from cachelab.live import watch
-from tests.live.logs import PRICES, PiLog
+from tests.logs import WINDOWS, RunningLog
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def start(tmp_path, drawn):
     handles = []
 
     def start():
-        handles.append(cachelab.watch(tmp_path, prices=PRICES))
+        handles.append(cachelab.watch(tmp_path, prices=WINDOWS))
         return handles[-1]
 
     yield start
@@ -33,7 +33,7 @@ def start(tmp_path, drawn):
 
 @pytest.fixture
 def log(tmp_path):
-    log = PiLog(tmp_path / "log.jsonl")
+    log = RunningLog(tmp_path / "log.jsonl")
     log.respond()
     return log
 
@@ -47,11 +47,11 @@ def eventually(condition):
 
 def test_it_redraws_on_a_response_warming_and_a_rewind_and_at_no_other_time(log, start, drawn):
     handle = start()
-    line = log.response(100, 0, 0)
-    log.write(line[:30])
+    line = log.unwritten(100, 0, 0)
+    log.append(line[:30])
     time.sleep(0.1)
     assert len(drawn) == 2
-    log.write(line[30:])
+    log.append(line[30:])
     eventually(lambda: len(drawn) == 4)
     assert drawn[2]["text/plain"].startswith("◆ 82% ◇ 0%")
     assert handle.status.current_run.responses == 1
@@ -82,10 +82,10 @@ def test_handles_share_nothing(log, start):
 def test_it_waits_for_a_log_and_a_reset_stays_with_its_session(tmp_path, start, drawn):
     handle = start()
     assert drawn[0] == {"text/plain": f"Waiting. No agent logs in {tmp_path}."}
-    PiLog(tmp_path / "first.jsonl").respond()
+    RunningLog(tmp_path / "first.jsonl").respond()
     eventually(lambda: handle.status and handle.status.hit_rate)
     handle.reset()
-    PiLog(tmp_path / "second.jsonl", "two", start=round(time.time() * 1000)).respond()
+    RunningLog(tmp_path / "second.jsonl", "two", start=round(time.time() * 1000)).respond()
     eventually(lambda: handle.status.session_id == "two" and handle.status.hit_rate)
     assert (handle.status.since_reset, handle.status.current_run.responses) == (None, 1)
 

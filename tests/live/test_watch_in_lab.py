@@ -1,12 +1,12 @@
 import pytest
 
-from tests.live.logs import PiLog
+from tests.logs import RunningLog
 
 pytestmark = pytest.mark.external
 
 
 def test_watch_picks_up_an_appended_response_and_leaves_the_kernel_free(lab):
-    log = PiLog(lab.folder / "log.jsonl")
+    log = RunningLog(lab.folder / "log.jsonl")
     log.respond(100, 900, 0)
     lab.write("live.ipynb", "import cachelab\nhandle = cachelab.watch('log.jsonl')", "print('free', 6 * 7)")
     lab.run("live.ipynb")

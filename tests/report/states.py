@@ -1,7 +1,7 @@
 """A small Pi log for each display state of the Cache view."""
 
 import cachelab
-from tests.live.logs import PiLog
+from tests.logs import RunningLog
 
 MARKUP = "</script><img src=x onerror=alert(1)><b>&amp;"
 COST = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}
@@ -51,5 +51,5 @@ STATES = {
 
 
 def load(folder, state, **options):
-    STATES[state](PiLog(folder / f"{state}.jsonl", session=state))
+    STATES[state](RunningLog(folder / f"{state}.jsonl", session=state))
     return cachelab.load(folder / f"{state}.jsonl", **{"prices": PRICES, "cache": False} | options)

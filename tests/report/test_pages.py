@@ -7,7 +7,7 @@ import pytest
 import cachelab
 from cachelab.report import history as history_report
 from cachelab.report.anonymous import anonymised
-from tests.live.logs import PiLog
+from tests.logs import RunningLog
 from tests.report import states
 
 
@@ -38,7 +38,7 @@ def test_rows_are_clipped_but_totals_are_not(tmp_path):
 
 
 def test_event_details_hold_the_comparison_the_miss_and_the_prefix_changes(tmp_path):
-    log = PiLog(tmp_path / "log.jsonl")
+    log = RunningLog(tmp_path / "log.jsonl")
     for rules, rate in (("old", 90), ("longer", 10)):
         log.add("message", message={"role": "system", "content": "", "sections": {"rules": rules}})
         states.respond(log, rate)
@@ -70,10 +70,10 @@ def test_sessions_that_do_not_fit_are_named_as_left_out(tmp_path, monkeypatch):
 
 
 def test_an_anonymous_page_names_no_project_and_no_path(tmp_path):
-    log = PiLog(tmp_path / "private.jsonl")
+    log = RunningLog(tmp_path / "private.jsonl")
     states.respond(log, 90)
     states.respond(log, 0, model="/models/private.gguf")
-    log.write(b"torn\n")
+    log.append(b"torn\n")
     history = cachelab.load(log.path)
     for thing in (history, history.session()):
         assert "private.jsonl" in saved(thing, tmp_path)

@@ -11,14 +11,14 @@ from cachelab.read.files import read_file
 from cachelab.read.parallel import read_batch
 from cachelab.tap import file as tap
 from cachelab.tap.join import with_tap
-from tests.live.logs import START, PiLog
+from tests.logs import RUN_START, RunningLog
 
 VERSION_1 = Path(__file__).with_name("tap-v1.jsonl").read_bytes()
 
 
 @pytest.fixture
 def log(tmp_path):
-    log = PiLog(tmp_path / "log.jsonl")
+    log = RunningLog(tmp_path / "log.jsonl")
     log.respond()
     log.respond()
     return log
@@ -39,12 +39,12 @@ def test_a_version_1_file_is_joined_only_to_the_response_that_it_saw(log):
     assert found.prefixes["k1"][2] == Section("tools", "read", "e94f7720ab15d6c3", 310)
     assert found.problems == []
     seen = tap.read("one")
-    assert (seen.run, seen.reset) == (START, START + 13_000)
-    assert seen.responses[START + 10_000] == tap.Response(
-        START + 10_000,
-        START + 12_000,
-        START + 11_000,
-        START + 11_500,
+    assert (seen.run, seen.reset) == (RUN_START, RUN_START + 13_000)
+    assert seen.responses[RUN_START + 10_000] == tap.Response(
+        RUN_START + 10_000,
+        RUN_START + 12_000,
+        RUN_START + 11_000,
+        RUN_START + 11_500,
         60,
         200_000,
         [429, 200],
@@ -63,7 +63,7 @@ def test_another_data_folder_gives_the_same_with_and_without_the_index(log, monk
 
 def test_an_ambiguous_start_is_not_matched(log):
     assert read(log, VERSION_1 * 2)[1]["tap_prefix"].to_list() == [None] * 2
-    log.respond(timestamp=START + 10_000)
+    log.respond(timestamp=RUN_START + 10_000)
     assert read(log, VERSION_1)[1]["tap_prefix"].to_list() == [None] * 3
 
 

@@ -11,7 +11,7 @@ from cachelab.read.parallel import read_batch
 from cachelab.tap import file as tap
 from cachelab.tap.join import with_tap
 from cachelab.tap.process import Recorder
-from tests.live.logs import PiLog
+from tests.logs import RunningLog
 
 MODEL = {"provider": "acme", "model": "large"}
 
@@ -59,7 +59,7 @@ class Run:
 
 @pytest.fixture
 def run(tmp_path):
-    return Run(PiLog(tmp_path / "log.jsonl"))
+    return Run(RunningLog(tmp_path / "log.jsonl"))
 
 
 def test_the_footer_and_commands_follow_a_run(run):
