@@ -4,42 +4,77 @@ import polars as pl
 
 from cachelab.analysis.tree import repeated
 
-_CONTENT = ("time", "start", "kind", "model", "input", "cache_read", "cache_write", "output")
+_PROMPT = ("input", "cache_read", "cache_write")
+_CONTENT = ("time", "start", "kind", "model", *_PROMPT, "output")
+_FOUND = ("index", "original")
+
+_has_key, _has_time = pl.col("request_key").is_not_null(), pl.col("time").is_not_null()
+_elsewhere = pl.col("log") != pl.col("original")
+
+
+def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
+    """Give each usage row that repeats another the log in which it counts. The rows are in the order of the logs."""
+    rows = usage.select("log", "entry_id", "inherited", "request_key", "replay_key", *_CONTENT).with_row_index()
+    kin = logs.select("log", "twin", "origin", "stand_in", "forks", child=pl.col("parent_session").is_not_null())
+    repeats = _repeats(rows, kin)
+    rest = rows.filter(~pl.col("index").is_in(repeats["index"].implode()))
+    found = pl.concat([repeats, _of_twins(rest, kin), _of_stand_ins(rest, kin), _replays(rows, logs)])
+    found = found.unique("index", keep="first").sort("index")
+    return pl.repeat(None, usage.height, dtype=pl.UInt32, eager=True).scatter(found["index"], found["original"])
+
+
+def _with_original(rows: pl.DataFrame) -> pl.DataFrame:
+    """Among the rows with one `mark`, the original is in a log that does not descend from another, or the oldest."""
+    return rows.sort("stand_in", "inherited", "child", "index").with_columns(
+        original=pl.col("log").first().over("mark")
+    )
+
+
+def _repeats(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
+    """Equal times and counts make a copy under the same id, or in a log that is known to descend from another.
+
+    A key takes the place of the time. It is not enough alone, since a gateway can give every response the same one.
+    """
+    mark = pl.when(_has_key).then(pl.struct("request_key", *_PROMPT).hash())
+    rows = rows.with_columns(mark=mark.when(_has_time).then(pl.struct(_CONTENT).hash()))
+    rows = _with_original(rows.filter(repeated(rows, pl.col("mark"))).join(kin, "log"))
+    related = _has_key | pl.col("child") | pl.col("twin") & pl.col("forks")
+    same_id = ~pl.struct("mark", "entry_id").is_first_distinct() & pl.col("forks")
+    return rows.filter((related & _elsewhere) | same_id).select(_FOUND)
+
+
+def _of_twins(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
+    """Two forms of a rewritten log share what is equal in both, even without times or under different keys."""
+    content = pl.struct("origin", "time", "kind", *_PROMPT).hash()
+    rows = rows.join(kin.filter("twin", "forks"), "log", maintain_order="left").with_columns(content=content)
+    nth = pl.int_range(pl.len()).over("log", "content")
+    rows = _with_original(rows.with_columns(mark=pl.struct("content", nth=nth).hash()))
+    return rows.filter(_elsewhere).select(_FOUND)
+
+
+def _of_stand_ins(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
+    """A poorer record may have other counts, so its key alone makes it a copy."""
+    keys = rows.join(kin.filter("stand_in"), "log", how="semi").select("request_key")
+    rows = rows.join(keys, "request_key", how="semi").join(kin, "log").with_columns(mark="request_key")
+    return _with_original(rows).filter("stand_in", _elsewhere).select(_FOUND)
+
+
+def _replays(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
+    """A replay has new times, so it is the leading run of rows whose counters the parent has too."""
+    parents = logs.select("log", session_id="parent_session").join(
+        logs.select("session_id", original="log"), "session_id"
+    )
+    rows = rows.select("index", "log", "replay_key").drop_nulls("replay_key")
+    counters = rows.select("replay_key", original="log", matched=pl.lit(True)).unique()
+    return (
+        rows.join(parents.filter(_elsewhere), "log")
+        .join(counters, ["original", "replay_key"], how="left")
+        .sort("index")
+        .filter(pl.col("matched").fill_null(False).cum_min().over("log"))
+        .select(_FOUND)
+    )
 
 
 def copies(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
-    """Tell which usage rows repeat another. The rows are in the order of the logs, oldest first."""
-    mark = (
-        pl.when(pl.col("request_key").is_not_null())
-        .then(pl.col("request_key").hash())
-        .when(pl.col("time").is_not_null())
-        .then(pl.struct(_CONTENT).hash())
-    )
-    rows = usage.select("log", "entry_id", "inherited", "request_key", "replay_key", mark=mark).with_row_index()
-    found = pl.concat([_repeats(rows, logs), _replays(rows, logs)])
-    return rows["index"].is_in(found.implode())
-
-
-def _repeats(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
-    """Equal times and counts make a copy under the same id, or in a log that is known to descend from another."""
-    kin = logs.select("log", "twin", child=pl.col("parent_session").is_not_null())
-    rows = rows.filter(repeated(rows, pl.col("mark"))).join(kin, "log")
-    related = pl.col("request_key").is_not_null() | pl.col("child") | pl.col("twin")
-    elsewhere = pl.col("log") != pl.col("log").first().over("mark")
-    same_id = ~pl.struct("mark", "entry_id").is_first_distinct()
-    return rows.sort("inherited", "child", "index").filter((related & elsewhere) | same_id)["index"]
-
-
-def _replays(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
-    """A replay has new times, so it is the leading run of rows whose counters the parent has too."""
-    parents = logs.select("log", session_id="parent_session").join(
-        logs.select("session_id", parent="log"), "session_id"
-    )
-    rows = rows.drop_nulls("replay_key")
-    counters = rows.select("replay_key", parent="log", matched=pl.lit(True)).unique()
-    return (
-        rows.join(parents.filter(pl.col("parent") != pl.col("log")), "log")
-        .join(counters, ["parent", "replay_key"], how="left")
-        .sort("index")
-        .filter(pl.col("matched").fill_null(False).cum_min().over("log"))["index"]
-    )
+    """Tell which usage rows repeat another."""
+    return originals(usage, logs).is_not_null()

@@ -110,13 +110,14 @@ class Log(Struct):
     conversation: bool = True  # False where a file names none, so that its requests cannot be compared.
     agent_cost: Dollars | None = None  # The agent's own total for the session, with subagents and side calls.
     gaps: bool = False  # Lines were lost and no broken link would show it, so the report is incomplete.
-    stand_in: bool = False  # A poorer record, left out where another log of the session has all its request keys.
+    stand_in: bool = False  # A poorer record, left out where another log has all its request keys.
     entries: list[Entry] = []
     events: list[Event] = []
     problems: list[Problem] = []
     prefixes: dict[str, list[Section]] = {}
     depends: dict[str, str] = {}  # Other files that went into this, with their `stamp` from before they were read.
     prices: bytes = b""  # What `prices=` said of its models when it was archived.
+    revision: int | None = None  # Rises each time that an archive rewrites it. None outside an archive.
 
 
 class UnreadableError(Exception):

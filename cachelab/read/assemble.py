@@ -1,19 +1,21 @@
 """From the files that were read to tables of sessions, whatever the order of the files."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from cachelab.model.log import Log, Problem
+from cachelab.model.log import Problem
 from cachelab.model.tables import Tables
-from cachelab.read import registry, snapshots
+from cachelab.read import registry, stand_ins
 from cachelab.read.batch import TIME, Batch
+from cachelab.read.distinct import Found, distinct
 from cachelab.read.sources import without_credentials
+from cachelab.read.usage import SOURCES
 from cachelab.text.labels import printable
 
 _LOGS = {
+    "log": pl.UInt32,
     "session_id": pl.String,
     "agent": pl.String,
     "project": pl.String,
@@ -25,6 +27,9 @@ _LOGS = {
     "gaps": pl.Boolean,
     "twin": pl.Boolean,
     "label": pl.String,
+    "stand_in": pl.Boolean,
+    "origin": pl.String,  # The id in its file, which twins share.
+    "forks": pl.Boolean,  # Whether it can hold another session's entries. A program's own conversations cannot.
     "conversation": pl.Boolean,
     "agent_cost": pl.Float64,
 }
@@ -38,24 +43,21 @@ _PROBLEMS = {
 _EVENTS = {"log": pl.UInt32, "entry_id": pl.String, "event": pl.String}
 
 
-class _Found(NamedTuple):
-    file: str
-    log: Log
+def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None, labels: Sequence[str] = ()) -> Tables:
+    """Number the sessions, and make one of the copies of each.
 
-
-def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None) -> Tables:
-    """Number the sessions, and keep one copy of each. A foreign file is a problem if it was `meant` as a log."""
-    found = [_Found(result.file, log) for result in batch.results for log in result.logs]
-    covered = _covered(found, batch)
-    kept = [place for place, each in enumerate(found) if place not in covered and agent in (None, each.log.agent)]
-    kept.sort(key=lambda place: (found[place].log.started or 0, found[place].log.session_id, found[place].file))
-    sessions = [found[place] for place in kept]
+    A foreign file is a problem if it was `meant` as a log. `labels` are those given to the sources, in order.
+    """
+    found, rows = distinct(batch, labels)
+    sessions = _without_superseded([each for each in found if agent in (None, each.log.agent)], rows)
+    sessions.sort(key=lambda each: (each.log.started or 0, each.log.session_id, each.file))
     loaded = Counter(each.log.session_id for each in sessions)
     logs, problems = _named(sessions, loaded)
-    for number, (file, log) in enumerate(sessions):
+    for number, (file, log, _) in enumerate(sessions):
         problems += [(number, file, problem) for problem in log.problems if problem.unless_loaded not in loaded]
-    for file, result in ((result.file, result) for result in batch.results):
-        problems += [(None, file, p) for p in result.problems if meant.get(file, True) or p.code != "foreign_file"]
+    for file, problem in dict.fromkeys((result.file, each) for result in batch.results for each in result.problems):
+        if meant.get(file, True) or problem.code != "foreign_file":
+            problems.append((None, file, problem))
     prefixes = [
         (number, key, part.category, part.name, part.digest, part.length)
         for number, each in enumerate(sessions)
@@ -65,7 +67,7 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None) 
     events = [(number, event.entry_id, event.name) for number, each in enumerate(sessions) for event in each.log.events]
     return Tables(
         logs,
-        batch.of_logs(kept),
+        rows.of_logs([each.place for each in sessions]),
         pl.DataFrame(events, _EVENTS, orient="row"),
         pl.DataFrame(prefixes, _PREFIXES, orient="row"),
         pl.DataFrame(
@@ -76,25 +78,35 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None) 
     )
 
 
-def _covered(found: list[_Found], batch: Batch) -> set[int]:
-    """Find the logs that another log of the same session holds in full. Of equals, the agent's own file is kept."""
-    places: dict[str, list[int]] = {}
-    for place in sorted(range(len(found)), key=lambda p: (found[p].file.endswith(".parquet"), found[p].file)):
-        places.setdefault(found[place].log.session_id, []).append(place)
-    return snapshots.covered(batch, [group for group in places.values() if len(group) > 1])
+def _without_superseded(sessions: list[Found], batch: Batch) -> list[Found]:
+    poorer = [number for number, each in enumerate(sessions) if each.log.stand_in]
+    if not poorer:
+        return sessions
+    entries, usage = batch.of_logs([each.place for each in sessions])
+    keys = entries.drop_nulls("kind").select("log", usage["request_key"]).drop_nulls()
+    wanted = pl.col("request_key").filter(pl.col("log").is_in(poorer)).implode()
+    of_log = dict(keys.filter(pl.col("request_key").is_in(wanted)).group_by("log").agg("request_key").iter_rows())
+    sizes = dict(entries["log"].value_counts().iter_rows())
+    spare = stand_ins.superseded(
+        [
+            stand_ins.Summary(each.log.session_id, each.log.stand_in, set(of_log.get(n, ())), sizes.get(n, 0))
+            for n, each in enumerate(sessions)
+        ]
+    )
+    return [each for number, each in enumerate(sessions) if number not in spare]
 
 
-def _named(sessions: list[_Found], loaded: Counter[str]) -> tuple[pl.DataFrame, list[tuple[int | None, str, Problem]]]:
+def _named(sessions: list[Found], loaded: Counter[str]) -> tuple[pl.DataFrame, list[tuple[int | None, str, Problem]]]:
     """Describe each session under an id that no other has."""
     rows = []
     problems: list[tuple[int | None, str, Problem]] = []
     taken: set[str] = set()
-    for number, (file, log) in enumerate(sessions):
+    for number, (file, log, _) in sorted(enumerate(sessions), key=lambda numbered: numbered[1].log.stand_in):
         name, suffix = log.session_id, 1
         while name in taken:
             name = f"{log.session_id}~{(suffix := suffix + 1)}"
         taken.add(name)
-        if suffix > 1:
+        if suffix > 1 and not log.stand_in:
             problem = Problem(
                 None,
                 "Another file holds other entries under this session id",
@@ -103,9 +115,10 @@ def _named(sessions: list[_Found], loaded: Counter[str]) -> tuple[pl.DataFrame, 
             )
             problems.append((number, file, problem))
         flags = log.subagent, log.simulated, log.started, log.gaps, loaded[log.session_id] > 1
-        about = log.label, log.conversation, log.agent_cost
-        rows.append((name, log.agent, log.project, _shown(file), log.parent_session, *flags, *about))
-    logs = pl.DataFrame(rows, _LOGS, orient="row").with_row_index("log")
+        forks = not (log.agent in SOURCES and log.conversation)
+        about = log.label, log.stand_in, log.session_id, forks, log.conversation, log.agent_cost
+        rows.append((number, name, log.agent, log.project, _shown(file), log.parent_session, *flags, *about))
+    logs = pl.DataFrame(rows, _LOGS, orient="row").sort("log")
     return logs.with_columns(pl.col("started").cast(TIME)), problems
 
 

@@ -97,3 +97,11 @@ def as_entries(entries: pl.DataFrame) -> list[Entry]:
     """Turn a frame back into what a reader made."""
     rows = entries.with_columns(pl.col(pl.Datetime).dt.epoch("ms"))
     return msgspec.json.decode(rows.write_json(), type=list[Entry])
+
+
+def as_frame(entries: list[Entry]) -> pl.DataFrame:
+    """Turn entries into one frame with a column for every field, and with names as plain text."""
+    frame = pl.read_ndjson(io.BytesIO(msgspec.json.Encoder().encode_lines(entries)), schema=_AS_JSON)
+    return frame.with_columns(
+        pl.col("time", "start").cast(TIME), *(pl.col(name).fill_null(value) for name, value in DEFAULTS.items())
+    )

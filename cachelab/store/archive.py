@@ -1,103 +1,113 @@
 """Keep sessions as Parquet, one file each, after their logs are gone.
 
-A file's name comes from its content, so writers never collide. A file is removed only once a fuller
-one of the same session is safely in place. `archive_file` reads them back.
+Writers need no lock. A file's name comes from its bytes, so they never collide. A writer removes a file only after
+merging it into one of a higher revision that is safely in place, so no two can each rely on the other's file.
 """
 
-import hashlib
-import io
 import os
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator
 
-import fsspec
-import msgspec
-import polars as pl
 from msgspec.structs import replace
 
 from cachelab.errors import CachelabError
-from cachelab.model.log import Log
-from cachelab.model.tables import Rows, Tables
+from cachelab.model.log import Log, UnreadableError
+from cachelab.model.tables import Tables
 from cachelab.providers.prices import PriceTable
-from cachelab.read import batch, parallel, snapshots
-from cachelab.read.files import FileResult
+from cachelab.read import snapshots, stand_ins
+from cachelab.read.batch import as_entries
 from cachelab.read.sources import without_credentials
-from cachelab.store import archive_file, disk
-from cachelab.text.labels import digest
+from cachelab.store import archive_file, format_1
+from cachelab.store.archive_file import Stored
+from cachelab.store.folder import Folder
 
 
-def archive(tables: Tables, table: PriceTable, folder: str | os.PathLike[str]) -> int:
-    """Store the sessions that the folder lacks or holds in part, and return how many those were."""
+def archive(tables: Tables, table: PriceTable, location: str | os.PathLike[str]) -> int:
+    """Merge the sessions into the archive, and return how many of them it lacked or held differently."""
     try:
-        place = _Folder(os.fspath(folder))
-        sessions = tables.rows.wide().partition_by("log", as_dict=True, include_key=False)
-        return sum(
-            place.add(log, entries, table)
-            for number, log in enumerate(tables.headers)
-            if (entries := sessions.get((number,))) is not None
-        )
+        folder = Folder(os.fspath(location))
+        listed = folder.sessions()
+        changed = sum(_update(folder, listed.get(stem, []), logs, table) for stem, logs in _sessions(tables))
+        for names in folder.sessions().values():
+            if len(names) > 1:  # Left by a writer that was killed, or by two at once.
+                _update(folder, names, [], PriceTable())
     except (OSError, ValueError, ImportError) as error:
         reason = getattr(error, "strerror", None) or error
         raise CachelabError(
-            without_credentials(f"Cannot archive to {folder}: {reason}. What it held is whole.")
+            without_credentials(f"Cannot archive to {location}: {reason}. What it held is whole.")
         ) from None
+    return changed
 
 
-class _Folder:
-    def __init__(self, location: str) -> None:
-        self._is_remote = "://" in location
-        self._filesystem, self._root = fsspec.url_to_fs(location)
-        self._filesystem.makedirs(self._root, exist_ok=True)
-        self._filesystem.invalidate_cache()
-        self._files: dict[str, list[str]] = {}
-        for path in self._filesystem.find(self._root, maxdepth=1):
-            if path.endswith(".parquet"):
-                self._files.setdefault(path.rpartition("/")[2].rpartition("-")[0], []).append(path)
-        if not self._is_remote:
-            disk.sweep(Path(self._root))
+def _sessions(tables: Tables) -> Iterator[tuple[str, list[Log]]]:
+    """Give the logs of one session id at a time, with their entries, and without what belongs to this load alone."""
+    rows = tables.rows.wide().partition_by("log", as_dict=True, include_key=False)
+    numbers: dict[str, list[int]] = {}
+    for number, log in enumerate(tables.headers):
+        if (number,) in rows:
+            numbers.setdefault(archive_file.stem(log), []).append(number)
+    for stem, same in numbers.items():
+        yield stem, [_to_keep(replace(tables.headers[n], entries=as_entries(rows[n,]))) for n in same]
 
-    def add(self, log: Log, entries: pl.DataFrame, table: PriceTable) -> bool:
-        session = f"{log.agent}-{digest(log.session_id)}"
-        earlier = self._files.setdefault(session, [])
-        log = replace(
-            log,
-            depends={},
-            prices=table.to_archive(entries.select("provider", "model", "served_model").unique().rows()) or log.prices,
-        )
-        path, data = self._encoded(session, log, entries)
-        if path in earlier:
-            return False
 
-        urls = {self._filesystem.unstrip_protocol(file) if self._is_remote else file: file for file in earlier}
-        held = parallel.read_batch(
-            archive_file.read_file, list(urls)
-        )  # A file that we cannot read has no log, and is left alone.
-        olds = [result for result in held.results if result.logs]
-        if not log.prices and (prices := max((old.logs[0].prices for old in olds), default=b"")):
-            path, data = self._encoded(session, replace(log, prices=prices), entries)
-        new = batch.Batch([FileResult(path, [log], sizes=[entries.height])], Rows.split(entries))
-        covered = snapshots.covered(batch.joined([held, new]), [[len(olds), *range(len(olds))]])
-        if len(olds) in covered or path in earlier:
-            return False
-        if self._is_remote:
-            self._filesystem.pipe_file(path, data)
+def _to_keep(log: Log) -> Log:
+    problems = [problem for problem in log.problems if problem.code != "two_labels"]
+    return replace(log, depends={}, problems=problems)
+
+
+def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable) -> int:
+    """Merge logs of one session id with its files, and return how many sessions changed."""
+    held, damaged = _read(folder, names)
+    revision = 1 + max((stored.log.revision or 0 for stored in held.values()), default=0)
+    sessions = snapshots.merged([*logs, *(stored.log for stored in held.values())])
+    spare = stand_ins.superseded([stand_ins.summary(session.log) for session in sessions])
+    sessions = [session for position, session in enumerate(sessions) if position not in spare]
+    of_copy = dict(enumerate(held, len(logs)))
+    changed, current = 0, set()
+    for merged, copies in sessions:
+        olds = {of_copy[copy]: held[of_copy[copy]] for copy in copies if copy in of_copy}
+        log = _priced(merged, table) if len(olds) < len(copies) else merged
+        equal = [name for name, old in olds.items() if old.log == replace(log, revision=old.log.revision)]
+        replaceable = [name for name, old in olds.items() if old.understood]
+        if equal and replaceable in ([], equal[:1]) and olds[equal[0]].format == archive_file.FORMAT:
+            current.update(olds)
+            continue
+        name, data = archive_file.encode(replace(log, revision=revision))
+        folder.write(name, data)
+        current.add(name)
+        changed += not equal
+    for name, stored in held.items():
+        if name not in current and stored.understood:
+            folder.remove(name)
+    for name in set(damaged) - current:
+        # One that held more than we have stays, so that loads go on reporting the loss.
+        verdicts = [archive_file.held_by(name, session.log) for session in sessions]
+        if True in verdicts:
+            folder.remove(name)
+        elif None in verdicts and logs:
+            folder.set_aside(name)
+    return changed
+
+
+def _read(folder: Folder, names: list[str]) -> tuple[dict[str, Stored], list[str]]:
+    """Return the sound files, latest first, and the damaged ones. A file of a newer format is neither."""
+    held, damaged = {}, []
+    for name in sorted(names):
+        try:
+            stored = archive_file.decode(name, folder.read(name))
+        except (FileNotFoundError, PermissionError):  # Just replaced by another writer, or not ours to read.
+            continue
+        except UnreadableError as error:
+            if error.code == "damaged_archive":
+                damaged.append(name)
+            continue
+        if stored.format == 1 and format_1.ALTERED in stored.log.problems:
+            damaged.append(name)
         else:
-            disk.replace(Path(path), data, mode=0o666, durable=True)
-        earlier.append(path)
-        for old in (olds[place] for place in covered):
-            # Two writers must not each remove the other's file as its equal, so equals are ordered by name.
-            if old.sizes[0] < entries.height or urls[old.file] < path:
-                with suppress(FileNotFoundError):
-                    self._filesystem.rm_file(urls[old.file])
-        return True
+            held[name] = stored
+    return dict(sorted(held.items(), key=lambda item: snapshots.rank(item[1].log))), damaged
 
-    def _encoded(self, session: str, log: Log, entries: pl.DataFrame) -> tuple[str, bytes]:
-        about = (pl.lit(getattr(log, name), pl.String).alias(name) for name in ("session_id", "agent", "project"))
-        rows = entries.select(*about, pl.all()).with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-        header = msgspec.json.encode(log)
-        buffer = io.BytesIO()
-        rows.write_parquet(
-            buffer, metadata={archive_file.FORMAT_KEY: str(archive_file.FORMAT), archive_file.LOG_KEY: header.decode()}
-        )
-        content = hashlib.blake2b(header + rows.write_csv().encode(), digest_size=8).hexdigest()
-        return f"{self._root}/{session}-{content}.parquet", buffer.getvalue()
+
+def _priced(log: Log, table: PriceTable) -> Log:
+    """Put what `prices=` now says of the session's models over what it said before."""
+    used = {(entry.provider, entry.model, entry.served_model) for entry in log.entries if entry.kind}
+    return replace(log, prices=snapshots.layered([table.to_archive(used), log.prices]))

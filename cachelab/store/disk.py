@@ -26,6 +26,18 @@ def replace(path: Path, data: bytes, *, mode: int, durable: bool) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    if durable:
+        _sync(path.parent)
+
+
+def _sync(folder: Path) -> None:
+    """Put a new name on the disk, so that a power cut cannot undo it and keep a later removal."""
+    with suppress(OSError):  # Windows and some network file systems cannot.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def sweep(folder: Path) -> None:

@@ -87,7 +87,7 @@ def test_a_newer_format_is_refused_and_left_alone(monkeypatch):
         patch.setattr(archive_file, "FORMAT", archive_file.FORMAT + 1)
         chain((10, 0, 90)).load().archive("kept")
     newer = stored()
-    with pytest.raises(cachelab.NoLogsError, match="newer than format 1; upgrade cachelab"):
+    with pytest.raises(cachelab.NoLogsError, match="newer than format 2; upgrade cachelab"):
         cachelab.load("kept")
     chain((10, 0, 90), (10, 90, 0)).load().archive("kept")
     assert newer.items() < stored().items()
