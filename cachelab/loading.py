@@ -2,8 +2,9 @@
 
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import tzinfo
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,9 +14,9 @@ from cachelab.errors import CachelabError
 from cachelab.model.log import MAX_COUNT, Log
 from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
-from cachelab.read import parallel, sources
+from cachelab.read import labelled, parallel, sources
 from cachelab.read.files import FileResult, pack, read_file
-from cachelab.store import index, listings
+from cachelab.store import index, listings, replaced
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def load(
-    source: "sources.Source | pl.DataFrame | pl.LazyFrame" = None,
+    source: "sources.Source | pl.DataFrame | pl.LazyFrame | Mapping[Any, Any]" = None,
     *,
     agent: str | None = None,
     since: period.Moment = None,
@@ -41,7 +42,8 @@ def load(
 
     Args:
         source: A file, folder, glob, URL or archive, a list of them, or a Polars frame of usage rows.
-            By default, every agent's own folder.
+            By default, every agent's own folder. A mapping gives each of its sources a label, such as
+            `{"laptop": "logs/", "ci": "s3://team/ci/"}`; a session under two labels counts under the first.
         agent: Only one agent's logs, by its name in the column `agent`, such as `"claude"`.
         since: Only requests from then on: a span such as `"7d"`, a date or a datetime.
         until: Only requests before then. A date is included whole.
@@ -76,15 +78,45 @@ def load(
         "cache": cache,
     }
 
-    named: Any = source
-    if (polars := sys.modules.get("polars")) and isinstance(named, polars.DataFrame | polars.LazyFrame):
+    named = labelled.by_label(source)
+    batch, places, meant = _read(named, agent, cache, executor)
+    return _history(batch, table, places, meant, agent, [label for label in named if label], **options)
+
+
+def _read(
+    named: Mapping[str | None, Any], agent: str | None, cache: bool, executor: Any
+) -> tuple["Batch", list[str], dict[str, bool]]:
+    """Read the source of each label. Also return where we looked, and whether each file was meant as a log."""
+    frames = {label: batch for label, source in named.items() if (batch := _read_frame(source))}
+    places = [result.file for batch in frames.values() for result in batch.results]
+    searches = {}
+    for label, source in named.items():
+        if label not in frames:
+            own = sources.places(source, agent)
+            searches[label] = partial(sources.search, None if source is None else own, agent)
+            places += own
+    listed = {label: search() for label, search in searches.items()}
+    meant: dict[str, bool] = {}
+    for files in listed.values():
+        meant |= {file: is_meant or meant.get(file, False) for file, is_meant in files.items()}
+    read = index.read(list(meant), cache=cache, executor=executor, meanwhile=lambda: _import_ahead(cache))
+
+    from cachelab.read.batch import joined
+
+    parts = {
+        label: replaced.caught_up(read if len(listed) == 1 else read.take(files), searches[label])
+        for label, files in listed.items()
+    }
+    return joined(labelled.with_label(batch, label) for label, batch in (frames | parts).items()), places, meant
+
+
+def _read_frame(source: Any) -> "Batch | None":
+    """Read a frame of usage rows. Any other source gives None."""
+    if (polars := sys.modules.get("polars")) and isinstance(source, polars.DataFrame | polars.LazyFrame):
         from cachelab.read.usage import rows
 
-        return _history(rows.read(named.lazy().collect()), table, [rows.FILE], **options)
-    places = sources.places(named, agent)
-    meant = sources.search(None if source is None else places, agent)
-    batch = index.read(list(meant), cache=cache, executor=executor, meanwhile=lambda: _import_ahead(cache))
-    return _history(batch, table, places, meant, agent, **options)
+        return rows.read(source.lazy().collect())
+    return None
 
 
 def _import_ahead(cache: bool) -> None:
@@ -122,12 +154,13 @@ def _history(
     places: list[str],
     meant: Mapping[str, bool] | None = None,
     agent: str | None = None,
+    labels: Sequence[str] = (),
     **options: Any,
 ) -> "History":
     from cachelab.read.assemble import assemble
     from cachelab.tap.join import with_tap
 
-    tables = assemble(with_tap(batch), meant or {}, agent)
+    tables = assemble(with_tap(batch), meant or {}, agent, labels)
     if not tables.headers:
         reasons = [
             f" {file}: {problem}." for file, problem in tables.problems.select("file", "problem").head(3).iter_rows()

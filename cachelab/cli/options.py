@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 from cachelab.errors import CachelabError
 from cachelab.read.agents import AGENTS
+from cachelab.read.labelled import from_arguments
 
 if TYPE_CHECKING:
     from cachelab.history import History
@@ -61,7 +62,7 @@ class Loading:
         options = asdict(self)
         with ExitStack() as stack:
             executor = stack.enter_context(_client(address)) if (address := options.pop("scheduler")) else None
-            history = load(sources or None, executor=executor, **options)
+            history = load(from_arguments(sources), executor=executor, **options)
         problems = history.problems
         shown = problems.head(_MAX_PROBLEMS_SHOWN).select("file", "line", "problem", "action")
         for file, line, problem, action in shown.iter_rows():

@@ -71,6 +71,7 @@ Code = Literal[
     "fork_without_parent",
     "subagent_without_log",
     "session_id_clash",
+    "two_labels",
     "damaged_archive",
     "damaged_tap",
     "unused_price",

@@ -16,7 +16,7 @@ from cachelab.text import labels
 
 TIME = pl.Datetime("ms", "UTC")
 _IDS = ("entry_id", "parent_id", "request_key", "replay_key")
-_LABELS = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
+_LABELS: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
 _LABELS += ("mode", "speed", "tier", "region", "reported_reason")
 _CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause}
 _SPECIAL: dict[str, pl.DataType] = {

@@ -57,12 +57,18 @@ def nothing_in(looked: Iterable[str], why: str = "") -> NoLogsError:
     return NoLogsError(f"No agent logs in {where}.{why}", "To try cachelab without logs, call cachelab.demo().")
 
 
+def matches(place: str) -> list[str]:
+    """Return the local files and folders that a path or a pattern names."""
+    path = os.path.expanduser(place)
+    return [path] if os.path.lexists(path) else _glob(path)
+
+
 def _local(place: str, must_exist: bool) -> Iterator[tuple[str, bool]]:
     path = os.path.expanduser(place)
-    matches = [path] if os.path.lexists(path) else _glob(path) if must_exist else []
-    if must_exist and not matches:
+    found = matches(place) if must_exist or os.path.lexists(path) else []
+    if must_exist and not found:
         yield str(Path(path).absolute()), True  # Reading it reports that it is missing.
-    for match in map(os.path.realpath, matches):
+    for match in map(os.path.realpath, found):
         if os.path.isdir(match):
             yield from _walk(match, set())
         else:

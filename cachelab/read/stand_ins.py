@@ -28,10 +28,8 @@ def superseded(logs: Sequence[Summary]) -> set[int]:
     kept_ids: set[str] = set()
     kept_with_key: dict[str, list[set[str]]] = {}
     for position, (session_id, stand_in, keys, _) in best_first:
-        if keys:
-            is_held = any(keys <= others for others in kept_with_key.get(min(keys), ()))
-        else:
-            is_held = session_id in kept_ids
+        holders = kept_with_key.get(min(keys, default=""), ())
+        is_held = any(keys <= others for others in holders) if keys else session_id in kept_ids
         if stand_in and is_held:
             spare.add(position)
             continue

@@ -62,7 +62,8 @@ def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable
     spare = stand_ins.superseded([stand_ins.summary(session.log) for session in sessions])
     sessions = [session for position, session in enumerate(sessions) if position not in spare]
     of_copy = dict(enumerate(held, len(logs)))
-    changed, current = 0, set()
+    changed = 0
+    current: set[str] = set()
     for merged, copies in sessions:
         olds = {of_copy[copy]: held[of_copy[copy]] for copy in copies if copy in of_copy}
         log = _priced(merged, table) if len(olds) < len(copies) else merged
