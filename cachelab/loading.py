@@ -63,20 +63,8 @@ def load(
     >>> load(rows).session().totals.hit_rate
     95.0
     """
-    for name, value, least in (("miss_threshold", miss_threshold, 0), ("max_ancestry", max_ancestry, 1)):
-        if type(value) is not int or not least <= value <= MAX_COUNT:
-            raise CachelabError(f"{name} must be a whole number from {least}, not {value!r}.")
-    zone = period.zone(tz)
-    start, end = period.period(since, until, zone)
+    options: dict[str, Any] = _options(since, until, tz, miss_threshold, max_ancestry) | {"cache": cache}
     table = PriceTable(prices, listings.listing if cache else listed.listing)
-    options: dict[str, Any] = {
-        "since": start,
-        "until": end,
-        "zone": zone,
-        "miss_threshold": miss_threshold,
-        "max_ancestry": max_ancestry,
-        "cache": cache,
-    }
 
     named = labelled.by_label(source)
     batch, places, meant = _read(named, agent, cache, executor)
@@ -126,19 +114,43 @@ def _import_ahead(cache: bool) -> None:
         import_module("genai_prices.data")
 
 
-def demo(seed: int = 0) -> "History":
-    """Load three weeks of simulated Pi logs, through the real reader.
+def demo(
+    seed: int = 0,
+    *,
+    agent: str | None = None,
+    since: period.Moment = None,
+    until: period.Moment = None,
+    tz: str | tzinfo | None = None,
+    prices: Prices = None,
+    miss_threshold: int = 1024,
+    max_ancestry: int = 1_000_000,
+) -> "History":
+    """Load simulated logs of 6 to 26 April 2026, through the real readers. The options are those of `load`.
 
-    >>> demo().sessions["simulated"].all()
-    True
+    >>> history = demo(since="2026-04-20", until="2026-04-21", tz="UTC")
+    >>> history.simulated, [str(day) for day in history.summary("day")["day"]]
+    (True, ['2026-04-20', '2026-04-21'])
     """
     from cachelab import simulate
 
+    options = _options(since, until, tz, miss_threshold, max_ancestry)
     with tempfile.TemporaryDirectory() as folder:
         read = parallel.read_batch(read_file, list(map(str, simulate.write(folder, seed))))
     for result in read.results:
         result.file = f"simulated/{Path(result.file).name}"
-    return _history(read, PriceTable(), [])
+    return _history(read, PriceTable(prices), ["the demo"], agent=agent, **options)
+
+
+def _options(
+    since: period.Moment, until: period.Moment, tz: str | tzinfo | None, miss_threshold: int, max_ancestry: int
+) -> dict[str, Any]:
+    """Check the options of the analysis, before anything is read."""
+    for name, value, least in (("miss_threshold", miss_threshold, 0), ("max_ancestry", max_ancestry, 1)):
+        if type(value) is not int or not least <= value <= MAX_COUNT:
+            raise CachelabError(f"{name} must be a whole number from {least}, not {value!r}.")
+    zone = period.zone(tz)
+    start, end = period.period(since, until, zone)
+    return {"since": start, "until": end, "zone": zone, "miss_threshold": miss_threshold, "max_ancestry": max_ancestry}
 
 
 def from_logs(file: str, logs: list[Log], prices: Prices = None) -> "History":

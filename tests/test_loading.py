@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import cachelab
+from cachelab import simulate
 from tests.logs import PiLog, chain, load
 
 
@@ -125,3 +126,10 @@ before_threads, after_threads = (cachelab.load("logs", cache=False).requests for
 print(before_threads.equals(after_threads) and after_threads.equals(cachelab.demo().requests), "loky" in sys.modules)
 """
     assert python(code) == "started\nTrue True"
+
+
+def test_the_demo_takes_the_options_of_load():
+    options = {"agent": "pi", "since": "2026-04-10", "until": "2026-04-12", "tz": "Asia/Tokyo", "miss_threshold": 9000}
+    days = cachelab.demo(**options).summary("day")
+    assert [day.day for day in days["day"]] == [10, 11, 12]
+    assert days.equals(cachelab.load(simulate.write("logs"), **options).summary("day"))
