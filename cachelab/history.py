@@ -1,12 +1,14 @@
 """Everything that was loaded."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
+from cachelab import period
+from cachelab.analysis.compare import around_version
 from cachelab.analysis.selection import Selection
 from cachelab.errors import CachelabError
 from cachelab.model.scope import Scope
@@ -15,6 +17,8 @@ from cachelab.text import headline
 
 if TYPE_CHECKING:
     import altair as alt
+
+FindingLike = pl.DataFrame | Mapping[str, Any] | tuple[Any, ...] | str
 
 
 class History:
@@ -33,17 +37,17 @@ class History:
     @property
     def sessions(self) -> pl.DataFrame:
         """One row per session, with its active branch's totals."""
-        return self._selection.active.sessions.clone()
+        return self._selection.of_sessions(self._selection.active.sessions).clone()
 
     @property
     def entries(self) -> pl.DataFrame:
         """One row per log entry: ids, links, branch and epoch, and never any text."""
-        return self._selection.active.entries.clone()
+        return self._selection.of_sessions(self._selection.active.entries).clone()
 
     @property
     def records(self) -> pl.DataFrame:
         """The usage rows of every active branch."""
-        return self._selection.active.records.clone()
+        return self._selection.of_sessions(self._selection.active.records).clone()
 
     @property
     def requests(self) -> pl.DataFrame:
@@ -58,17 +62,22 @@ class History:
     @property
     def prefix_changes(self) -> pl.DataFrame:
         """What changed in the tools or system prompt before which response of an active branch."""
-        return self._selection.active.prefix_changes.clone()
+        return self._selection.of_sessions(self._selection.active.prefix_changes).clone()
+
+    @property
+    def triggers(self) -> pl.DataFrame:
+        """The events that misses without a cause follow, as learned from everything that was loaded."""
+        return self._selection.triggers.clone()
 
     @property
     def findings(self) -> pl.DataFrame:
-        """What to look at first: a sentence, its evidence and advice, ranked by dollars."""
+        """What to change first, with the setting and its worth, ranked by the dollars that can be recovered."""
         return self._selection.findings.clone()
 
     @property
     def models(self) -> pl.DataFrame:
         """The price entry, lifetimes and minimum size that were used for each model."""
-        return self._selection.enrichment.models.clone()
+        return self._selection.models.clone()
 
     @property
     def problems(self) -> pl.DataFrame:
@@ -85,20 +94,122 @@ class History:
         """Whether the simulator wrote any of the sessions."""
         return bool(self._selection.active.layout.tables.logs["simulated"].any())
 
+    def filter(self, *predicates: pl.Expr, **equal: Any) -> "History":
+        """Keep the requests that pass, as Polars' own `filter` does on the columns of `requests`.
+
+        A list stands for any of its values, and a project can be given by the last part of its path. No request's
+        own figures change. `sessions`, `entries` and `records` keep the whole of each session with such a request.
+
+        >>> import cachelab
+        >>> long = cachelab.demo().filter(pl.col("prompt_tokens") > 50_000, role="main")
+        >>> long.requests["prompt_tokens"].min() > 50_000
+        True
+        """
+        return History(self._selection.filter(predicates, equal))
+
     def summary(self, by: str | Sequence[str] = "day") -> pl.DataFrame:
         """Sum the requests by group. Costs are list-price estimates.
 
         Args:
-            by: One or more of day, week, month, session, project, model, provider, agent, version, turn,
-                kind and cause; or `[]` for one grand total. By cause, only misses are counted.
+            by: One or more of day, week, month, hour, block, session, project, label, agent, role, version,
+                provider, model, base_model, variant, turn, kind, cause, break_at and trigger; or `[]` for one grand
+                total. By the last three, only misses are counted.
 
         A sum is null where a part of it is unknown; the `known_` columns then give the rest.
-        """
-        return self._selection.summary([by] if isinstance(by, str) or not isinstance(by, Sequence) else list(by))
 
-    def what_if(self) -> pl.DataFrame:
-        """Price the recorded prompts and gaps under other retention and warming policies, as ranges."""
-        return self._selection.what_if.clone()
+        >>> import cachelab
+        >>> cachelab.demo().summary(by="turn")["turn"].to_list()
+        ['tool', 'user']
+        """
+        return self._selection.summary(_keys(by))
+
+    def spend(self, by: str | Sequence[str] = ()) -> pl.DataFrame:
+        """Split the cost into parts that add up to it, for everything or by the keys of `summary`.
+
+        Unpriced requests are left out and counted. Where nothing is priced, the cost is null.
+
+        >>> import cachelab
+        >>> cachelab.demo().spend()["part"].to_list()
+        ['side_calls', 'output', 'cold_starts', 'misses', 'context', 'new_input', 'other']
+        """
+        return self._selection.spend(_keys(by))
+
+    def what_if(self, by: str | Sequence[str] = ()) -> pl.DataFrame:
+        """Price the recorded prompts and gaps under other policies, for everything or by the keys of `summary`.
+
+        `change` is the best estimate, and a saving is negative. It is null where nothing is priced.
+
+        >>> import cachelab
+        >>> cachelab.demo().what_if().filter(policy="no_cache")["change"].item() > 0
+        True
+        """
+        return self._selection.what_if(_keys(by))
+
+    def compare(
+        self,
+        before: pl.Expr | None = None,
+        after: pl.Expr | None = None,
+        *,
+        at: period.Moment = None,
+        at_version: str | None = None,
+    ) -> pl.DataFrame:
+        """Tell whether a change helped, with one row for each measure.
+
+        Args:
+            before: A predicate on the columns of `requests`, given together with `after`.
+            after: The predicate for the other side.
+            at: Instead, a date or time: the requests before it against those from then on.
+            at_version: Instead, an agent's version: the earlier ones against it and the later ones.
+
+        The interval is null with fewer than five sessions on a side.
+
+        >>> import cachelab
+        >>> cachelab.demo().compare(at="2100-01-01")["verdict"][0]
+        'too few sessions'
+        """
+        given = [value is not None for value in (before, after, at, at_version)]
+        if given == [False, False, True, False]:
+            moment = period.moment("at", at, self.scope.tz)
+            before, after = pl.col("time") < moment, pl.col("time") >= moment
+        elif given == [False, False, False, True]:
+            before, after = around_version(self.requests, str(at_version))
+        elif given != [True, True, False, False]:
+            raise CachelabError("compare takes one of these: at=, at_version=, or two predicates.")
+        return self._selection.compare(before, after)
+
+    def misses_of(self, finding: FindingLike) -> pl.DataFrame:
+        """Return the misses behind a finding, the costliest first. Some findings, such as on compaction, have none.
+
+        Args:
+            finding: A row of `findings` as a frame, a dict or a tuple, or its `id`.
+
+        >>> import cachelab
+        >>> history = cachelab.demo()
+        >>> history.misses_of(history.findings[0]).height == history.findings["misses"][0]
+        True
+        """
+        return self._selection.behind(self._finding_id(finding), misses=True)
+
+    def requests_of(self, finding: FindingLike) -> pl.DataFrame:
+        """Return the requests that a finding is about, the costliest first. It takes what `misses_of` takes.
+
+        >>> import cachelab
+        >>> history = cachelab.demo()
+        >>> history.requests_of(history.findings[0])["session_id"].n_unique() == history.findings["sessions"][0]
+        True
+        """
+        return self._selection.behind(self._finding_id(finding), misses=False)
+
+    def _finding_id(self, finding: FindingLike) -> str:
+        columns = self._selection.findings.columns
+        if isinstance(finding, pl.DataFrame) and finding.height == 1:
+            finding = finding.row(0, named=True)
+        elif isinstance(finding, tuple) and len(finding) == len(columns):
+            finding = dict(zip(columns, finding, strict=True))
+        name = finding.get("id") if isinstance(finding, Mapping) else finding
+        if not isinstance(name, str):
+            raise CachelabError("Give one row of history.findings, such as history.findings[0], or its id.")
+        return name
 
     def session(self, session_id: str | None = None) -> Session:
         """Return the session whose id starts with `session_id`, or else the latest that is no subagent."""
@@ -144,3 +255,7 @@ class History:
         from cachelab.report.history import cell
 
         return cell(self)
+
+
+def _keys(by: str | Sequence[str]) -> list[str]:
+    return [by] if isinstance(by, str) or not isinstance(by, Sequence) else list(by)

@@ -26,13 +26,14 @@ def period(since: Moment, until: Moment, tz: tzinfo | None) -> tuple[datetime | 
     >>> [str(moment) for moment in period("2026-03-01", "2026-03-01", UTC)]
     ['2026-03-01 00:00:00+00:00', '2026-03-02 00:00:00+00:00']
     """
-    start, end = _moment("since", since, tz, 0), _moment("until", until, tz, 1)
+    start, end = moment("since", since, tz), moment("until", until, tz, 1)
     if start and end and start >= end:
         raise CachelabError(f"since ({since}) is not before until ({until}).")
     return start, end
 
 
-def _moment(name: str, given: Moment, tz: tzinfo | None, add_days: int) -> datetime | None:
+def moment(name: str, given: Moment, tz: tzinfo | None, add_days: int = 0) -> datetime | None:
+    """Read the argument `name` as a moment. A date stands for its start, `add_days` later."""
     if given is None:
         return None
     try:

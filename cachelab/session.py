@@ -39,6 +39,8 @@ class Totals:
     priced_records: int
     known_savings: float | None
     savings_records: int
+    net_savings: float | None = None
+    known_net_savings: float | None = None
 
 
 class Session:

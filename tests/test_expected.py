@@ -100,4 +100,7 @@ def test_one_hour_retention_loses_money_on_the_real_sessions(shared, name, low, 
 
 def test_the_costly_session_misses_on_user_turns(shared):
     findings = cachelab.load(shared / "sessions/pi/v1-many-misses.jsonl").findings
-    assert "36 of 78 user turns and 1 of 360 tool-loop requests" in findings.filter(subject="user")["evidence"].item()
+    assert (
+        "36 of 78 user turns and 1 of 360 tool-loop requests"
+        in findings.filter(subject="unexplained")["evidence"].item()
+    )

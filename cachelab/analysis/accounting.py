@@ -23,14 +23,17 @@ def with_counts(usage: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_rates(usage: pl.DataFrame) -> pl.DataFrame:
-    """Add `known`, `hit_rate`, `band` and `savings`. The order of the rows decides the support signal."""
+    """Add `known`, `hit_rate`, `band` and both savings. The order of the rows decides the support signal."""
     # Zeros are a complete miss only once that provider has reported cache activity on a response.
     supported = (is_response & uses_cache).cum_max().over("log", "provider")
     known = (pl.col("prompt_tokens") > 0) & (uses_cache | (is_response & supported))
     hit_rate = pl.when("known").then(100 * pl.col("cache_read") / pl.col("prompt_tokens")).clip(0, 100)
     saved = pl.col("cache_read") * (pl.col("input_price") - pl.col("read_price")).clip(0)
+    savings = pl.when("known").then(pl.when(pl.col("cache_read") == 0).then(0.0).otherwise(saved))
+    premium = (pl.col("write_cost") - pl.col("cache_write") * pl.col("input_price")).clip(0)
     return usage.with_columns(known=known.fill_null(False)).with_columns(
         hit_rate=hit_rate,
         band=band(hit_rate),
-        savings=pl.when("known").then(pl.when(pl.col("cache_read") == 0).then(0.0).otherwise(saved)),
+        savings=savings,
+        net_savings=savings - pl.when(pl.col("cache_write") == 0).then(0.0).otherwise(premium),
     )

@@ -14,14 +14,18 @@ class Ancestors:
 
     def nearest(self, wanted: pl.Expr, stop_at: list[str]) -> pl.Series:
         """Return each usage row's nearest wanted ancestor, or null if an entry of a `stop_at` type comes first."""
-        chosen, above = self._search(wanted, stop_at)
+        chosen = self._chosen(wanted)
+        above = tree.nearest(self._link, chosen | self._types.is_in(stop_at)).gather(self._usage["row"])
         return self._index.gather(above).set(~chosen.gather(above).fill_null(False), None)
+
+    def between(self, marked: pl.Series, before: pl.Expr) -> pl.Series:
+        """Return the nearest marked entry above each usage row, up to and including its nearest `before` ancestor."""
+        above = tree.nearest(self._link, self._chosen(before) | marked).gather(self._usage["row"])
+        return above.set(~marked.gather(above).fill_null(False), None)
 
     def after(self, entry_type: str, before: pl.Expr) -> pl.Series:
         """Tell whether an entry of a type lies between each usage row and its nearest ancestor that is `before`."""
-        _, above = self._search(before, [entry_type])
-        return (self._types.gather(above) == entry_type).fill_null(False)
+        return self.between(self._types == entry_type, before).is_not_null()
 
-    def _search(self, wanted: pl.Expr, types: list[str]) -> tuple[pl.Series, pl.Series]:
-        chosen = self._usage.select(wanted).to_series().gather(self._index).fill_null(False)
-        return chosen, tree.nearest(self._link, chosen | self._types.is_in(types)).gather(self._usage["row"])
+    def _chosen(self, wanted: pl.Expr) -> pl.Series:
+        return self._usage.select(wanted).to_series().gather(self._index).fill_null(False)

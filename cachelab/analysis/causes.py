@@ -1,170 +1,252 @@
-"""Why a miss happened. A new cause is one more entry of `CAUSES`."""
+"""Why a miss happened. A new cause is one more entry of `CAUSES`, over the columns that `explain` provides."""
 
+from datetime import timedelta
 from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.analysis import prefixes
-from cachelab.analysis.misses import of_baseline
+from cachelab.analysis.breaks import lost_prefix
+from cachelab.analysis.phrases import count, joined, share, span
 
-_STATE = ("entry_id", "provider", "served", "thinking", "prompt_tokens", "min_tokens")
+_SERVED_WITHIN, _SERVED_SHORT_BY = 128, 512  # Tokens.
+_DATE = r"[-@](\d{8}|\d{4}-\d\d-\d\d)"
 
 
 class Cause(NamedTuple):
+    """One reason for a miss: its rule, and its words."""
+
     title: str
-    happened: str  # What its misses did.
-    cure: str
     basis: str
     holds: pl.Expr
     evidence: pl.Expr
-
-
-def _count(name: str) -> pl.Expr:
-    digits = pl.col(name).cast(pl.String).str.reverse()
-    return digits.str.replace_all(r"(\d{3})", "${1},").str.strip_chars_end(",").str.reverse()
-
-
-def _span(name: str) -> pl.Expr:
-    """Word a duration, rounded up so that one just past a lifetime does not read as equal to it."""
-    seconds = (pl.col(name).dt.total_milliseconds().abs() + 999) // 1000
-    parts = ((seconds // 3600, "h"), (seconds // 60 % 60, "min"), (seconds % 60, "s"))
-    words = (pl.when(size > 0).then(pl.format(f"{{}} {unit}", size)) for size, unit in parts)
-    return (
-        pl.when(seconds == 0)
-        .then(pl.lit("0 s"))
-        .when(seconds > 0)
-        .then(pl.concat_str(words, separator=" ", ignore_nulls=True))
-    )
+    happened: str  # What its misses did.
+    cure: str
+    avoidable: bool = True  # By the agent's user.
 
 
 def _differs(name: str) -> pl.Expr:
     return pl.col(name) != pl.col(f"baseline_{name}")  # An unknown side is no difference.
 
 
-def _model(prefix: str) -> pl.Expr:
-    return pl.concat_str(f"{prefix}provider", f"{prefix}served", separator="/", ignore_nulls=True)
+def _went(what: str, name: str) -> pl.Expr:
+    return pl.format(f"{what} went from {{}} to {{}}", f"baseline_{name}", name)
 
 
-_SEEN = pl.when(pl.col("source") == "tap").then(pl.lit("The tap")).otherwise(pl.lit("The log"))
-_UNEXPLAINED = pl.concat_str(
-    pl.lit("The log shows no cause"), pl.format(" (idle for {})", _span("idle")), ignore_nulls=True
+def _model(side: str) -> pl.Expr:
+    return pl.concat_str(f"{side}provider", f"{side}served", separator="/", ignore_nulls=True)
+
+
+def _changed(part: str) -> pl.Expr:
+    """Tell a change to the tools or system prompt, unless the agent appended it for a model that takes that."""
+    appended = pl.col("appends_changes") & pl.col(f"takes_{part}")
+    if part == "tools":  # The tap reads only the tools at the top of a request, so what it sees was not appended.
+        appended &= pl.col("source") == "log"
+    return pl.col(part).is_not_null() & ~appended
+
+
+# An alias and the dated model that it names are one model. Two dates are two.
+_other_model = _differs("base") | (pl.col("served").str.extract(_DATE) != pl.col("baseline_served").str.extract(_DATE))
+_thinking_switched = pl.any_horizontal(pl.col("thinking", "baseline_thinking").is_in(["off", "none"]))
+_seen_by = pl.when(source="tap").then(pl.lit("The tap")).otherwise(pl.lit("The log"))
+
+_idled = (
+    pl.when(waited_for="user")
+    .then(pl.format("The cache sat idle for {}, waiting for the user", span("pause")))
+    .when(waited_for="tool")
+    .then(
+        pl.format("The cache sat idle for {} inside a turn, as for a slow tool or a permission prompt", span("pause"))
+    )
+    .when(waited_for="background")
+    .then(pl.format("The cache sat idle for {}, waiting for a teammate or a background task", span("pause")))
+    .otherwise(pl.format("The cache sat idle for {}", span("pause")))
 )
+_outlasted = pl.coalesce(
+    pl.format(
+        ", and {} of {} requests to this model lost their prefix after a similar pause",
+        share("similar_lost"),
+        count("similar"),
+    ),
+    joined(
+        pl.format(", past its lifetime of {}", span("baseline_lifetime")),
+        pl.when("baseline_hides_hour", pl.col("pause") < timedelta(hours=1)).then(
+            pl.lit(" (the log does not show whether an hour was asked for)")
+        ),
+    ),
+)
+
+_shrinkage = pl.col("baseline_prompt_tokens") - pl.col("prompt_tokens")
+_reasoning = pl.col("baseline_turn_reasoning")
+# Without its reasoning, the prompt would still have grown by the last answer and the user's message.
+_dropped_reasoning = (_reasoning - pl.col("baseline_output") - _shrinkage).is_between(-256, 256 + _reasoning / 4)
+
+_later_read = pl.col("^later_read_.*$")
+_served_later = pl.any_horizontal(
+    ((_later_read - pl.col("baseline_prompt_tokens")).abs() <= _SERVED_WITHIN)
+    & (_later_read <= pl.col("prompt_tokens") - _SERVED_SHORT_BY)
+)
+_NEVER, _NO_WORDS = pl.lit(False), pl.lit(None, pl.String)
 
 # In order of precedence, after a cause that the provider named.
 CAUSES = {
+    "never_written": Cause(
+        "Never written",
+        "recorded",
+        pl.col("break_at") == "tail",
+        pl.format("The request before it sent {} tokens outside the cache", count("baseline_input")),
+        "paid again for tokens that had been sent outside the cache",
+        "The program that sends the requests places the cache breakpoints, and no agent has a setting for them. "
+        "In your own code, put the last one on the last message.",
+        avoidable=False,
+    ),
     "model_changed": Cause(
         "Model changed",
+        "recorded",
+        _differs("provider") | _other_model,
+        pl.format("The model went from {} to {}", _model("baseline_"), _model("")),
         "followed a switch of model or provider",
         "Each model has its own cache. Switch at the start of a session, or just after a compaction.",
-        "recorded",
-        _differs("provider") | _differs("served"),
-        pl.format("The model went from {} to {}", _model("baseline_"), _model("")),
     ),
     "expired": Cause(
         "Cache expired",
-        "came after a pause longer than the cache's lifetime",
-        "Compact or start afresh before a long pause. Check the what-if table before paying for longer retention.",
         "inferred",
-        pl.col("idle") > pl.col("baseline_lifetime"),
-        pl.format("The cache sat idle for {}, past its lifetime of {}", _span("idle"), _span("baseline_lifetime")),
+        pl.col("lapsed") & lost_prefix,
+        joined(_idled, _outlasted),
+        "came after a pause longer than the cache's lifetime",
+        "Before a long break, compact the session while its cache is warm, or start a new one when you return.",
     ),
     "tools_changed": Cause(
         "Tools changed",
+        "recorded",
+        _changed("tools"),
+        pl.format("{} shows a change to the tools ({})", _seen_by, "tools"),
         "followed a change to the tools",
         "Load tools, MCP servers and extensions before the first request, and keep their order fixed.",
-        "recorded",
-        pl.col("tools").is_not_null(),
-        pl.format("{} shows a change to the tools ({})", _SEEN, "tools"),
     ),
     "system_changed": Cause(
         "System prompt changed",
+        "recorded",
+        _changed("system"),
+        pl.format("{} shows a change to the system prompt ({})", _seen_by, "system"),
         "followed a change to the system prompt",
         "Keep dates, git status and other changing text out of the system prompt, and edit it between sessions.",
-        "recorded",
-        pl.col("system").is_not_null(),
-        pl.format("{} shows a change to the system prompt ({})", _SEEN, "system"),
     ),
     "messages_changed": Cause(
         "Messages changed",
+        "reported",
+        _NEVER,
+        _NO_WORDS,
         "followed a change to earlier messages, by the provider's account",
         "Look for a hook, extension or proxy that rewrites earlier messages.",
-        "reported",
-        pl.lit(False),
-        pl.lit(None, pl.String),
     ),
     "thinking_changed": Cause(
         "Thinking level changed",
+        "recorded",
+        _differs("thinking") & (_thinking_switched | ~pl.col("takes_effort")),
+        _went("The thinking level", "thinking"),
         "followed a change of thinking level or effort",
         "Choose the level at the start of a session, or just after a compaction.",
+    ),
+    "mode_changed": Cause(
+        "Mode changed",
         "recorded",
-        _differs("thinking"),
-        pl.format("The thinking level went from {} to {}", "baseline_thinking", "thinking"),
+        _differs("mode"),
+        _went("The mode", "mode"),
+        "followed a switch of fast mode or collaboration mode",
+        "Choose the mode at the start of a session, or just after a compaction.",
     ),
     "history_edited": Cause(
         "History edited",
-        "followed an edit, prune or rollback of earlier messages",
-        "Everything after an edit is paid for again, so prune seldom and in large steps.",
         "recorded",
-        pl.col("edited"),
-        pl.lit("Earlier messages were edited, pruned or rolled back"),
+        pl.col("edited") | pl.col("rewound"),
+        pl.when("edited")
+        .then(pl.lit("Earlier messages were edited, pruned or rolled back"))
+        .otherwise(pl.lit("The conversation was rewound to an earlier point")),
+        "followed an edit, prune or rewind of earlier messages",
+        "Everything after an edit is paid for again, so rewind and prune seldom, and in large steps.",
+    ),
+    "version_changed": Cause(
+        "Agent version changed",
+        "recorded",
+        _differs("version"),
+        _went("The agent's version", "version"),
+        "followed an update of the agent in mid-session",
+        "A new version sends a new prefix. Finish a long session before you update, or start a new one afterwards.",
+    ),
+    "restarted": Cause(
+        "Agent restarted",
+        "recorded",
+        pl.col("events").list.contains("restart"),
+        pl.lit("The agent was quit and resumed"),
+        "followed a restart of the agent",
+        "A resumed session rebuilds its prompt. Leave the agent running, or compact before you quit.",
     ),
     "overlap": Cause(
         "Overlapping requests",
+        "inferred",
+        pl.col("idle") < timedelta(0),
+        pl.format("It started {} before the request that it follows", span("idle")),
         "overlapped an earlier request",
         "Let one request finish before the next, and do not run two agents on one session.",
+    ),
+    "prompt_shrank": Cause(
+        "Prompt shrank",
         "inferred",
-        pl.col("idle") < pl.duration(milliseconds=0),
-        pl.format("It started {} before the request that it follows", _span("idle")),
+        _shrinkage > 0,
+        joined(
+            pl.format(
+                "The prompt was {} tokens smaller than the one before, so something was taken out", count(_shrinkage)
+            ),
+            pl.when("best_effort", _dropped_reasoning, turn="user").then(
+                pl.format(", and the last turn's {} reasoning tokens agree with that", count(_reasoning))
+            ),
+        ),
+        "came when something had been taken out of the prompt",
+        "Nothing on your side prevents this, unless a hook or proxy of yours trims the history. Agents clear old "
+        "content, and OpenAI's models drop a finished turn's reasoning, which also makes later requests cheaper.",
+        avoidable=False,
+    ),
+    "date_changed": Cause(
+        "Date changed",
+        "inferred",
+        pl.col("dates_prompt") & (pl.col("start_day") != pl.col("baseline_day")),
+        pl.format("The date in the system prompt went from {} to {}", "baseline_day", "start_day"),
+        "came when the date in the system prompt changed",
+        "No setting takes the date out. Compact or start a new session around midnight.",
     ),
     "below_minimum": Cause(
         "Prompt too short",
-        "followed a prompt too short for the model to cache",
-        "Nothing to fix: caching starts once the prompt passes the model's minimum.",
         "inferred",
         pl.col("baseline_prompt_tokens") < pl.col("baseline_min_tokens"),
         pl.format(
             "The prompt before it had {} tokens, under the {} that the model caches",
-            _count("baseline_prompt_tokens"),
-            _count("baseline_min_tokens"),
+            count("baseline_prompt_tokens"),
+            count("baseline_min_tokens"),
         ),
+        "followed a prompt too short for the model to cache",
+        "Nothing on your side needs fixing: caching starts once the prompt passes the model's minimum.",
+        avoidable=False,
+    ),
+    "not_served": Cause(
+        "Not served",
+        "inferred",
+        _served_later,
+        pl.format(
+            "A later request read the {} tokens that came before this one, so the provider had them and did not serve "
+            "them",
+            count("baseline_prompt_tokens"),
+        ),
+        "were not served a prefix that the provider still had",
+        "Nothing on your side can help, unless a gateway of yours spreads one session over several accounts or "
+        "regions.",
+        avoidable=False,
     ),
     "unexplained": Cause(
         "Unexplained",
-        "had no cause that the logs record",
-        "Look for a pattern in when they happen. With Pi, `cachelab tap install` records what the logs lack.",
         "none",
-        pl.lit(False),
-        _UNEXPLAINED,
+        _NEVER,
+        joined(pl.lit("The log shows no cause"), pl.format(" (idle for {})", span("idle"))),
+        "had no cause that the logs record",
+        "No setting is known to help. Each miss names its file and line, and where in the prompt the cache broke.",
+        avoidable=False,
     ),
 }
-
-
-def with_causes(requests: pl.DataFrame, sections: pl.DataFrame) -> pl.DataFrame:
-    """Give each miss its `suspects`, `cause`, `basis` and `evidence`, from the state at both requests."""
-    state = (
-        requests.with_row_index()
-        .with_columns(served=pl.coalesce("served_model", "model"))
-        .with_columns(*(of_baseline(name).alias(f"baseline_{name}") for name in _STATE), *prefixes.pair("baseline"))
-    )
-    misses = prefixes.with_changed_parts(state.filter("is_miss"), sections).cast({pl.Categorical: pl.String})
-
-    reported = pl.col("reported_cause").cast(pl.String)
-    names = [reported, *(pl.when(cause.holds).then(pl.lit(name)) for name, cause in CAUSES.items())]
-    why = pl.coalesce(
-        pl.format("The provider reported {}", reported),
-        *(pl.when(cause.holds).then(cause.evidence) for cause in CAUSES.values()),
-        _UNEXPLAINED,
-    )
-    bases = (pl.when(cause.holds).then(pl.lit(cause.basis)) for cause in CAUSES.values())
-    unexplained = pl.when(pl.coalesce(names).is_null()).then(pl.lit("unexplained"))
-    explained = misses.select(
-        "index",
-        "baseline_entry_id",
-        suspects=pl.concat_list(*names, unexplained).list.drop_nulls().list.unique(maintain_order=True),
-        cause=pl.coalesce(*names, unexplained),
-        basis=pl.coalesce(pl.when(reported.is_not_null()).then(pl.lit("reported")), *bases, pl.lit("none")),
-        evidence=pl.format(
-            "{}; {} of {} reusable tokens were paid for again.", why, _count("missed_tokens"), _count("eligible_tokens")
-        ),
-    )
-    return requests.with_row_index().join(explained, "index", how="left", maintain_order="left")

@@ -6,7 +6,19 @@ from functools import cached_property
 
 import polars as pl
 
-from cachelab.analysis import accounting, branches, causes, costs, misses, summary
+from cachelab.analysis import (
+    accounting,
+    branches,
+    breaks,
+    costs,
+    events,
+    explain,
+    lifetimes,
+    misses,
+    periods,
+    replay,
+    triggers,
+)
 from cachelab.analysis.copies import copies
 from cachelab.analysis.layout import Layout
 from cachelab.model import schemas
@@ -53,25 +65,48 @@ class Enrichment:
     def priced(self) -> pl.DataFrame:
         """With costs, which is all that a branch's records need."""
         priced = costs.with_costs(costs.with_table(self.layout.usage, self._looked_up))
-        return self.layout.of_logs(priced, "session_id", "agent", "project")
+        return self.layout.of_logs(priced, "session_id", "agent", "project", "label", "role", "conversation")
 
     @cached_property
     def compared(self) -> pl.DataFrame:
         """With baselines and misses, which is all that most sums need."""
-        rows = accounting.with_rates(self.priced).with_columns(day=summary.days(self.priced["time"], self.options.zone))
+        rows = accounting.with_rates(self.priced).with_row_index()
+        rows = rows.with_columns(day=periods.days(rows["time"], self.options.zone), copied=self.copies)
         return misses.with_baselines(rows, self.layout.ancestors, self.options.miss_threshold)
 
-    @cached_property
+    @property
     def rows(self) -> pl.DataFrame:
-        """With lifetimes, turns and causes."""
-        layout, ancestors = self.layout, self.layout.ancestors
-        rows = misses.with_lifetimes(self.compared, ancestors, self._looked_up.models).with_columns(
-            *layout.placed,
-            turn=misses.turns(ancestors),
-            edited=ancestors.after("history_edit", before=misses.has_prefix),
+        """With causes, triggers, and all that a replay needs."""
+        return self._explained[0]
+
+    @property
+    def triggers(self) -> pl.DataFrame:
+        """What the whole history shows misses to follow."""
+        return self._explained[1]
+
+    @cached_property
+    def _explained(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        layout, ancestors, options = self.layout, self.layout.ancestors, self.options
+        rows = layout.of_logs(self.compared, "marks_turns", "file", "family")
+        rows = rows.with_columns(
+            *layout.placed, *self._habits[rows["log"]], turn=misses.turns(ancestors), block=periods.blocks(rows)
         )
-        rows = misses.with_gaps(layout.of_logs(rows, "marks_turns"))
-        return checked(Enriched, causes.with_causes(rows, self.tables.prefixes))
+        rows = lifetimes.with_facts(rows, self._looked_up.models)
+        rows = breaks.with_breaks(rows, options.miss_threshold)
+        rows = events.with_events(rows, events.preceding(self.tables.events, layout.entries, ancestors))
+        rows = lifetimes.with_expiry(lifetimes.with_lifetimes(rows, ancestors))
+        rows = rows.with_columns(waited_for=lifetimes.waited_for(layout.entries, ancestors))
+        rows = explain.with_causes(rows, ancestors, self.tables.prefixes, options.zone)
+        learned = triggers.learn(rows)
+        rows = replay.with_estimates(replay.with_gaps(triggers.with_triggers(rows, learned)))
+        return checked(Enriched, rows), learned
+
+    @property
+    def _habits(self) -> pl.DataFrame:
+        """What the profile of each session's agent says."""
+        names = ("dates_prompt", "appends_changes", "tells_writes")
+        profiles = [self.tables.agents[agent] for agent in self.tables.logs["agent"]]
+        return pl.DataFrame({name: [getattr(profile, name) for profile in profiles] for name in names})
 
     @cached_property
     def models(self) -> pl.DataFrame:

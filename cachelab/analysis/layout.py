@@ -47,9 +47,13 @@ class Layout:
 
     @cached_property
     def logs(self) -> pl.DataFrame:
-        """One row per session, with whether it `marks_turns`."""
+        """One row per session, with its `role`, whether it `marks_turns`, and the `family` that it counts with."""
         with_users = self.entries.select(pl.col("log").filter(type="user").unique()).to_series()
-        return self.tables.logs.with_columns(marks_turns=pl.col("log").is_in(with_users.implode()))
+        return self.tables.logs.with_columns(
+            marks_turns=pl.col("log").is_in(with_users.implode()),
+            role=pl.when("subagent").then(pl.lit("subagent")).otherwise(pl.lit("main")),
+            family=pl.coalesce(pl.when("subagent").then("parent_session"), "session_id"),
+        )
 
     def of_logs(self, frame: pl.DataFrame, *names: str) -> pl.DataFrame:
         """Add columns of each row's session."""

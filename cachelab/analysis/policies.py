@@ -1,18 +1,36 @@
 """Replay the recorded prompts and gaps under other cache policies."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 import polars as pl
 
+from cachelab.analysis import compaction
+from cachelab.analysis.causes import CAUSES
+from cachelab.analysis.lifetimes import HOUR, offers_an_hour
 from cachelab.analysis.misses import has_prefix
 
-_HOUR, _FIVE_MINUTES = timedelta(hours=1), timedelta(minutes=5)
+COMPACT_AT = {"compact_100k": 100_000, "compact_200k": 200_000, "compact_400k": 400_000}
+_FIVE_MINUTES, _WARM_FOR = timedelta(minutes=5), timedelta(minutes=30)
 _PING_AT = 0.9  # Of the lifetime.
 
-_read, _write, _idle = pl.col("cache_read"), pl.col("cache_write"), pl.col("idle")
+_read, _write, _pause = pl.col("cache_read"), pl.col("cache_write"), pl.col("pause")
 _read_price, _one_hour_write = pl.col("read_price"), pl.col("cache_write_1h").fill_null(0)
-_has_retention = pl.col("long_lifetime").is_not_null()
+_has_retention = offers_an_hour & pl.col("tells_writes")
 _expired = pl.col("cause") == "expired"
+_NOTHING, _EVERY = pl.repeat(0.0, pl.len()), pl.repeat(True, pl.len())
+
+Changes = tuple[pl.Expr, pl.Expr, pl.Expr]
+
+
+class Policy(NamedTuple):
+    """One way to run the cache."""
+
+    title: str
+    assumes: str
+    offered: pl.Expr
+    changes: Changes  # What it adds to a request's cost: the low end, the best estimate and the high end.
+    cures: pl.Expr = ~_EVERY  # The misses that it could prevent.
 
 
 def _only(condition: pl.Expr, dollars: pl.Expr) -> pl.Expr:
@@ -20,66 +38,117 @@ def _only(condition: pl.Expr, dollars: pl.Expr) -> pl.Expr:
     return pl.when(condition).then(dollars).otherwise(0.0)
 
 
-def _retention_1h() -> tuple[pl.Expr, pl.Expr]:
+def _ranged(high: pl.Expr, at_most: pl.Expr, rate: str = "cure_rate") -> Changes:
+    """Take a saving off the high end: all of it for the low end, and at a rate from the history for the estimate."""
+    return high - at_most, high - at_most * pl.col(rate), high
+
+
+def _retention_1h() -> Policy:
     price = pl.coalesce("one_hour_price", 2 * pl.col("input_price"))
     high = _only(_has_retention & (_write > _one_hour_write), _write * price - pl.col("write_cost"))
     rewritten = pl.min_horizontal("missed_tokens", _write)
     resent = pl.col("missed_tokens") - rewritten
     cured = rewritten * (price - _read_price).clip(0) + resent * (pl.col("input_price") - _read_price).clip(0)
-    return high - _only(_has_retention & _expired & (_idle < _HOUR), cured), high
+    cures = _has_retention & _expired & (_pause < HOUR)
+    assumes = (
+        "Every write costs the one-hour price. A miss that expired within an hour is cured as often as this agent's "
+        "requests on that kind of turn hit after a short pause."
+    )
+    return Policy("One-hour retention", assumes, _has_retention, _ranged(high, _only(cures, cured)), cures)
 
 
-def _retention_5m() -> tuple[pl.Expr, pl.Expr]:
+def _retention_5m() -> Policy:
     price = pl.when(_write > 0, _one_hour_write == 0).then(pl.col("write_cost") / _write).otherwise("table_write")
     writes = _only(_has_retention & (_one_hour_write > 0), _write * price - pl.col("write_cost"))
-    lapsed = _has_retention & has_prefix & (_idle > _FIVE_MINUTES) & (_read > 0)
-    own = (_read - pl.col("first_read")).clip(0)  # What the session's first request read, others keep warm.
-    low, high = (writes + _only(lapsed, tokens * (price - _read_price).clip(0)) for tokens in (own, _read))
-    return low, high
+    lapsed = _has_retention & has_prefix & (_pause > _FIVE_MINUTES) & (_read > 0)
+    premium = (price - _read_price).clip(0)
+    shared = pl.min_horizontal(_read, "first_read")  # What the session's first request read, others keep warm.
+    changes = _ranged(writes + _only(lapsed, _read * premium), _only(lapsed, shared * premium), "head_rate")
+    assumes = (
+        "Every write costs the five-minute price, and a request after a longer pause writes again what it had read. "
+        "The start that sessions share stays cached as often as it did after this agent's expired misses."
+    )
+    return Policy("Five-minute retention", assumes, _has_retention, changes)
 
 
 def _pings(idle: pl.Expr, lifetime: pl.Expr) -> pl.Expr:
-    return (idle.clip(timedelta(0), _HOUR) / lifetime / _PING_AT + 1e-9).floor()
+    return (idle.clip(timedelta(0), _WARM_FOR) / lifetime / _PING_AT + 1e-9).floor()
 
 
-def _keep_warm() -> tuple[pl.Expr, pl.Expr]:
+def _keep_warm() -> Policy:
+    offered = has_prefix & pl.col("known") & pl.col("conversation") & pl.col("lifetime").is_not_null()
     pings = _pings(pl.col("idle_after"), pl.col("lifetime"))
-    high = _only(has_prefix & pl.col("known") & (pings > 0), pings * pl.col("prompt_tokens") * _read_price)
+    high = _only(offered & (pings > 0), pings * pl.col("prompt_tokens") * _read_price)
     lifetime = pl.col("baseline_lifetime")
-    bridged = pl.col("follows_baseline") & (_idle / lifetime <= _pings(_idle, lifetime) * _PING_AT + 1)
-    return high - _only(_expired & bridged, pl.col("miss_cost")), high
+    sent = _pings(_pause, lifetime)
+    cures = _expired & pl.col("follows_baseline") & (sent > 0) & (_pause / lifetime <= sent * _PING_AT + 1)
+    assumes = (
+        "A ping reads the whole prompt after each 90% of the lifetime spent idle, for at most 30 minutes. A miss that "
+        "the pings bridge is cured as often as this agent's requests on that kind of turn hit after a short pause."
+    )
+    return Policy("Keeping the cache warm", assumes, offered, _ranged(high, _only(cures, pl.col("miss_cost"))), cures)
 
 
-def _changes() -> dict[str, tuple[pl.Expr, pl.Expr]]:
-    """Return what each policy adds to a request's cost, at the low and the high end."""
-    nothing = pl.repeat(0.0, pl.len())
-    curable = ~pl.col("cause").is_in(["expired", "model_changed"])
-    uncached = _only(_read + _write > 0, pl.col("prompt_tokens") * pl.col("input_price") - pl.col("prompt_cost"))
-    return {
-        "recorded": (nothing, nothing),
-        "retention_5m": _retention_5m(),
-        "retention_1h": _retention_1h(),
-        "keep_warm": _keep_warm(),
-        "stable_prefix": (-_only(curable, pl.col("miss_cost")), nothing),
-        "no_cache": (uncached, uncached),
-    }
+def _stable_prefix() -> Policy:
+    cures = ~pl.col("cause").is_in(["expired", "model_changed"])
+    avoidable = [name for name, cause in CAUSES.items() if cause.avoidable]
+    traced = pl.col("cause").is_in(avoidable) | pl.col("trigger").is_not_null()
+    best = _only(cures & traced, pl.col("miss_cost") * pl.col("cure_rate"))
+    assumes = (
+        "The low end is a ceiling: only expiry and model switches still miss. The estimate cures just the misses with "
+        "a trigger or a cause that you can avoid, as often as this agent's requests hit after a short pause."
+    )
+    changes = -_only(cures, pl.col("miss_cost")), -best, _NOTHING
+    return Policy("A prefix that never changes", assumes, pl.col("conversation"), changes, cures)
 
 
-def what_if(rows: pl.DataFrame) -> pl.DataFrame:
-    """Price the rows under each policy."""
-    return pl.concat(_priced(rows, policy, low, high) for policy, (low, high) in _changes().items())
+def _no_cache() -> Policy:
+    change = _only(_read + _write > 0, pl.col("prompt_tokens") * pl.col("input_price") - pl.col("prompt_cost"))
+    return Policy("No cache", "Every prompt token costs the input price.", _EVERY, (change, change, change))
 
 
-def _priced(rows: pl.DataFrame, policy: str, low: pl.Expr, high: pl.Expr) -> pl.DataFrame:
-    priced = rows.select("cost", low=low, high=high).drop_nulls()
-    unknown = priced.height < rows.height and not priced["cost"].sum()
-    cost, low, high = (pl.lit(None if unknown else priced[name].sum(), pl.Float64) for name in ("cost", "low", "high"))
-    return pl.select(
-        policy=pl.lit(policy),
-        cost_low=(cost + pl.min_horizontal(low, high)).clip(0),
-        cost_high=(cost + high).clip(0),
-        change_low=pl.min_horizontal(low, high),
-        change_high=high,
-        requests=priced.height,
-        unpriced=rows.height - priced.height,
+def _compact(size: int) -> Policy:
+    best, high = compaction.FETCHED_AGAIN
+    assumes = (
+        f"At {size:,} tokens the session pays for a compaction and a cold start, and grows as recorded from the size "
+        f"that this agent's compactions leave. The agent fetches {best:.0%} of what was dropped again ({high:.0%} at "
+        "the high end). Compaction also costs the agent what it knew, which no log can price."
+    )
+    return Policy(f"Compacting at {size:,} tokens", assumes, compaction.offered(size), compaction.changes(size))
+
+
+POLICIES = {
+    "recorded": Policy("As recorded", "Nothing changes.", _EVERY, (_NOTHING, _NOTHING, _NOTHING)),
+    "retention_5m": _retention_5m(),
+    "retention_1h": _retention_1h(),
+    "keep_warm": _keep_warm(),
+    "stable_prefix": _stable_prefix(),
+    "no_cache": _no_cache(),
+    **{name: _compact(size) for name, size in COMPACT_AT.items()},
+}
+
+
+def what_if(rows: pl.DataFrame, keys: list[pl.Expr], policies: list[str] | None = None) -> pl.DataFrame:
+    """Price the rows of each group under each policy, or under those named."""
+    return pl.concat(pl.collect_all(_priced(rows.lazy(), keys, name) for name in policies or POLICIES))
+
+
+def _priced(rows: pl.LazyFrame, keys: list[pl.Expr], name: str) -> pl.LazyFrame:
+    policy, ends = POLICIES[name], ("change_low", "change", "change_high")
+    rows = rows.select(*keys, recorded="cost", offered=policy.offered, **dict(zip(ends, policy.changes, strict=True)))
+    priced = pl.all_horizontal(pl.col("recorded", *ends).is_not_null())
+    known = priced.all() | (pl.col("recorded").filter(priced).sum() > 0)
+    sums = [
+        *(pl.when(known).then(pl.col(each).filter(priced).sum()) for each in ("recorded", *ends)),
+        pl.col("offered").sum(),
+        priced.sum().alias("requests"),
+        (~priced).sum().alias("unpriced"),
+    ]
+    names = [key.meta.output_name() for key in keys]
+    return (rows.group_by(names).agg(sums) if keys else rows.select(sums)).with_columns(
+        policy=pl.lit(name),
+        title=pl.lit(policy.title),
+        assumes=pl.lit(policy.assumes),
+        cost_low=(pl.col("recorded") + pl.col("change_low")).clip(0),
+        cost_high=(pl.col("recorded") + pl.col("change_high")).clip(0),
     )

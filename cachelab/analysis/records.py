@@ -73,6 +73,8 @@ def totals(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
         "savings": total(savings),
         "known_savings": partial(savings),
         "savings_records": savings.count(),
+        "net_savings": total(pl.col("net_savings")),
+        "known_net_savings": partial(pl.col("net_savings")),
         "reported": (priced & pl.col("reported")).any(),
         "estimated": (priced & pl.col("estimated")).any(),
         "readable": prompt.null_count() == 0,

@@ -1,20 +1,24 @@
 """Some of the enriched rows, and the aggregates of just those."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from cachelab.analysis import policies, summary
+from cachelab.analysis import compare, filters, periods, policies, spend, summary, triggers
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.active import Active
 from cachelab.analysis.enrich import Enrichment
-from cachelab.analysis.findings import findings
+from cachelab.analysis.findings import Found, findings
 from cachelab.analysis.leaves import leaves
 from cachelab.errors import CachelabError
 from cachelab.model import schemas
-from cachelab.model.schemas import checked
+from cachelab.model.schemas import checked, dtypes
 from cachelab.model.scope import Scope
+
+_LATE_KEYS = {"turn", "block", *summary.OF_MISSES}  # The keys that the last stage of enriching adds.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,7 @@ class Selection:
     active: Active
     scope: Scope
     log: int | None = None  # The session, where only one of its branches is selected.
+    kept: pl.Series | None = None  # The numbers of the usage rows that passed the filters, if there are any.
 
     @classmethod
     def of(cls, enrichment: Enrichment) -> "Selection":
@@ -32,10 +37,25 @@ class Selection:
         options = enrichment.options
         return cls(enrichment, Active(enrichment), Scope(options.since, options.until, options.zone))
 
+    def filter(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> "Selection":
+        """Keep the requests that pass."""
+        kept = self.rows["index"].filter(filters.chosen(self.requests, predicates, equal))
+        words = self.scope.filters + filters.described(predicates, equal)
+        return replace(self, kept=kept, scope=replace(self.scope, filters=words)) if words else self
+
+    def of_sessions(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Under a filter, leave out the rows of the sessions that have no selected request."""
+        if self.kept is None or self.log is not None:
+            return frame
+        selected = pl.col("session_id").is_in(self.rows["session_id"].unique().implode())
+        return frame.filter(selected | pl.col("session_id").is_null())
+
     def choose(self, prefix: str | None) -> str:
         """Return the id that starts with `prefix`. With none, prefer the latest main session with a response."""
         layout = self.active.layout
-        logs = layout.tables.logs
+        logs = self.of_sessions(layout.tables.logs)
+        if logs.is_empty():
+            raise CachelabError(f"No session has a request where {' and '.join(self.scope.filters)}.")
         if prefix is None:
             activity = layout.entries.group_by("log").agg(pl.col("time").max(), used=is_response.any())
             ranked = logs.join(activity, "log", how="left").sort("used", ~pl.col("subagent"), "time", "log")
@@ -60,6 +80,8 @@ class Selection:
             chosen &= usage["time"] >= self.scope.since
         if self.scope.until is not None:
             chosen &= usage["time"] < self.scope.until
+        if self.kept is not None:
+            chosen &= self.enrichment.compared["index"].is_in(self.kept.implode())
         if self.log is not None:
             own = usage["log"] == self.log
             chosen &= own.clone().scatter(own.arg_true(), self.active.layout.placed["on_branch"])
@@ -92,22 +114,70 @@ class Selection:
     def problems(self) -> pl.DataFrame:
         problems = self.enrichment.problems
         if self.log is None:
-            return problems
+            return self.of_sessions(problems)
         return problems.filter(session_id=self.active.layout.tables.logs["session_id"].item())
 
-    def summary(self, by: list[str]) -> pl.DataFrame:
-        if unknown := [key for key in by if key not in list(summary.KEYS)]:
-            raise CachelabError(f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(summary.KEYS)}.")
-        by = list(dict.fromkeys(by))
-        rows = self.rows if {"cause", "turn"} & set(by) else self.enrichment.compared.filter(self._chosen)
-        groups = summary.summary(rows.filter("is_miss") if "cause" in by else rows, by)
-        return checked(schemas.Summary, groups, *groups.columns[: len(by)])
+    @cached_property
+    def models(self) -> pl.DataFrame:
+        models = self.enrichment.models
+        if self.kept is None:
+            return models
+        return models.join(self.rows, ["provider", "model"], how="semi", nulls_equal=True, maintain_order="left")
 
     @cached_property
-    def what_if(self) -> pl.DataFrame:
-        return checked(schemas.WhatIf, policies.what_if(self.rows))
+    def triggers(self) -> pl.DataFrame:
+        return checked(schemas.Triggers, triggers.seen_in(self.rows, self.enrichment.triggers))
+
+    def _keyed(self, rows: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, list[pl.Expr]]:
+        """Return rows that have the keys, and the keys."""
+        known = summary.KEYS
+        if unknown := [key for key in by if key not in list(known)]:
+            raise CachelabError(f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(known)}.")
+        if "hour" in by:
+            rows = rows.with_columns(hour=periods.hours(rows["time"], self.scope.tz))
+        return rows, [known[key] for key in dict.fromkeys(by)]
+
+    def summary(self, by: list[str]) -> pl.DataFrame:
+        late = any(key in list(_LATE_KEYS) for key in by)
+        rows, keys = self._keyed(self.rows if late else self.enrichment.compared.filter(self._chosen), by)
+        groups = summary.summary(rows.filter("is_miss") if set(summary.OF_MISSES) & set(by) else rows, keys)
+        return checked(schemas.Summary, groups, *_names(keys))
+
+    def spend(self, by: list[str]) -> pl.DataFrame:
+        rows, keys = self._keyed(self.rows, by)
+        return checked(schemas.Spend, summary.in_order(spend.spend(rows, keys), _names(keys)), *_names(keys))
+
+    def what_if(self, by: list[str]) -> pl.DataFrame:
+        rows, keys = self._keyed(self.rows, by)
+        return checked(schemas.WhatIf, summary.in_order(policies.what_if(rows, keys), _names(keys)), *_names(keys))
+
+    def compare(self, before: Any, after: Any) -> pl.DataFrame:
+        sides = (self.rows.filter(filters.chosen(self.requests, [side], {})) for side in (before, after))
+        return checked(schemas.Compare, pl.DataFrame(compare.compare(*sides), dtypes(schemas.Compare)))
+
+    @cached_property
+    def _found(self) -> Found:
+        return findings(self.rows, self.enrichment.triggers, self.enrichment.tables.agents)
 
     @cached_property
     def findings(self) -> pl.DataFrame:
-        rows = self.rows.with_columns(turn=pl.when("marks_turns").then("turn").otherwise(pl.lit("unknown")))
-        return checked(schemas.Findings, findings(rows, self.misses, self.what_if))
+        return checked(schemas.Findings, self._found.frame)
+
+    def behind(self, finding_id: str, *, misses: bool) -> pl.DataFrame:
+        """Return the misses of a finding, or all the requests that it is about, the costliest first."""
+        indexes = self._found.misses if misses else self._found.requests
+        if finding_id not in indexes:
+            choices = ", ".join(self.findings["id"]) or "none"
+            raise CachelabError(
+                f"There is no finding {finding_id!r}. The ids of this history's findings are: {choices}."
+            )
+        wanted = pl.col("index").is_in(indexes[finding_id].implode())
+        if misses:
+            found, order = self.misses.filter(self.rows.filter("is_miss").select(wanted).to_series()), "miss_cost"
+        else:
+            found, order = self.requests.filter(self.rows.select(wanted).to_series()), "cost"
+        return found.sort(order, "prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
+
+
+def _names(keys: list[pl.Expr]) -> list[str]:
+    return [key.meta.output_name() for key in keys]

@@ -5,7 +5,7 @@ import polars as pl
 
 def partial(values: pl.Expr) -> pl.Expr:
     """Sum what is known. Zeros beside unknown values say nothing, so their sum is unknown too."""
-    return pl.when((values.null_count() == 0) | (values.sum() > 0)).then(values.sum())
+    return pl.when((values.null_count() == 0) | (values.sum() != 0)).then(values.sum())
 
 
 def total(values: pl.Expr) -> pl.Expr:

@@ -96,3 +96,22 @@ def epochs(entries: pl.DataFrame, link: pl.Series) -> pl.Series:
     while above.count():
         count, above = count + count.gather(above).fill_null(0), above.gather(above)
     return count
+
+
+def nearest_at_most(link: pl.Series, values: pl.Series, rows: pl.Series, limits: pl.Series) -> pl.DataFrame:
+    """For each of `rows`, find the nearest ancestor whose value is within its limit: its `row` and `steps` up."""
+    strides = []
+    level = pl.DataFrame({"end": link, "least": values})  # Where a stride from each row ends, and its least value.
+    while level["end"].count() and len(rows):
+        strides.append(level)
+        further = level[level["end"]]
+        level = level.select(further["end"], pl.min_horizontal("least", further["least"]))
+    found = pl.DataFrame({"row": link.gather(rows)}).with_columns(steps=pl.lit(1, pl.Int64))
+    for power, stride in reversed(list(enumerate(strides))):
+        ahead = stride[found["row"]]
+        passes = pl.lit(ahead["least"] > limits)
+        found = found.select(
+            row=pl.when(passes).then(ahead["end"]).otherwise("row"),
+            steps=pl.when(passes).then(pl.col("steps") + 2**power).otherwise("steps"),
+        )
+    return found

@@ -23,11 +23,12 @@ RECORDS = {
 class Setting(NamedTuple):
     """Something that a user of one agent can change."""
 
-    subject: str  # The policy or cause that it acts on. In "compact", the text has the placeholder `$tokens`.
+    subject: str  # The policy or cause that it acts on. In "compact", the text holds `$tokens` or `$reserve`.
     text: str  # To paste.
-    file: str  # Where it goes.
+    file: str  # Where it goes; empty for a command to run.
     role: str | None = None  # "main" or "subagent", if it is not for both.
     note: str = ""  # What else its user should know, in full sentences.
+    major: int | None = None  # The one major version of the agent that has it, if not all do.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,4 +40,10 @@ class Profile:
     always: tuple[str, ...] = ()  # The keys of `RECORDS` that its logs record.
     sometimes: tuple[str, ...] = ()  # Those that only some versions or providers record.
     dates_prompt: bool = False  # It puts today's date into its system prompt.
+    appends_changes: bool = False  # It appends a change of tools or system prompt, where the model takes that.
     settings: tuple[Setting, ...] = ()
+
+    @property
+    def tells_writes(self) -> bool:
+        """Whether a count of no writes can be believed."""
+        return "writes" in self.always + self.sometimes or not self.always

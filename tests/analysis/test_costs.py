@@ -110,4 +110,4 @@ def test_a_free_cancelled_response_does_not_make_an_unpriced_session_cost_zero()
     log.response(10, 90, 0, model="unheard-of")
     history = log.load()
     assert history.session().totals.known_prompt_cost is history.summary([])["known_cost"].item() is None
-    assert history.what_if()["cost_low"].null_count() == 6
+    assert history.what_if()["cost_low"].count() == 0

@@ -21,16 +21,16 @@ def turns(read_on_user_turns, **fields):
     return log
 
 
-@pytest.mark.parametrize(("read", "pattern"), [(0, "nothing_read"), (3000, "stuck_reads")])
-def test_unexplained_misses_get_their_patterns(read, pattern):
-    findings = turns(read).load().findings
-    assert set(findings.filter(topic="pattern")["subject"]) == {"user", pattern}
-    assert findings["dollars"].is_sorted(descending=True)
+@pytest.mark.parametrize(("read", "pattern"), [(0, "11 of them read nothing"), (3000, "11 of them read exactly 3,000")])
+def test_unexplained_misses_are_one_finding_with_their_patterns(read, pattern):
+    evidence = turns(read).load().findings.filter(subject="unexplained")["evidence"].item()
+    assert pattern in evidence
+    assert "11 of them fell on user turns" in evidence
 
 
 def test_a_log_without_user_messages_has_no_turn_pattern():
     history = load(chain(*[(0, 0, 9000)] * 12, name="bare"), turns(9000))
-    assert set(history.findings.filter(topic="pattern")["subject"]) == {"nothing_read"}
+    assert "fell on" not in history.findings.filter(subject="unexplained")["evidence"].item()
     assert "tool loops" not in history._repr_html_()
 
 
@@ -42,15 +42,12 @@ def test_unpriced_findings_are_ranked_by_tokens():
     assert findings["sentence"][-1].endswith("9,000 tokens, at an unknown price.")
 
 
-def test_a_policy_is_advised_only_if_it_saves_at_the_bad_end():
+def test_a_policy_that_saves_is_advised():
     log = PiLog()
     for turn in range(25):
         log.response(0, 1000 * turn, 1000, extra={"cacheWrite1h": 1000})
     finding = log.load().findings.row(by_predicate=pl.col("topic") == "policy", named=True)
-    assert (finding["sentence"], finding["dollars"]) == (
-        "Five-minute retention would have saved $18.75.",
-        pytest.approx(18.75),
-    )
+    assert (finding["subject"], finding["recoverable"]) == ("retention_5m", pytest.approx(18.75))
 
 
 def regressions(misses_by_day):

@@ -25,9 +25,9 @@ def test_five_minute_retention_writes_again_after_a_pause_except_what_was_shared
     assert change(log, "retention_5m") == pytest.approx((-6 + 8 * 1.15, -6 + 10 * 1.15))
 
 
-@pytest.mark.parametrize(("seconds", "pings", "cured"), [(1000, 3, 11.5), (3800, 13, 11.5), (3820, 13, 0)])
-def test_warming_pings_for_at_most_an_hour_and_after_the_last_request(seconds, pings, cured):
-    assert change(paused(seconds), "keep_warm") == pytest.approx((pings + 13 - cured, pings + 13))
+@pytest.mark.parametrize(("seconds", "pings", "cured"), [(1000, 3, 11.5), (1920, 6, 11.5), (1930, 6, 0)])
+def test_warming_pings_for_at_most_half_an_hour_and_after_the_last_request(seconds, pings, cured):
+    assert change(paused(seconds), "keep_warm") == pytest.approx((pings + 6 - cured, pings + 6))
 
 
 def test_a_stable_prefix_cures_neither_expiry_nor_a_model_switch():

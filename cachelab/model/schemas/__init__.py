@@ -3,13 +3,14 @@
 Null means unknown. Rates are percentages, money is US dollars at list prices, and times are UTC.
 """
 
-from cachelab.model.schemas.aggregates import Findings, Summary, WhatIf
+from cachelab.model.schemas.aggregates import Compare, Findings, Spend, Summary, Triggers, WhatIf
 from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Records, Sessions, Trend
 from cachelab.model.schemas.columns import band, checked, dtypes
 from cachelab.model.schemas.diagnostics import Models, Observations, Problems
 from cachelab.model.schemas.requests import Misses, Requests
 
 __all__ = [
+    "Compare",
     "Entries",
     "Findings",
     "Leaves",
@@ -21,8 +22,10 @@ __all__ = [
     "Records",
     "Requests",
     "Sessions",
+    "Spend",
     "Summary",
     "Trend",
+    "Triggers",
     "WhatIf",
     "band",
     "checked",

@@ -3,9 +3,15 @@
 import pandera.polars as pa
 import polars as pl
 
-from cachelab.model.schemas.columns import FINITE, Tokens, count, dollars, maybe, rate, sure
+from cachelab.model.schemas.columns import FINITE, Tokens, Words, count, dollars, maybe, rate, sure
 
-POLICIES = ("recorded", "retention_5m", "retention_1h", "keep_warm", "stable_prefix", "no_cache")
+POLICIES = (
+    *("recorded", "retention_5m", "retention_1h", "keep_warm", "stable_prefix", "no_cache"),
+    *("compact_100k", "compact_200k", "compact_400k"),
+)
+PARTS = ("side_calls", "output", "cold_starts", "misses", "context", "new_input", "other")
+TOPICS = ("cause", "trigger", "policy", "regression", "spend", "never_cached", "retention_dropped", "shared_prefix")
+VERDICTS = ("better", "worse", "no clear change", "too few sessions")
 
 
 class _Counted(pa.DataFrameModel):
@@ -30,18 +36,41 @@ class Summary(Tokens, _Counted):
     miss_cost: float = dollars("What those cost more than as reads. Null if any miss is unpriced.")
     known_miss_cost: float = dollars("A partial sum: miss_cost without the unpriced misses.")
     unpriced_misses: int = sure("Misses with no known cost.", ge=0)
+    net_savings: float = dollars("savings less the premium paid for writes. Null if any request's is unknown.", -FINITE)
+    known_net_savings: float = dollars("A partial sum: net_savings where they are known.", -FINITE)
+    compared: int = sure("Responses that have a baseline and cache accounting, and so could miss.", ge=0)
+    miss_rate: float = rate("100 × misses / compared.")
+    miss_share: float = rate("100 × miss_cost / cost. Null if either is unknown, or if any request is unthreaded.")
+    unthreaded: int = sure("Requests whose file names no conversation, so that no miss can be found among them.", ge=0)
+    limit_used: float = maybe("The highest used percentage of a subscription's window that the agent logged.")
+    limit_minutes: int = count("The length of that window.")
+
+
+class Spend(pa.DataFrameModel):
+    """The cost of each group in parts that add up to it, after one column per key. Unpriced requests are left out."""
+
+    part: str = sure("What the money went to.", isin=PARTS)
+    cost: float = dollars("Its dollars; a partial sum if `unpriced` is above 0. Only `other` can be negative.", -FINITE)
+    share: float = rate("Its percentage of the group's priced requests.")
+    title: str = sure("The part in words.")
+    requests: int = sure("The group's priced requests.", ge=0)
+    unpriced: int = sure("The group's requests that are left out for lack of a price.", ge=0)
 
 
 class WhatIf(pa.DataFrameModel):
-    """The recorded prompts and gaps, priced under other cache policies. Sums leave out the unpriced requests."""
+    """The requests priced under other policies, after one column per key. Sums leave out the unpriced ones."""
 
-    policy: str = sure("The policy.", isin=POLICIES, unique=True)
+    policy: str = sure("The policy.", isin=POLICIES)
     cost_low: float = dollars("The cost if the policy cures every miss that it could.")
     cost_high: float = dollars("The cost if those misses had a second cause.")
     change_low: float = dollars("cost_low less the recorded cost of the same requests.", -FINITE)
     change_high: float = dollars("cost_high less the recorded cost of the same requests.", -FINITE)
     requests: int = sure("Requests in these sums.", ge=0)
     unpriced: int = sure("Requests left out for lack of a price.", ge=0)
+    change: float = dollars("The best estimate, between change_low and change_high. A saving is negative.", -FINITE)
+    offered: int = sure("Requests to which the policy can apply. The others stay as recorded.", ge=0)
+    title: str = sure("The policy in words.")
+    assumes: str = sure("What the estimate assumes.")
 
     @pa.dataframe_check
     @classmethod
@@ -50,13 +79,62 @@ class WhatIf(pa.DataFrameModel):
 
 
 class Findings(pa.DataFrameModel):
-    """What to look at first, ranked by dollars and then by tokens. Rows overlap, so do not sum them."""
+    """What to change first, ranked by `recoverable`. A miss is in one finding at most, but savings do not add up."""
 
-    topic: str = sure("What kind of finding it is.", isin=("cause", "pattern", "policy", "regression"))
-    subject: str = sure("The cause, pattern, policy, model or project that it is about.")
+    topic: str = sure("What kind of finding it is.", isin=TOPICS)
+    subject: str = sure("The cause, event, policy, model or project that it is about.")
     sentence: str = sure("What was found.")
     evidence: str = sure("The figures behind it.")
-    advice: str = sure("What to try.")
+    advice: str = sure("What to do, with the setting, its worth and the command that checks it.")
     dollars: float = dollars("The money at stake; a partial sum where the sentence says so.")
     tokens: int = count("The missed tokens at stake.")
-    day: pl.Date = maybe("The day on which a regression began.")
+    day: pl.Date = maybe("The day on which a regression or a drop in retention began.")
+    id: str = sure("Its name, which stays the same as the logs grow. `history.misses_of` takes it.", unique=True)
+    agent: str = sure("The agent that it is about.")
+    role: str = maybe("Whether it is about main conversations or subagents. Null for both.", isin=("main", "subagent"))
+    title: str = sure("A few words for a heading.")
+    recoverable: float = maybe("What the advice would have saved. 0 if nothing on the user's side can help.", ge=0)
+    per_30_days: float = maybe("recoverable, scaled from the days that the logs span.", ge=0)
+    action: str = sure("The first part of the advice, without setting, worth and command.")
+    setting: str = maybe("The text to paste, or the command to run. cachelab itself changes no setting.")
+    setting_file: str = maybe("Where the setting goes. Null for a command.")
+    setting_note: str = maybe("What else to know about the setting.")
+    assumes: str = maybe("What the estimate assumes.")
+    check: str = sure("The command that shows afterwards whether a change helped.")
+    misses: int = sure("The misses behind it.", ge=0)
+    sessions: int = sure("The sessions that it is about.", ge=0)
+
+
+class Triggers(pa.DataFrameModel):
+    """Events that misses without a cause follow far more often than chance. Rates are of all that was loaded."""
+
+    agent: str = sure("The agent.")
+    project: str = maybe("The one project in which it holds. Null if it holds for the agent as a whole.")
+    trigger: str = sure("The event.")
+    description: str = sure("The event in words.")
+    requests: int = sure("Requests after the event, leaving aside misses with a cause.", ge=0)
+    misses: int = sure("Those that missed.", ge=0)
+    rate: float = rate("100 × misses / requests.")
+    base_rate: float = maybe("The same for the other requests, at the same mix of turns.", ge=0, le=100)
+    chance: float = sure("How often chance would give as many misses, from 0 to 1.", ge=0, le=1)
+    versions: Words = sure("The agent's versions in which those misses were seen.")
+    miss_cost: float = dollars("The cost of the selected misses whose strongest trigger it is.")
+
+
+class Compare(pa.DataFrameModel):
+    """Two sets of requests side by side. The interval is over sessions, each with its subagents."""
+
+    measure: str = sure("What is compared. Rates are percentages.")
+    before: float = maybe("Its value in the first set.")
+    after: float = maybe("Its value in the second.")
+    change: float = maybe("after less before.")
+    change_low: float = maybe("The low end of a 95% interval. Null with too few sessions.")
+    change_high: float = maybe("Its high end.")
+    verdict: str = sure("`better` and `worse` need an interval that excludes 0.", isin=VERDICTS)
+    title: str = sure("The measure in words.")
+    sessions_before: int = sure("Sessions in the first set for which the measure is known.", ge=0)
+    sessions_after: int = sure("The same for the second.", ge=0)
+    requests_before: int = sure("Requests in the first set for which the measure is known.", ge=0)
+    requests_after: int = sure("The same for the second.", ge=0)
+    mix_changed: bool = sure("Whether the mix of models or agents changed too.")
+    note: str = maybe("What else changed, and what was left out.")

@@ -5,6 +5,7 @@ from typing import Any, get_args
 import pandera.polars as pa
 
 from cachelab.model.schemas.columns import (
+    FINITE,
     Banded,
     OfEntry,
     OfSession,
@@ -73,6 +74,9 @@ class Sessions(Tokens, _Origin):
     known_savings: float = dollars("A partial sum: savings over savings_records.")
     savings_records: int = count("Records with known savings.")
     marks_turns: bool = sure("Whether its log shows user messages. Without them, every `turn` is `tool`.")
+    net_savings: float = dollars("savings less the premium paid for writes. Null if any record's is unknown.", -FINITE)
+    known_net_savings: float = dollars("A partial sum: net_savings where they are known.", -FINITE)
+    label: str = maybe("The name that was given to its source.")
 
 
 class Entries(OfEntry):

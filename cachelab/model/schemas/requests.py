@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from cachelab.model.schemas.columns import Served, Span, Usage, Words, count, dollars, maybe, sure
+from cachelab.model.schemas.columns import FINITE, Served, Span, Time, Usage, Words, count, dollars, maybe, sure
 
 
 class _Request(Usage):
@@ -38,33 +38,81 @@ class _Detail(pa.DataFrameModel):
     baseline_lifetime: Span = maybe("How long the baseline's prefix was to stay cached.")
 
 
-class Requests(Served, _Detail, _MaybeMiss):
+class _Explained(pa.DataFrameModel):
+    break_at: str = maybe("Where a miss's cache broke.", isin=("start", "tail", "head", "history"))
+    break_entry_id: str = maybe("At `history`, the latest earlier request whose prefix was still read whole.")
+    trigger: str = maybe("For an unexplained miss, the strongest of `history.triggers` that it follows.")
+    events: Words = sure("What happened between its baseline and it.")
+    waited_for: str = maybe("Who took most of the time before it.", isin=("user", "tool", "background"))
+    file: str = sure("The file that holds it.")
+    line: int = sure("Its line there, or its position where the source has no lines.", ge=0)
+    role: str = sure("Whose request it is.", isin=("main", "subagent"))
+    label: str = maybe("The name that was given to its source.")
+    day: pl.Date = maybe("Its date in the chosen time zone.")
+    block: Time = maybe("The start of its agent's five-hour block, as inferred from the logs.")
+    thinking: str = maybe("The thinking level or effort.")
+    input_cost: float = dollars("Cost of the uncached input.")
+    read_cost: float = dollars("Cost of the cache reads.")
+    write_cost: float = dollars("Cost of the cache writes.")
+    output_cost: float = dollars("Cost of the output.")
+    net_savings: float = dollars("savings less the premium paid for writes.", -FINITE)
+    limit_used: float = maybe("The used percentage of the subscription's shortest window, where the agent logs it.")
+    limit_minutes: int = count("The length of that window.")
+
+
+class Requests(_Explained, Served, _Detail, _MaybeMiss):
     """Every billed request once, on any branch."""
 
 
-class Misses(Served, _Detail, _Miss):
+class Misses(_Explained, Served, _Detail, _Miss):
     """The requests that paid again for a prefix that an earlier request had sent."""
 
 
 class Enriched(Requests):
     """Every usage row with all that takes the whole history to know. Aggregates are functions of its rows."""
 
+    index: pl.UInt32 = sure("Its number among the usage rows.")
     basis: str = maybe("As in `misses`.")
     suspects: Words = maybe("As in `misses`.")
     evidence: str = maybe("As in `misses`.")
     baseline_entry_id: str = maybe("As in `misses`.")
-    day: pl.Date = maybe("Its date in the chosen time zone.")
     known: bool = sure("Whether it has cache accounting.")
     is_miss: bool = maybe("Null if it cannot be one.")
+    is_cold: bool = sure("Whether it is a response with no baseline, in a conversation.")
+    start: Time = maybe("When it was sent.")
+
+    # Of its session and agent.
+    family: str = sure("Its session, or a subagent's parent.")
     marks_turns: bool = sure("As in `sessions`.")
-    thinking: str = maybe("The thinking level or effort.")
+    conversation: bool = sure("Whether its file names a conversation.")
+    tells_writes: bool = sure("Whether its agent logs cache writes.")
+    ever_cached: bool = sure("Whether its session ever read or wrote this model's cache.")
+    first_read: int = count("What its session's first request read.")
+
+    # Of its model.
     lifetime: Span = maybe("How long its prefix was to stay cached.")
     long_lifetime: Span = maybe("As in `models`.")
-    idle_after: Span = maybe("The gap until the session's next request, or an hour after its last.")
-    follows_baseline: bool = maybe("Whether its baseline is the request before it in the file.")
-    first_read: int = count("What its session's first request read.")
-    write_cost: float = dollars("Cost of the cache writes.")
+    min_tokens: int = count("As in `models`.")
+    facts_source: str = maybe("As in `models`.")
+    window: int = count("The model's context window.")
+    best_effort: bool = sure("Whether the model caches in steps, with no exact lifetime.")
     input_price: float = dollars("Per uncached token.")
     read_price: float = dollars("Per token read.")
+    paid_price: float = dollars("Per token sent as input or written.")
+    output_price: float = dollars("Per output token.")
     table_write: float = dollars("Per token written, by the price table.")
     one_hour_price: float = dollars("Per token written for an hour, by the price table.")
+
+    # Of its neighbours, which may not be selected.
+    pause: Span = maybe("From the session's latest request, on any branch, to its start.")
+    idle_after: Span = maybe("The gap until the session's next request, or an hour after its last.")
+    follows_baseline: bool = maybe("Whether its baseline is the request before it in the file.")
+    reusable: int = count("The smaller of its prompt and its baseline's.")
+    peak: int = count("The largest prompt of its epoch so far.")
+    earlier_peak: int = count("The same before it.")
+
+    # What is typical of its agent.
+    cure_rate: float = sure("How often requests on its kind of turn hit after a short pause.", ge=0, le=1)
+    head_rate: float = sure("How often an expired miss still read something.", ge=0, le=1)
+    summary_tokens: float = sure("The output of a compaction.", ge=0)
+    compacts_to: float = maybe("The prompt that a compaction leaves.", ge=0)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from cachelab.model.profile import Setting
 from cachelab.read.agents.codex.reader import Reader
 from cachelab.read.descriptor import Descriptor
 
@@ -13,6 +14,8 @@ def locations() -> list[Path]:
     return [home / "sessions", home / "archived_sessions"]
 
 
+_SETTINGS = (Setting("compact", "model_auto_compact_token_limit = $tokens", "~/.codex/config.toml"),)
+
 DESCRIPTOR = Descriptor(
     name="codex",
     title="Codex",
@@ -20,4 +23,5 @@ DESCRIPTOR = Descriptor(
     lines=(Reader,),
     always=("final_output", "thinking", "edits", "version"),
     sometimes=("writes", "side_calls"),
+    settings=_SETTINGS,
 )

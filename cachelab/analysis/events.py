@@ -1,0 +1,24 @@
+"""The events that lie between each request and its baseline."""
+
+import polars as pl
+
+from cachelab.analysis import tree
+from cachelab.analysis.ancestors import Ancestors
+from cachelab.analysis.misses import has_prefix
+
+
+def preceding(events: pl.DataFrame, entries: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
+    """Return the `index` of a usage row and the name of an `event` before it, for each such pair."""
+    marked = entries.select("log", "entry_id", row=tree.row).join(events, ["log", "entry_id"])
+    nothing = pl.repeat(False, entries.height, eager=True)
+    pairs = [pl.DataFrame(schema={"index": pl.UInt32, "event": pl.String})]
+    for (event,), group in marked.group_by("event"):
+        found = ancestors.between(nothing.clone().scatter(group["row"].unique().sort(), True), has_prefix)
+        pairs.append(found.is_not_null().arg_true().to_frame("index").with_columns(event=pl.lit(event)))
+    return pl.concat(pairs).sort("index", "event")
+
+
+def with_events(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Add each row's `events` as a list."""
+    lists = pairs.group_by("index", maintain_order=True).agg(events="event")
+    return rows.join(lists, "index", how="left", maintain_order="left").with_columns(pl.col("events").fill_null([]))

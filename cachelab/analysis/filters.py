@@ -1,0 +1,74 @@
+"""Turn what `filter` and `compare` are given into a choice of requests, and into words."""
+
+import re
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+import polars as pl
+
+from cachelab.errors import CachelabError
+from cachelab.text.labels import clean
+
+_SEVERAL = (list, tuple, set, frozenset)
+_MAX_WORDS = 300
+
+
+def chosen(requests: pl.DataFrame, predicates: Iterable[Any], equal: Mapping[str, Any]) -> pl.Series:
+    """Tell which requests pass all predicates and equalities."""
+    predicates = list(predicates)
+    used = [name for each in predicates if isinstance(each, pl.Expr) for name in each.meta.root_names()]
+    for name in (*used, *equal, *(each for each in predicates if isinstance(each, str))):
+        if name not in requests.columns:
+            raise CachelabError(f"Requests have no column {name!r}. Choose from {', '.join(requests.columns)}.")
+    try:
+        equalities = [_equals(name, value) for name, value in equal.items()]
+        numbered = requests.with_row_index(" row")
+        return numbered[" row"].is_in(numbered.filter(*predicates, *equalities)[" row"].implode())
+    except (pl.exceptions.PolarsError, TypeError) as error:
+        raise CachelabError(f"Cannot filter so: {str(error).splitlines()[0]}") from None
+
+
+def _equals(name: str, value: Any) -> pl.Expr:
+    """Compare as Polars does. A list means any of its values, None means unknown, and a project can be a last part."""
+    column = pl.col(name)
+    if isinstance(value, _SEVERAL):
+        return pl.any_horizontal(False, *(_equals(name, each) for each in value))
+    if value is None:
+        return column.is_null()
+    if name == "project" and isinstance(value, str):
+        path, wanted = column.str.strip_chars_end("/\\"), value.rstrip("/\\")
+        return (path == wanted) | (path.str.extract(r"([^/\\]*)$") == wanted)
+    equal: pl.Expr = column == value
+    return equal
+
+
+def described(predicates: Iterable[Any], equal: Mapping[str, Any]) -> tuple[str, ...]:
+    """Word each predicate and equality.
+
+    >>> described([pl.col("prompt_tokens") > 100_000], {"agent": "pi", "model": ["a", "b"]})
+    ('prompt_tokens > 100000', 'agent = pi', 'model = a or b')
+    """
+    words = [_plain(each) for each in predicates]
+    for name, value in equal.items():
+        words.append(f"{name} = {' or '.join(map(str, value)) if isinstance(value, _SEVERAL) else value}")
+    return tuple(clean(each, _MAX_WORDS) for each in words)
+
+
+def _plain(predicate: Any) -> str:
+    if not isinstance(predicate, pl.Expr | str):
+        return "a mask"
+    text = re.sub(r'col\("([^"]*)"\)', r"\1", re.sub(r"dyn \w+: ", "", str(predicate)))
+    return re.sub(r"(?<![\w)])\(([^()]*)\)", r"\1", text).removeprefix("[").removesuffix("]")
+
+
+def near(name: str, known: Iterable[str]) -> list[str]:
+    """Return the few known names that are most like one which matched nothing.
+
+    >>> near("shpo", ["/src/shop", "/src/docs"])
+    ['/src/shop']
+    """
+    ends = {each: re.split(r"[/\\]", each.rstrip("/\\"))[-1].lower() for each in sorted(known)}
+    wanted = re.split(r"[/\\]", name.rstrip("/\\"))[-1].lower()
+    alike = get_close_matches(wanted, ends.values(), 5)
+    return [each for each, end in ends.items() if end in alike or wanted in each.lower()][:8]

@@ -1,0 +1,46 @@
+"""What unexplained misses have in common. A pattern is no cause, so it only adds to a finding's evidence."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from cachelab.analysis.findings.finding import TURNS
+from cachelab.text.labels import plural
+
+MIN_MISSES = 5
+_LOOK_AT = {
+    "user": "Something may rebuild the prompt between turns: check restarts, resumes and hooks that run on each turn.",
+    "tool": "Check for hooks that rewrite tool results, and for a gateway that spreads requests over servers.",
+    "nothing_read": "The prompt's very start changed, or the provider dropped the cache: check the tools and routing.",
+    "stuck_reads": "Only the prompt's start is reused: look for changing text at about that many tokens in.",
+}
+
+
+class Pattern(NamedTuple):
+    evidence: str
+    advice: str
+
+
+def patterns(unexplained: pl.DataFrame, rows: pl.DataFrame) -> Iterator[Pattern]:
+    """Describe some of an agent's unexplained misses, against all of its `rows`."""
+    if unexplained.height < MIN_MISSES:
+        return
+    compared = rows.select("turn", "is_miss").drop_nulls()
+    turns = {turn: compared.filter(turn=turn) for turn in TURNS}
+    rates = " and ".join(f"{t['is_miss'].sum():,} of {plural(t.height, TURNS[turn])}" for turn, t in turns.items())
+    for turn, other in (("user", "tool"), ("tool", "user")):
+        here = unexplained.filter(turn=turn).height
+        expected = here * turns[other].height / max(turns[turn].height, 1)  # On the other turns, at this rate.
+        if expected >= MIN_MISSES and 4 * (unexplained.height - here) <= min(expected, 4 * here):
+            yield Pattern(
+                f"{here:,} of them fell on {TURNS[turn]}s; counting every cause, {rates} missed.", _LOOK_AT[turn]
+            )
+
+    cold = unexplained.filter(cache_read=0).height
+    if 2 * cold > unexplained.height:
+        yield Pattern(f"{cold:,} of them read nothing from the cache.", _LOOK_AT["nothing_read"])
+    if size := unexplained.filter(pl.col("cache_read") > 0).select(pl.col("cache_read").mode().min()).item():
+        stuck = unexplained.filter(cache_read=size).height
+        if stuck >= max(3, unexplained.height / 3):
+            yield Pattern(f"{stuck:,} of them read exactly {size:,} tokens.", _LOOK_AT["stuck_reads"])

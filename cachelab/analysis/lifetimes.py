@@ -1,0 +1,79 @@
+"""How long each prefix stays cached, and whether the pause before a request outlasted it."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from cachelab.analysis.ancestors import Ancestors
+from cachelab.analysis.breaks import lost_prefix
+from cachelab.analysis.misses import has_prefix, of_baseline
+from cachelab.providers.facts import Traits, traits
+from cachelab.providers.names import base_model
+
+HOUR = timedelta(hours=1)
+MIN_SIMILAR = 10
+_SIMILAR = (5, 10, 30, 60)  # Minutes. Pauses between two of these, or past the last, are similar.
+_FROM_BACKGROUND = ("teammate_message", "background_result")
+
+offers_an_hour = (pl.col("long_lifetime") == HOUR).fill_null(False)
+
+
+def with_facts(rows: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
+    """Add the name, lifetimes, minimum size and `Traits` of the model that served each row."""
+    names = models.select(pl.concat_str("served_model", "model", separator=" ", ignore_nulls=True)).to_series()
+    behaviour = pl.DataFrame(list(map(traits, names)), dict.fromkeys(Traits._fields, pl.Boolean), orient="row")
+    served = models["served_model"].fill_null(models["model"])
+    facts = models.select(
+        *("lifetime", "long_lifetime", "min_tokens", "facts_source"),
+        window="context_window",
+        served=served,
+        base=pl.Series([name and base_model(name) for name in served], dtype=pl.String),
+    )
+    return rows.with_columns(*facts.hstack(behaviour)[rows["model_number"]])
+
+
+def with_lifetimes(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
+    """Give each row the `lifetime` of its prefix. A read renews it for as long as its last write asked."""
+    writes = has_prefix & (pl.col("cache_write") > 0)
+    inherited = pl.col("cache_write_1h").gather(pl.lit(ancestors.nearest(writes, [])))
+    long = pl.when(writes).then("cache_write_1h").otherwise(inherited) > 0
+    return rows.with_columns(
+        lifetime=pl.when(long).then(pl.col("long_lifetime").fill_null(HOUR)).otherwise("lifetime"),
+        hides_hour=offers_an_hour & long.is_null(),
+    )
+
+
+def with_expiry(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add the `pause` before each request, and whether it `lapsed`.
+
+    Where a lifetime is not exact, or a log does not say which one was asked for, requests after a similar pause
+    decide: there are `similar` of them, of which the percentage `similar_lost` lost their prefix.
+    """
+    latest = pl.when(has_prefix).then("start").cum_max().forward_fill().shift().over("log")
+    pause = pl.when(pl.col("idle").is_not_null()).then(pl.min_horizontal("idle", pl.col("start") - latest))
+    loose = (pl.col("best_effort") & (pl.col("facts_source") != "prices")) | pl.col("hides_hour")
+    length = pl.sum_horizontal(pl.col("pause") > timedelta(minutes=minutes) for minutes in _SIMILAR)
+    same_model = pl.col("model").eq_missing(of_baseline("model"))
+    rows = rows.with_columns(
+        pause=pause, baseline_lifetime=of_baseline("lifetime"), baseline_hides_hour=of_baseline("hides_hour")
+    ).with_columns(
+        length=pl.when(loose.gather("baseline"), same_model, length > 0).then(length),
+        lost=pl.when(pl.col("is_miss").is_not_null(), ~pl.col("copied")).then(lost_prefix),
+    )
+    group = ("provider", "model", "length")
+    learned = pl.col("length").is_not_null() & (pl.col("similar") >= MIN_SIMILAR)
+    return (
+        rows.with_columns(similar=pl.col("lost").count().over(group))
+        .with_columns(similar_lost=pl.when(learned).then(100 * pl.col("lost").mean().over(group)))
+        .with_columns(lapsed=pl.coalesce(pl.col("similar_lost") >= 50, pl.col("pause") > pl.col("baseline_lifetime")))
+    )
+
+
+def waited_for(entries: pl.DataFrame, ancestors: Ancestors) -> pl.Expr:
+    """Tell who took most of each pause: the `user`, a `tool` inside a turn, or a task in the `background`."""
+    worked = ancestors.between(entries["type"].is_in(["assistant", "tool_result"]), has_prefix)
+    users_part = pl.col("start") - pl.lit(entries["time"].gather(worked))
+    by_user = (pl.col("turn") == "user") & (2 * users_part >= pl.col("pause")).fill_null(True)
+    woken = pl.any_horizontal(pl.col("events").list.contains(name) for name in _FROM_BACKGROUND)
+    waited = pl.when(woken).then(pl.lit("background")).when(by_user).then(pl.lit("user")).otherwise(pl.lit("tool"))
+    return pl.when("marks_turns", pl.col("pause").is_not_null()).then(waited)
