@@ -36,7 +36,7 @@ class History:
 
     @property
     def sessions(self) -> pl.DataFrame:
-        """One row per session, with its active branch's totals."""
+        """One row per session, with its active branch's totals, its whole cost, and what that leaves out."""
         return self._selection.of_sessions(self._selection.active.sessions).clone()
 
     @property
@@ -78,6 +78,16 @@ class History:
     def models(self) -> pl.DataFrame:
         """The price entry, lifetimes and minimum size that were used for each model."""
         return self._selection.models.clone()
+
+    @property
+    def unpriced(self) -> pl.DataFrame:
+        """The requests whose cost is unknown, counted by model and reason, the most first.
+
+        >>> import cachelab
+        >>> cachelab.demo().unpriced.columns
+        ['provider', 'model', 'variant', 'reason', 'requests']
+        """
+        return self._selection.unpriced.clone()
 
     @property
     def problems(self) -> pl.DataFrame:
@@ -248,8 +258,8 @@ class History:
         return archive(self._selection.active.layout.tables, self._selection.enrichment.options.table, folder)
 
     def __repr__(self) -> str:
-        sessions = self._selection.active.layout.tables.logs.height
-        return headline.of_history(sessions, self.simulated, self.summary([]).row(0, named=True), self.problems.height)
+        covered = self._selection.logs.select("agent_title", "simulated").to_dicts()
+        return headline.of_history(self, covered, self._selection.active.layout.logs.height)
 
     def _repr_html_(self) -> str:
         from cachelab.report.history import cell

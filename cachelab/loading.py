@@ -14,7 +14,7 @@ from cachelab.errors import CachelabError
 from cachelab.model.log import MAX_COUNT, Log
 from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
-from cachelab.read import labelled, parallel, sources
+from cachelab.read import labelled, parallel, sources, subagents
 from cachelab.read.files import FileResult, pack, read_file
 from cachelab.store import index, listings, replaced
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from cachelab.history import History
+    from cachelab.model.tables import Tables
     from cachelab.read.batch import Batch
 
 
@@ -64,10 +65,12 @@ def load(
     95.0
     """
     options: dict[str, Any] = _options(since, until, tz, miss_threshold, max_ancestry) | {"cache": cache}
+    sources.check_agent(agent)
     table = PriceTable(prices, listings.listing if cache else listed.listing)
 
     named = labelled.by_label(source)
     batch, places, meant = _read(named, agent, cache, executor)
+    options["with_subagents"] = partial(_with_subagents, meant, cache)
     return _history(batch, table, places, meant, agent, [label for label in named if label], **options)
 
 
@@ -96,6 +99,14 @@ def _read(
         for label, files in listed.items()
     }
     return joined(labelled.with_label(batch, label) for label, batch in (frames | parts).items()), places, meant
+
+
+def _with_subagents(asked: Mapping[str, bool], cache: bool, loaded: "Tables") -> "Tables | None":
+    """Read sessions again with their subagents, if logs of those were not asked for."""
+    from cachelab.read.assemble import assemble
+
+    files = subagents.with_missing(loaded.logs, asked)
+    return assemble(index.read(files, cache=cache, executor=None, meanwhile=lambda: None), {}) if files else None
 
 
 def _read_frame(source: Any) -> "Batch | None":
@@ -134,6 +145,7 @@ def demo(
     from cachelab import simulate
 
     options = _options(since, until, tz, miss_threshold, max_ancestry)
+    sources.check_agent(agent)
     with tempfile.TemporaryDirectory() as folder:
         read = parallel.read_batch(read_file, list(map(str, simulate.write(folder, seed))))
     for result in read.results:

@@ -168,7 +168,7 @@ class Session:
         return save_session(self, path, anonymous=anonymous)
 
     def __repr__(self) -> str:
-        return headline.of_session(self._row, self._history.summary([]).row(0, named=True))
+        return headline.of_session(self._history)
 
     def _repr_html_(self) -> str:
         from cachelab.report.session import cell

@@ -43,6 +43,8 @@ class Active:
         times = layout.entries.group_by("log").agg(first=pl.col("time").min(), ended=pl.col("time").max())
         logs = layout.logs.join(times, "log", how="left").join(layout.branches.ends, "log", how="left").sort("log")
         logs = logs.with_columns(started=pl.coalesce("started", "first"))
+        whole = self._enrichment.left_out.sessions
+        logs = logs.drop("agent_cost").join(whole, "session_id", maintain_order="left")
         return checked(schemas.Sessions, records.totals(self._records, logs))
 
     @cached_property

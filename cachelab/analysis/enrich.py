@@ -1,5 +1,6 @@
 """Work out all that takes the whole history to know: ancestry, copies, prices, baselines and causes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -15,6 +16,7 @@ from cachelab.analysis import (
     explain,
     lifetimes,
     misses,
+    omissions,
     periods,
     replay,
     triggers,
@@ -39,6 +41,7 @@ class Options:
     max_ancestry: int = 1_000_000
     miss_threshold: int = 1024
     cache: bool = False  # Whether the cache folder may be used.
+    with_subagents: Callable[[Tables], Tables | None] | None = None  # Reads the logs that were not asked for too.
 
 
 class Enrichment:
@@ -66,6 +69,16 @@ class Enrichment:
         """With costs, which is all that a branch's records need."""
         priced = costs.with_costs(costs.with_table(self.layout.usage, self._looked_up))
         return self.layout.of_logs(priced, "session_id", "agent", "project", "label", "role", "conversation")
+
+    @property
+    def _billed(self) -> omissions.Billed:
+        return omissions.billed(self.priced, self.copies, self.tables, self._looked_up.models)
+
+    @cached_property
+    def left_out(self) -> omissions.Omissions:
+        """What the costs leave out."""
+        fuller = self.options.with_subagents(self.tables) if self.options.with_subagents else None
+        return omissions.Omissions(self._billed, Enrichment(fuller, self.options)._billed if fuller else None)
 
     @cached_property
     def compared(self) -> pl.DataFrame:

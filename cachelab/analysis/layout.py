@@ -50,6 +50,7 @@ class Layout:
         """One row per session, with its `role`, whether it `marks_turns`, and the `family` that it counts with."""
         with_users = self.entries.select(pl.col("log").filter(type="user").unique()).to_series()
         return self.tables.logs.with_columns(
+            agent_title=pl.col("agent").replace({name: agent.title for name, agent in self.tables.agents.items()}),
             marks_turns=pl.col("log").is_in(with_users.implode()),
             role=pl.when("subagent").then(pl.lit("subagent")).otherwise(pl.lit("main")),
             family=pl.coalesce(pl.when("subagent").then("parent_session"), "session_id"),

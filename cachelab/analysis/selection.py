@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.analysis import compare, filters, periods, policies, spend, summary, triggers
+from cachelab.analysis import compare, filters, omissions, periods, policies, spend, summary, triggers
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.active import Active
 from cachelab.analysis.enrich import Enrichment
@@ -125,6 +125,18 @@ class Selection:
         return models.join(self.rows, ["provider", "model"], how="semi", nulls_equal=True, maintain_order="left")
 
     @cached_property
+    def unpriced(self) -> pl.DataFrame:
+        return checked(schemas.Unpriced, omissions.unpriced(self.enrichment.priced.filter(self._chosen)))
+
+    @cached_property
+    def logs(self) -> pl.DataFrame:
+        """The sessions with a selected request, or all of them where there is no period and no filter."""
+        logs = self.active.layout.logs
+        if not (self.scope.since or self.scope.until or self.scope.filters):
+            return logs
+        return logs.join(self.enrichment.priced.select("session_id").filter(self._chosen), "session_id", "semi")
+
+    @cached_property
     def triggers(self) -> pl.DataFrame:
         return checked(schemas.Triggers, triggers.seen_in(self.rows, self.enrichment.triggers))
 
@@ -140,7 +152,9 @@ class Selection:
     def summary(self, by: list[str]) -> pl.DataFrame:
         late = any(key in list(_LATE_KEYS) for key in by)
         rows, keys = self._keyed(self.rows if late else self.enrichment.compared.filter(self._chosen), by)
-        groups = summary.summary(rows.filter("is_miss") if set(summary.OF_MISSES) & set(by) else rows, keys)
+        if set(summary.OF_MISSES) & set(by):
+            rows = rows.filter("is_miss")
+        groups = self.enrichment.left_out.added_to(summary.summary(rows, keys), rows, keys)
         return checked(schemas.Summary, groups, *_names(keys))
 
     def spend(self, by: list[str]) -> pl.DataFrame:

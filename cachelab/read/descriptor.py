@@ -1,6 +1,6 @@
 """Everything that cachelab knows about one agent, or one kind of usage file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -23,6 +23,7 @@ class Descriptor(Profile):
     """A profile, with where the logs are and how they are recognised and read."""
 
     locations: Callable[[], list[Path]] = list
+    subagent_logs: Callable[[list[Path]], Iterable[Path]] | None = None  # Beside these logs of main sessions.
     lines: tuple[type[LineReader[Any]], ...] = ()
     documents: tuple[Document, ...] = ()
     databases: tuple[Database, ...] = ()

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from cachelab.errors import CachelabError, NoLogsError
 from cachelab.read.agents import AGENTS
+from cachelab.read.registry import DESCRIPTORS
 from cachelab.text.labels import printable
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
@@ -34,10 +35,15 @@ def search(source: Source, agent: str | None = None) -> dict[str, bool]:
     return dict(sorted(found.items()))
 
 
+def check_agent(agent: str | None) -> None:
+    """Refuse a name that the column `agent` cannot hold."""
+    if agent is not None and agent not in list(DESCRIPTORS):
+        raise CachelabError(f"Unknown agent {agent!r}. Choose from {', '.join(DESCRIPTORS)}.")
+
+
 def places(source: Source, agent: str | None = None) -> list[str]:
     """Return where to look: what was named, or else the agents' own folders."""
-    if agent is not None and agent not in list(AGENTS):
-        raise CachelabError(f"Unknown agent {agent!r}. Choose from {', '.join(AGENTS)}.")
+    check_agent(agent)
     if source is None:
         return [str(path) for each in AGENTS.values() if agent in (None, each.name) for path in each.locations()]
     named: list[Any] = (

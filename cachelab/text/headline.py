@@ -1,11 +1,24 @@
 """Rates and sums in words, each with its scope: a partial one is always labelled."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from cachelab.text.labels import marked, money, part_of, plural, rate
+from cachelab.text.labels import marked, moment, money, part_of, plural, rate
+
+if TYPE_CHECKING:
+    from cachelab.history import History
+    from cachelab.model.scope import Scope
 
 Row = Mapping[str, Any]
+
+_MAX_LISTED = 5
+_WHY_UNPRICED = {
+    "model": "no price is known for this model",
+    "variant": "no price is known for that variant on that date",
+    "rate": "one of the model's rates is not known",
+    "searches": "the price of its web searches is not known",
+    "counts": "a token count is missing or unreadable",
+}
 
 
 def rate_scope(row: Row, noun: str = "record") -> str:
@@ -30,31 +43,146 @@ def _sum_scope(dollars: float | None, counted: int, everything: int, noun: str) 
     return f"{money(dollars)} over {counted:,} of {plural(everything, noun)} (a partial sum)"
 
 
-def spend(total: Row) -> list[str]:
-    """Word a summary's cost and misses."""
-    requests, misses = total["requests"], total["misses"]
-    cost = _sum_scope(total["known_cost"], requests - total["unpriced"], requests, "request")
+def _cost(row: Row) -> str:
+    return _sum_scope(row["known_cost"], row["requests"] - row["unpriced"], row["requests"], "request")
+
+
+def _misses_and_savings(total: Row) -> list[str]:
+    misses = total["misses"]
     lost = _sum_scope(total["known_miss_cost"], misses - total["unpriced_misses"], misses, "miss")
     found = f"{misses:,}, costing {lost}" if misses else "none found" if total["known_requests"] else "unknown"
-    return [f"Cost at list prices: {cost}", f"Misses: {found}"]
+    saved = money(total["known_net_savings"])
+    if total["net_savings"] is None and total["known_net_savings"] is not None:
+        saved += " (a partial sum)"
+    return [f"Misses: {found}", f"Saved by the cache, net of the premium for writes: {saved}"]
 
 
-def of_session(row: Row, total: Row) -> str:
-    """Word a row of `sessions` and the summary of its branch."""
-    lines = [f"{'Simulated session' if row['simulated'] else 'Session'} {row['session_id']} ({row['agent']})"]
+def left_out(row: Row) -> list[str]:
+    """Say what the cost in a row of `sessions` or of a summary leaves out, and give the agent's own total.
+
+    >>> import cachelab
+    >>> row = cachelab.demo().summary([]).row(0, named=True)
+    >>> left_out(row | {"early_outputs": 3})
+    ['The cost is a lower bound: it leaves out some output of 3 requests that were logged before they ended.']
+    """
+    gaps = []
+    if early := row["early_outputs"]:
+        when = "that was logged before it ended" if early == 1 else "that were logged before they ended"
+        gaps.append(f"some output of {plural(early, 'request')} {when}")
+    if row["unlogged_side_calls"]:
+        gaps.append("any side calls, such as compactions, whose usage is not logged")
+    if unsplit := row["unsplit_writes"]:
+        gaps.append(
+            f"the extra price of any one-hour writes, which the log of {plural(unsplit, 'request')} cannot show"
+        )
+    sentences = _subagents(row) if row["subagents"] else []
+    if gaps:
+        opening = "It also leaves out" if sentences else "The cost is a lower bound: it leaves out"
+        sentences.append(f"{opening} {', and '.join(gaps)}.")
+    if row["agent_cost"] is not None:
+        whose = plural(row["agent_cost_sessions"], "whole session")
+        ours = "" if row["logged_cost"] is None else f", where the logs show {money(row['logged_cost'])}"
+        sentences.append(f"The agent's own total for {whose} with subagents is {money(row['agent_cost'])}{ours}.")
+    return sentences
+
+
+def _subagents(row: Row) -> list[str]:
+    theirs, ours = row["known_subagent_cost"], row["known_cost"]
+    least = "at least " if row["subagent_cost"] is None else ""
+    cost = "of unknown cost" if theirs is None else f"that cost {least}{money(theirs)}"
+    sentences = [f"The cost leaves out {plural(row['subagents'], 'subagent')} {cost}."]
+    if theirs is not None and ours is not None:
+        sentences.append(f"The two together are at least {money(ours + theirs)}.")
+    if row["unloaded_subagents"]:
+        sentences.append("To load all subagents too, name the folder that holds the session's log.")
+    return [" ".join(sentences)]
+
+
+def unpriced(rows: Sequence[Row]) -> list[str]:
+    """Name the models in the first rows of `history.unpriced`, each with the reason.
+
+    >>> unpriced([{"provider": "acme", "model": "large", "variant": "standard", "reason": "model", "requests": 2}])
+    ['2 requests to large (acme): no price is known for this model']
+    """
+    lines = []
+    for row in rows[:_MAX_LISTED]:
+        model = row["model"] or "an unnamed model"
+        provider = f" ({row['provider']})" if row["provider"] else ""
+        served = f", served as {row['variant']}" if row["reason"] == "variant" else ""
+        lines.append(
+            f"{plural(row['requests'], 'request')} to {model}{provider}{served}: {_WHY_UNPRICED[row['reason']]}"
+        )
+    if rest := sum(row["requests"] for row in rows[_MAX_LISTED:]):
+        lines.append(f"{plural(rest, 'more request')}, which history.unpriced lists")
+    return lines
+
+
+def selection(scope: "Scope") -> str | None:
+    """Word the period and filters in force, or return None if all requests are selected.
+
+    >>> import cachelab
+    >>> selection(cachelab.demo().filter(role="main").scope)
+    'only requests where role = main'
+    """
+    ends = {"since": scope.since, "before": scope.until}
+    parts = [f"{word} {moment(time, scope.tz)}" for word, time in ends.items() if time]
+    if scope.filters:
+        parts.append(f"where {' and '.join(scope.filters)}")
+    return f"only requests {', '.join(parts)}" if parts else None
+
+
+def sessions(simulated: Sequence[bool], loaded: int) -> str:
+    """Count sessions, given whether each is simulated, out of all that were `loaded`.
+
+    >>> sessions([True, True], 2), sessions([True, False, False], 5)
+    ('2 sessions (simulated)', '3 of 5 sessions (1 of them simulated)')
+    """
+    counted = part_of(len(simulated), loaded, "session")
+    return (
+        marked(counted, any(simulated))
+        if len(set(simulated)) < 2
+        else f"{counted} ({sum(simulated):,} of them simulated)"
+    )
+
+
+def _notes(row: Row, history: "History") -> list[str]:
+    """Say what a cost leaves out, which requests have none, and what `prices=` said to no effect."""
+    unused = history.problems.filter(code="unused_price")["problem"].head(_MAX_LISTED)
+    lines = left_out(row) + [f"Unpriced: {line}." for line in unpriced(history.unpriced.to_dicts())]
+    return [f"  {line}" for line in (*lines, *(f"{problem}." for problem in unused))]
+
+
+def of_session(branch: "History") -> str:
+    """Word one session, given its branch."""
+    row, total = branch.sessions.row(0, named=True), branch.summary([]).row(0, named=True)
+    lines = [f"{'Simulated session' if row['simulated'] else 'Session'} {row['session_id']} ({row['agent_title']})"]
     if row["unavailable"]:
-        lines.append(f"Branch unavailable: {row['unavailable']}")
-    else:
-        lines += [f"Hit rate of the active branch: {rate_scope(row)}", *spend(total)]
-        if not row["complete"]:
-            lines.append("Incomplete: some of the log is unreadable; see problems")
+        lines += [
+            f"Branch unavailable: {row['unavailable']}",
+            f"Cost of the whole session at list prices: {_cost(row)}",
+        ]
+        return "\n  ".join(lines + _notes(row, branch))
+    lines.append(f"Hit rate of the active branch: {rate_scope(row)}")
+    if selected := selection(branch.scope):
+        lines.append(f"Selected for cost, misses and savings: {selected}")
+    lines.append(f"Cost at list prices: {_cost(total)}")
+    if row["requests"] != total["requests"]:
+        lines.append(f"Cost of the whole session, on all branches: {_cost(row)}")
+    lines += _notes(row, branch) + _misses_and_savings(total)
+    if not row["complete"]:
+        lines.append("Incomplete: some of the log is unreadable; see problems")
     return "\n  ".join(lines)
 
 
-def of_history(sessions: int, simulated: bool, total: Row, problems: int) -> str:
-    """Word a history's summary."""
-    lines = [marked(plural(sessions, "session"), simulated), f"Hit rate: {rate_scope(total, 'request')}"]
-    lines += spend(total)
-    if problems:
+def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
+    """Word a history, given the `agent_title` and `simulated` of each session that it covers."""
+    total, titles = history.summary([]).row(0, named=True), sorted({row["agent_title"] for row in covered})
+    counted = sessions([row["simulated"] for row in covered], loaded)
+    lines = [f"{counted} from {', '.join(titles)}" if titles else counted]
+    if selected := selection(history.scope):
+        lines.append(f"Selected: {selected}")
+    lines += [f"Hit rate: {rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
+    lines += _notes(total, history) + _misses_and_savings(total)
+    if problems := history.problems.remove(code="unused_price").height:
         lines.append(f"Problems in the logs: {problems:,}")
     return "\n  ".join(lines)

@@ -3,7 +3,7 @@
 Null means unknown. Rates are percentages, money is US dollars at list prices, and times are UTC.
 """
 
-from cachelab.model.schemas.aggregates import Compare, Findings, Spend, Summary, Triggers, WhatIf
+from cachelab.model.schemas.aggregates import Compare, Findings, Spend, Summary, Triggers, Unpriced, WhatIf
 from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Records, Sessions, Trend
 from cachelab.model.schemas.columns import band, checked, dtypes
 from cachelab.model.schemas.diagnostics import Models, Observations, Problems
@@ -26,6 +26,7 @@ __all__ = [
     "Summary",
     "Trend",
     "Triggers",
+    "Unpriced",
     "WhatIf",
     "band",
     "checked",

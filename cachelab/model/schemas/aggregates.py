@@ -3,7 +3,18 @@
 import pandera.polars as pa
 import polars as pl
 
-from cachelab.model.schemas.columns import FINITE, Tokens, Words, count, dollars, maybe, rate, sure
+from cachelab.model.schemas.columns import (
+    FINITE,
+    UNPRICED_REASONS,
+    LeftOut,
+    Tokens,
+    Words,
+    count,
+    dollars,
+    maybe,
+    rate,
+    sure,
+)
 
 POLICIES = (
     *("recorded", "retention_5m", "retention_1h", "keep_warm", "stable_prefix", "no_cache"),
@@ -20,9 +31,7 @@ class _Counted(pa.DataFrameModel):
     coverage: float = rate("100 × known_requests / requests.")
 
 
-class Summary(Tokens, _Counted):
-    """Requests summed by group, after one column per key. A request without tokens changes no sum or rate."""
-
+class _Summed(Tokens, _Counted):
     known_hit_rate: float = rate("The hit rate over known_requests alone.")
     known_prompt_tokens: int = count("A partial sum: prompt_tokens over the requests with readable counts.")
     output: int = count("Output tokens, reasoning included.")
@@ -44,6 +53,20 @@ class Summary(Tokens, _Counted):
     unthreaded: int = sure("Requests whose file names no conversation, so that no miss can be found among them.", ge=0)
     limit_used: float = maybe("The highest used percentage of a subscription's window that the agent logged.")
     limit_minutes: int = count("The length of that window.")
+
+
+class Summary(LeftOut, _Summed):
+    """Requests summed by group, after one column per key. A request without tokens changes no sum or rate."""
+
+
+class Unpriced(pa.DataFrameModel):
+    """The requests whose cost is unknown, counted by model and reason, the most first."""
+
+    provider: str = maybe("The provider, as the log names it.")
+    model: str = maybe("The model, as the log names it.")
+    variant: str = sure("How they were served.")
+    reason: str = sure("What is missing for a cost.", isin=UNPRICED_REASONS)
+    requests: int = sure("How many there are.", ge=1)
 
 
 class Spend(pa.DataFrameModel):

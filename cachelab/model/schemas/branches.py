@@ -7,6 +7,7 @@ import pandera.polars as pa
 from cachelab.model.schemas.columns import (
     FINITE,
     Banded,
+    LeftOut,
     OfEntry,
     OfSession,
     Served,
@@ -62,9 +63,7 @@ class _Origin(OfSession):
     known_records: int = count("Those with cache accounting.")
 
 
-class Sessions(Tokens, _Origin):
-    """One row per session, oldest first, with the totals of its active branch."""
-
+class _Branch(Tokens, _Origin):
     known_hit_rate: float = rate("The hit rate over known_records alone.")
     prompt_cost: float = dollars("Cost of input, reads and writes. Null if any record's is unknown.")
     known_prompt_cost: float = dollars("A partial sum: prompt_cost over priced_records.")
@@ -77,6 +76,18 @@ class Sessions(Tokens, _Origin):
     net_savings: float = dollars("savings less the premium paid for writes. Null if any record's is unknown.", -FINITE)
     known_net_savings: float = dollars("A partial sum: net_savings where they are known.", -FINITE)
     label: str = maybe("The name that was given to its source.")
+
+
+class _Whole(_Branch):
+    agent_title: str = sure("The agent's name for people.")
+    requests: int = sure("Billed requests of the whole session, on any branch and whatever is selected.", ge=0)
+    cost: float = dollars("What they cost, with output. Null if any is unpriced.")
+    known_cost: float = dollars("A partial sum: cost without the unpriced requests.")
+    unpriced: int = sure("Requests with no known cost.", ge=0)
+
+
+class Sessions(LeftOut, _Whole):
+    """One row per session, oldest first: the totals of its active branch, its whole cost, and what that leaves out."""
 
 
 class Entries(OfEntry):

@@ -108,6 +108,19 @@ class Served(pa.DataFrameModel):
     unpriced_reason: str = maybe("What is missing for a whole cost. Null if it has one.", isin=UNPRICED_REASONS)
 
 
+class LeftOut(pa.DataFrameModel):
+    subagents: int = sure("Its sessions' subagents whose requests are not in `cost`.", ge=0)
+    unloaded_subagents: int = sure("Those whose logs lie beside a loaded one, but were not asked for.", ge=0)
+    subagent_cost: float = dollars("What `subagents` cost. Null if any of their requests is unpriced.")
+    known_subagent_cost: float = dollars("A partial sum: subagent_cost without the unpriced requests.")
+    early_outputs: int = sure("Requests whose output was counted before they ended, and so may be too low.", ge=0)
+    unlogged_side_calls: bool = sure("Whether the agent leaves the usage of calls such as compactions out of its log.")
+    unsplit_writes: int = sure("Requests whose writes cost more than shown if they were kept for an hour.", ge=0)
+    agent_cost: float = dollars("The agent's own total, with subagents and side calls, for agent_cost_sessions alone.")
+    logged_cost: float = dollars("The priced requests of the same sessions and their subagents, to compare it with.")
+    agent_cost_sessions: int = sure("Sessions that log such a total. Each counts where its last request does.", ge=0)
+
+
 def dtypes(model: type[pa.DataFrameModel]) -> dict[str, pl.DataType]:
     """Return the Polars type of each of a model's columns."""
     return {name: column.dtype.type for name, column in model.to_schema().columns.items()}
