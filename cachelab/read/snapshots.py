@@ -31,15 +31,23 @@ def rank(log: Log) -> tuple[bool, int]:
 
 def merged(copies: Sequence[Log]) -> list[Merged]:
     """Merge the copies of one session id that agree. They come in the order in which their values count."""
-    sessions = [Merged(log, [position]) for position, log in enumerate(copies)]
-    while joined := _first_pair(sessions):
-        first, second, session = joined
-        sessions[first] = session
-        del sessions[second]
+    sessions = _reduced([Merged(log, [position]) for position, log in enumerate(copies)])
     return [
         Merged(with_settings(log, [copies[position] for position in sorted(positions)]), positions)
         for log, positions in sessions
     ]
+
+
+def _reduced(sessions: list[Merged]) -> list[Merged]:
+    """Merge each half first, so that a session in hundreds of parts is not gone through once for each."""
+    if len(sessions) > 2:
+        half = len(sessions) // 2
+        sessions = _reduced(sessions[:half]) + _reduced(sessions[half:])
+    while joined := _first_pair(sessions):
+        first, second, session = joined
+        sessions[first] = session
+        del sessions[second]
+    return sessions
 
 
 def _first_pair(sessions: list[Merged]) -> tuple[int, int, Merged] | None:

@@ -57,31 +57,26 @@ def _to_keep(log: Log) -> Log:
 def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable) -> int:
     """Merge logs of one session id with its files, and return how many sessions changed."""
     held, damaged = _read(folder, names)
-    revision = 1 + max((stored.log.revision or 0 for stored in held.values()), default=0)
-    sessions = snapshots.merged([*logs, *(stored.log for stored in held.values())])
-    spare = stand_ins.superseded([stand_ins.summary(session.log) for session in sessions])
-    sessions = [session for position, session in enumerate(sessions) if position not in spare]
-    of_copy = dict(enumerate(held, len(logs)))
+    revision = 1 + max((stored.log.revision or 0 for stored in held), default=0)
+    sessions = _merged(logs, held, table)
     changed = 0
     current: set[str] = set()
-    for merged, copies in sessions:
-        olds = {of_copy[copy]: held[of_copy[copy]] for copy in copies if copy in of_copy}
-        log = _priced(merged, table) if len(olds) < len(copies) else merged
-        equal = [name for name, old in olds.items() if old.log == replace(log, revision=old.log.revision)]
-        replaceable = [name for name, old in olds.items() if old.understood]
-        if equal and replaceable in ([], equal[:1]) and olds[equal[0]].format == archive_file.FORMAT:
-            current.update(olds)
-            continue
-        name, data = archive_file.encode(replace(log, revision=revision))
-        folder.write(name, data)
-        current.add(name)
-        changed += not equal
-    for name, stored in held.items():
-        if name not in current and stored.understood:
-            folder.remove(name)
+    for log, olds in sessions:
+        equal = next((old for old in olds if old.log == replace(log, revision=old.log.revision)), None)
+        others = [old for old in olds if old is not equal and old.understood]
+        if equal and equal.format == archive_file.FORMAT and not others:
+            current.add(equal.name)
+        else:
+            name, data = archive_file.encode(replace(log, revision=revision))
+            folder.write(name, data)
+            current.add(name)
+            changed += equal is None
+    for stored in held:
+        if stored.name not in current and stored.understood:
+            folder.remove(stored.name)
     for name in set(damaged) - current:
         # One that held more than we have stays, so that loads go on reporting the loss.
-        verdicts = [archive_file.held_by(name, session.log) for session in sessions]
+        verdicts = [archive_file.held_by(name, log) for log, _ in sessions]
         if True in verdicts:
             folder.remove(name)
         elif None in verdicts and logs:
@@ -89,9 +84,19 @@ def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable
     return changed
 
 
-def _read(folder: Folder, names: list[str]) -> tuple[dict[str, Stored], list[str]]:
-    """Return the sound files, latest first, and the damaged ones. A file of a newer format is neither."""
-    held, damaged = {}, []
+def _merged(logs: list[Log], held: list[Stored], table: PriceTable) -> list[tuple[Log, list[Stored]]]:
+    """Return each session that is worth keeping, with the files that went into it."""
+    sessions = []
+    for log, copies in snapshots.merged([*logs, *(stored.log for stored in held)]):
+        olds = [held[copy - len(logs)] for copy in sorted(copies) if copy >= len(logs)]
+        sessions.append((_priced(log, table) if len(olds) < len(copies) else log, olds))
+    spare = stand_ins.superseded([stand_ins.summary(log) for log, _ in sessions])
+    return [session for position, session in enumerate(sessions) if position not in spare]
+
+
+def _read(folder: Folder, names: list[str]) -> tuple[list[Stored], list[str]]:
+    """Return the sound files, latest first, and the names of the damaged ones. A file of a newer format is neither."""
+    held, damaged = [], []
     for name in sorted(names):
         try:
             stored = archive_file.decode(name, folder.read(name))
@@ -104,8 +109,8 @@ def _read(folder: Folder, names: list[str]) -> tuple[dict[str, Stored], list[str
         if stored.format == 1 and format_1.ALTERED in stored.log.problems:
             damaged.append(name)
         else:
-            held[name] = stored
-    return dict(sorted(held.items(), key=lambda item: snapshots.rank(item[1].log))), damaged
+            held.append(stored)
+    return sorted(held, key=lambda stored: snapshots.rank(stored.log)), damaged
 
 
 def _priced(log: Log, table: PriceTable) -> Log:

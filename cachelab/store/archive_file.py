@@ -30,6 +30,7 @@ _SEAL, _BLANK = b"blake2b-128:", b"0" * 32
 class Stored(NamedTuple):
     """What a file holds."""
 
+    name: str
     log: Log
     format: int
     understood: bool  # False if a later release stored a field that this one would lose by rewriting the file.
@@ -64,7 +65,7 @@ def _request_sums(log: Log) -> Iterator[int]:
     yield value
     for entry in log.entries:
         if entry.kind:
-            value = zlib.crc32(f"{entry.entry_id} {entry.start or entry.time}\n".encode(), value)
+            value = zlib.crc32(f"{entry.start or entry.time or entry.entry_id}\n".encode(), value)
             yield value
 
 
@@ -121,7 +122,7 @@ def decode(file: str, data: bytes) -> Stored:
             raise UnreadableError("newer_format", "A later release wrote this archive file; upgrade cachelab") from None
         raise _damaged() from None
     understood = set(header) <= set(Log.__struct_fields__) and set(rows.columns) <= {*_ABOUT, *Entry.__struct_fields__}
-    return Stored(log, version, understood)
+    return Stored(file, log, version, understood)
 
 
 def _damaged() -> UnreadableError:
