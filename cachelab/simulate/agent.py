@@ -1,0 +1,325 @@
+"""A seeded user at an agent. No draw depends on the policy or on what the cache did."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from cachelab.simulate import formats, programs
+from cachelab.simulate.conversation import Conversation
+from cachelab.simulate.programs import Policy, Program
+from cachelab.simulate.records import Setup
+
+START = datetime(2026, 4, 6, 9, tzinfo=UTC)
+_MESSAGE_EVENTS = ("image", "prompt_command")
+_TOOL_EVENTS = ("skill", "tool_search")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Habits:
+    """How a user works.
+
+    Attributes:
+        acts: The chance of each method of `Agent` before a turn, in the order in which they come.
+        chances: That of `image` and `prompt_command` in a user message; of `skill`, `tool_search`, `subagent`,
+            `slow_tool`, `no_breakpoint` and `rebuild_prompt` at a tool call; and that a request goes `astray`.
+        triggers: How often each event breaks the cache. The other events are harmless.
+        tool_calls: The most in one turn.
+        result_tokens: The most that a tool returns.
+        pause_minutes: The longest `pause`.
+    """
+
+    acts: Mapping[str, float] = field(default_factory=dict)
+    chances: Mapping[str, float] = field(default_factory=dict)
+    triggers: Mapping[str, float] = field(default_factory=dict)
+    tool_calls: int = 4
+    result_tokens: int = 3_000
+    pause_minutes: int = 40
+
+
+class Agent:
+    """One simulated session, which you drive turn by turn and then pass to `write`.
+
+    Args:
+        rng: The source of every draw.
+        now: When the session starts.
+        project: The last part of its working folder.
+        provider: Pi's provider. Any other name than Anthropic's gives a local model, without a price.
+        program: Another agent than Pi, with a provider of its own.
+        habits: What happens by chance. By default, nothing does.
+        policy: The agent's cache settings.
+        parent: The id of the session that this is a subagent of.
+
+    Attributes:
+        id: The session's id.
+        truth: For each response, all that could have lost it its prefix. A Pi log has the same keys as entry ids.
+
+    >>> agent = Agent(random.Random(0), START, "shop")
+    >>> _ = agent.turn()
+    >>> agent.switch_model()
+    >>> agent.turn()
+    {'model_changed'}
+    """
+
+    def __init__(
+        self,
+        rng: random.Random,
+        now: datetime,
+        project: str,
+        provider: str = "anthropic",
+        *,
+        program: Program | None = None,
+        habits: Habits | None = None,
+        policy: Policy | None = None,
+        parent: str | None = None,
+    ) -> None:
+        if program is None:
+            program = programs.PI if provider == "anthropic" else replace(programs.LOCAL, provider=provider)
+        self.rng, self.project, self.provider, self._habits = rng, project, program.provider, habits or Habits()
+        self.id = f"{rng.getrandbits(64):016x}"
+        self.conversation = Conversation(self.id, program, project, now, policy or Policy(), parent)
+        self.truth = self.conversation.truth
+        self.subagents: list[Agent] = []
+
+    @property
+    def now(self) -> datetime:
+        """The session's clock, which you can set forward.
+
+        >>> Agent(random.Random(0), START, "shop").now == START
+        True
+        """
+        return self.conversation.now
+
+    @now.setter
+    def now(self, time: datetime) -> None:
+        self.conversation.wait((time - self.now).total_seconds())
+
+    @property
+    def lines(self) -> list[dict[str, Any]]:
+        """The log so far, as one JSON object for each line.
+
+        >>> Agent(random.Random(0), START, "shop").lines[0]["simulated"]
+        True
+        """
+        return formats.lines(self.conversation)
+
+    def turn(self, *acts: str) -> set[str]:
+        """Call the named methods, send a message and run its tool loop. Return the truth of its first response.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), sorted(agent.turn("pause", "add_tool"))
+        (set(), ['expired', 'tools_changed'])
+        """
+        self.conversation.wait(self.rng.randint(15, 150))
+        by_chance = [act for act, chance in self._habits.acts.items() if self.truth and self.rng.random() < chance]
+        for act in (*acts, *by_chance):
+            getattr(self, act)()
+        event = next(filter(self._happens, _MESSAGE_EVENTS), None)
+        self.conversation.say(self.rng.randint(30, 400), event)
+        self._maybe_break(event)
+        return self._loop(self.rng.randint(0, self._habits.tool_calls))
+
+    def pause(self) -> None:
+        """Stay away for 6 minutes or more. Half the time, another session keeps the tools cached.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("pause")
+        (set(), {'expired'})
+        """
+        self.conversation.wait(self.rng.randint(360, 60 * self._habits.pause_minutes))
+        if self.rng.random() < 0.5:
+            self.conversation.share_tools()
+
+    def long_break(self) -> None:
+        """Stay away for one to two hours.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("long_break")
+        (set(), {'expired'})
+        """
+        self.conversation.wait(self.rng.randint(3600, 7200))
+
+    def warmed_pause(self) -> None:
+        """Stay away for 5 to 13 minutes, while the agent keeps the cache warm.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("warmed_pause")
+        (set(), set())
+        """
+        self.conversation.wait(self.rng.randint(300, 800), warm=True)
+
+    def cancel(self) -> None:
+        """Send a message, and stop the response before it is billed.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("cancel")
+        (set(), set())
+        """
+        self.conversation.say(self.rng.randint(30, 400))
+        self.conversation.cancel()
+
+    def rewind(self) -> None:
+        """Go back to before the last message.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn(), agent.turn("rewind")
+        (set(), set(), {'history_edited'})
+        """
+        self.conversation.rewind()
+
+    def compact(self) -> None:
+        """Replace the conversation by a summary, which leaves no prefix to lose.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("compact")
+        (set(), set())
+        """
+        self.conversation.compact()
+
+    def switch_model(self) -> None:
+        """Switch to the other of two models.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("switch_model")
+        (set(), {'model_changed'})
+        """
+        usual, other = self.conversation.program.models
+        self.conversation.change("model", model=other if self._setup.model == usual else usual)
+
+    def add_tool(self) -> None:
+        """Add a tool.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("add_tool")
+        (set(), {'tools_changed'})
+        """
+        self.conversation.change("tools", added_tools=self._setup.added_tools + 1)
+
+    def edit_system(self) -> None:
+        """Edit the system prompt.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("edit_system")
+        (set(), {'system_changed'})
+        """
+        self.conversation.change("system", system_edits=self._setup.system_edits + 1)
+
+    def set_thinking(self) -> None:
+        """Switch between medium and high effort.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("set_thinking")
+        (set(), {'thinking_changed'})
+        """
+        self.conversation.change(thinking="high" if self._setup.thinking == "medium" else "medium")
+
+    def switch_mode(self) -> None:
+        """Switch Claude Code's fast mode or Codex's plan mode.
+
+        >>> agent = Agent(random.Random(0), START, "shop", program=programs.CLAUDE)
+        >>> agent.turn(), agent.turn("switch_mode")
+        (set(), {'mode_changed'})
+        """
+        self.conversation.change(special_mode=not self._setup.special_mode)
+
+    def restart(self) -> None:
+        """Quit and resume. The system prompt is built again, from a working tree that has changed.
+
+        >>> agent = Agent(random.Random(0), START, "shop", program=programs.CLAUDE)
+        >>> agent.turn(), agent.turn("restart")
+        (set(), {'restarted'})
+        """
+        self.conversation.change("restart", restarts=self._setup.restarts + 1)
+
+    def upgrade(self) -> None:
+        """Go on with the agent's next version, which has other tools.
+
+        >>> agent = Agent(random.Random(0), START, "shop", program=programs.CLAUDE)
+        >>> agent.turn(), agent.turn("upgrade")
+        (set(), {'version_changed'})
+        """
+        series, _, patch = self._setup.version.rpartition(".")
+        self.conversation.change(version=f"{series}.{int(patch) + 1}")
+
+    def prune(self) -> None:
+        """Cut the latest messages down to stubs, and log that.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("prune")
+        (set(), {'history_edited'})
+        """
+        self.conversation.rewrite(self.rng.randint(6, 30), "history_edited", keep=0.1)
+        self.conversation.change("edit")
+
+    def trim(self) -> None:
+        """Cut the latest messages by half, which no log shows.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("trim")
+        (set(), {'prompt_shrank'})
+        """
+        self.conversation.rewrite(self.rng.randint(6, 30), "prompt_shrank", keep=0.5)
+
+    def rebuild_prompt(self) -> None:
+        """Change something between the system prompt and the messages, which no log shows.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("rebuild_prompt")
+        (set(), {'unlogged_changed'})
+        """
+        self.conversation.change(rebuilds=self._setup.rebuilds + 1)
+
+    def evict(self) -> None:
+        """Have the provider lose its cache, which no log shows.
+
+        >>> agent = Agent(random.Random(0), START, "shop")
+        >>> agent.turn(), agent.turn("evict")
+        (set(), {'evicted'})
+        """
+        self.conversation.evict()
+
+    @property
+    def _setup(self) -> Setup:
+        return self.conversation.setup
+
+    def _loop(self, tool_calls: int) -> set[str]:
+        conversation, rng, truths = self.conversation, self.rng, []
+        for _ in range(tool_calls):
+            event = next(filter(self._happens, _TOOL_EVENTS), None)
+            if event is None and conversation.parent is None and self._happens("subagent"):
+                event = "subagent"
+            write, astray = not self._happens("no_breakpoint"), self._happens("astray")
+            output = rng.randint(60, 700)
+            truths.append(conversation.respond(output, calls_tool=True, event=event, write=write, astray=astray))
+            if event == "subagent":
+                self._delegate()
+            conversation.wait(rng.randint(300, 900) if self._happens("slow_tool") else rng.randint(1, 20))
+            conversation.add_result(rng.randint(200, self._habits.result_tokens), event)
+            self._maybe_break(event)
+            if self._happens("rebuild_prompt"):
+                self.rebuild_prompt()
+        truths.append(conversation.respond(rng.randint(60, 700), astray=self._happens("astray")))
+        return truths[0]
+
+    def _delegate(self) -> None:
+        """Run a subagent, which has the other model and a prompt of its own, while the main conversation waits."""
+        main, policy = self.conversation.program, self.conversation.policy
+        program = replace(
+            main, version=self._setup.version, models=main.models[::-1], tools=main.tools * 2 // 3, system=1_500
+        )
+        subagent = Agent(
+            self.rng, self.now, self.project, program=program, habits=self._habits, policy=policy, parent=self.id
+        )
+        self.subagents.append(subagent)
+        subagent.conversation.say(self.rng.randint(300, 900))
+        subagent._loop(self.rng.randint(3, 14))
+        self.now = subagent.now
+
+    def _maybe_break(self, event: str | None) -> None:
+        """Change the text of earlier messages, as an agent's bug does after some event."""
+        if event and self.rng.random() < self._habits.triggers.get(event, 0):
+            self.conversation.rewrite(self.rng.randint(9, 90), event)
+
+    def _happens(self, name: str) -> bool:
+        return name in self._habits.chances and self.rng.random() < self._habits.chances[name]

@@ -1,0 +1,82 @@
+"""Claude Code's transcript. It shows neither the usage of a compaction nor a change of tools or system prompt."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cachelab.simulate.conversation import Conversation
+from cachelab.simulate.records import Call, Record
+
+_TOOLS = {None: "Read", "skill": "Skill", "tool_search": "ToolSearch", "subagent": "Agent"}
+_MESSAGES = {
+    None: "A simulated message",
+    "image": [{"type": "image"}, {"type": "text", "text": "A simulated message"}],
+    "prompt_command": "<command-message>review</command-message>\n<command-name>/review</command-name>",
+}
+
+
+def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
+    """Yield each record's lines, linked into a tree."""
+    shared: dict[str, Any] = {
+        "sessionId": conversation.parent or conversation.id,
+        "isSidechain": conversation.parent is not None,
+        "cwd": f"/simulated/{conversation.project}",
+        "simulated": True,
+    }
+    if conversation.parent:
+        shared["agentId"] = conversation.id
+    tips: dict[str | None, str | None] = {None: None}  # The last line at or before each record.
+    for record in conversation.records:
+        tip = tips[record.parent]
+        for number, body in enumerate(_bodies(record, conversation.id)):
+            uuid = f"{conversation.id}-{record.id}-{number}"
+            line = {"parentUuid": tip, "uuid": uuid, "timestamp": record.time, "version": record.setup.version}
+            if body.get("subtype") == "compact_boundary":
+                line |= {"parentUuid": None, "logicalParentUuid": tip}
+            yield line | shared | body
+            tip = uuid
+        tips[record.id] = tip
+
+
+def _bodies(record: Record, session: str) -> Iterator[dict[str, Any]]:
+    match record.kind, record.call:
+        case "user", _:
+            yield _user(_MESSAGES[record.event])
+        case "response", Call() as call:
+            yield _response(record, call, session)
+        case "result", _:
+            yield _user([{"type": "tool_result"}])
+            if record.event == "skill":
+                yield _user([{"type": "text", "text": "Base directory for this skill: /simulated"}]) | {"isMeta": True}
+        case "compaction", _:
+            yield {"type": "system", "subtype": "compact_boundary"}
+            yield _user("A simulated summary") | {"isCompactSummary": True}
+        case "edit", _:
+            yield {"type": "system", "subtype": "microcompact_boundary"}
+        case "restart", _:
+            yield _user("<command-name>/exit</command-name>")
+
+
+def _user(content: object) -> dict[str, Any]:
+    return {"type": "user", "message": {"role": "user", "content": content}}
+
+
+def _response(record: Record, call: Call, session: str) -> dict[str, Any]:
+    one_hour = call.write if call.one_hour else 0
+    usage = {
+        "input_tokens": call.input,
+        "cache_read_input_tokens": call.read,
+        "cache_creation_input_tokens": call.write,
+        "cache_creation": {"ephemeral_5m_input_tokens": call.write - one_hour, "ephemeral_1h_input_tokens": one_hour},
+        "output_tokens": call.output,
+        "speed": "fast" if record.setup.special_mode else "standard",
+    }
+    block = {"type": "tool_use", "name": _TOOLS[record.event]} if record.calls_tool else {"type": "text", "text": ""}
+    message = {
+        "id": f"msg_{session}{record.id}",
+        "role": "assistant",
+        "model": call.model,
+        "content": [block],
+        "stop_reason": "tool_use" if record.calls_tool else "end_turn",
+        "usage": usage,
+    }
+    return {"type": "assistant", "effort": record.setup.thinking, "message": message}

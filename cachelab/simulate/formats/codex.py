@@ -1,0 +1,57 @@
+"""Codex's rollout: one chain of events, with running totals."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from cachelab.simulate.conversation import Conversation
+from cachelab.simulate.records import Call
+
+_WINDOW = 272_000
+
+
+def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
+    """Yield the header and each record's lines."""
+    yield _line(
+        conversation.started,
+        "session_meta",
+        id=conversation.id,
+        timestamp=conversation.started,
+        cwd=f"/simulated/{conversation.project}",
+        cli_version=conversation.program.version,
+        model_provider=conversation.program.provider,
+        simulated=True,
+    )
+    total: Counter[str] = Counter()
+    for record in conversation.records:
+        time, setup = record.time, record.setup
+        match record.kind, record.call:
+            case "user", _:
+                mode = {"mode": "plan" if setup.special_mode else "default"}
+                yield _line(time, "turn_context", model=setup.model, effort=setup.thinking, collaboration_mode=mode)
+                yield _line(time, "event_msg", type="user_message")
+            case "response", Call() as call:
+                last = {
+                    "input_tokens": call.input + call.read,
+                    "cached_input_tokens": call.read,
+                    "output_tokens": call.output,
+                    "reasoning_output_tokens": call.reasoning,
+                }
+                total.update(last)
+                info = {"last_token_usage": last, "total_token_usage": dict(total), "model_context_window": _WINDOW}
+                if record.calls_tool:
+                    yield _line(time, "response_item", type="function_call")
+                else:
+                    yield _line(time, "response_item", type="message", role="assistant")
+                yield _line(time, "event_msg", type="token_count", info=info)
+            case "result", _:
+                yield _line(time, "response_item", type="function_call_output")
+            case "compaction", _:
+                yield _line(time, "compacted")
+            case "rewind", _:
+                yield _line(time, "event_msg", type="thread_rolled_back", num_turns=1)
+
+
+def _line(time: datetime, kind: str, **payload: Any) -> dict[str, Any]:
+    return {"timestamp": time, "type": kind, "payload": payload}

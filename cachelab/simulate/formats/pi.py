@@ -1,0 +1,66 @@
+"""Pi's session file, version 3."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cachelab.simulate.conversation import Conversation
+from cachelab.simulate.records import Call, Record, millis
+
+_ROOT = "00000000"
+
+
+def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
+    """Yield the header, the system prompt and an entry for each record."""
+    started, cwd = conversation.started, f"/simulated/{conversation.project}"
+    yield {"type": "session", "version": 3, "id": conversation.id, "timestamp": started, "cwd": cwd, "simulated": True}
+    system = _message("system", sections={"instructions": "first"}, toolsAdded=[{"name": "read"}])
+    yield {**system, "id": _ROOT, "parentId": None, "timestamp": started}
+    for record in conversation.records:
+        if record.kind != "rewind":
+            entry = _entry(record, conversation.program.provider)
+            yield {**entry, "id": record.id, "parentId": record.parent or _ROOT, "timestamp": record.time}
+
+
+def _entry(record: Record, provider: str) -> dict[str, Any]:
+    setup = record.setup
+    match record.kind, record.call:
+        case "user", _:
+            return _message("user")
+        case "result", _:
+            return _message("toolResult")
+        case "response" | "cancelled", Call() as call:
+            about = {"provider": provider, "model": call.model, "thinkingLevel": setup.thinking}
+            return _message(
+                "assistant", **about, timestamp=millis(call.start), usage=_usage(call), stopReason=_stop(record)
+            )
+        case "ping", Call() as call:
+            about = {"provider": provider, "model": call.model}
+            return {"type": "usage", "kind": "cache_warm", **about, "usage": _usage(call)}
+        case "compaction", _:
+            return {"type": "compaction"}
+        case "edit", _:
+            return {"type": "context_edit"}
+        case "model", _:
+            return {"type": "model_change", "provider": provider, "modelId": setup.model}
+        case "tools", _:
+            return _message("system", toolsAdded=[{"name": f"tool_{setup.added_tools}"}])
+        case "system", _:
+            return _message("system", sections={"instructions": f"edit {setup.system_edits}"})
+    return {"type": "custom"}
+
+
+def _message(role: str, **message: Any) -> dict[str, Any]:
+    return {"type": "message", "message": {"role": role, **message}}
+
+
+def _stop(record: Record) -> str:
+    if record.kind == "cancelled":
+        return "aborted"
+    return "toolUse" if record.calls_tool else "stop"
+
+
+def _usage(call: Call) -> dict[str, int]:
+    usage = {"input": call.input, "output": call.output, "cacheRead": call.read, "cacheWrite": call.write}
+    if call.one_hour:
+        usage["cacheWrite1h"] = call.write
+    return usage
