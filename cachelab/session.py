@@ -144,28 +144,31 @@ class Session:
 
     def chart(self, last: int | None = 32) -> "alt.TopLevelMixin":
         """Draw `trend(last)` as an Altair chart."""
+        from cachelab.charts.display import as_altair
         from cachelab.charts.trend import trend_chart
 
-        return trend_chart(
-            self.trend(last), slots=last, simulated=self._history.simulated, unavailable=self.unavailable
-        )
+        simulated = self._history.simulated
+        return as_altair(trend_chart(self.trend(last), slots=last, simulated=simulated, unavailable=self.unavailable))
 
     def timeline(self) -> "alt.TopLevelMixin":
         """Draw the whole branch: tokens, hit rate, epochs, model switches and misses."""
+        from cachelab.charts.display import as_altair
         from cachelab.charts.timeline import timeline_chart
 
-        return timeline_chart(
-            self.records, self.misses, simulated=self._history.simulated, unavailable=self.unavailable
-        )
+        simulated, zone = self._history.simulated, self._history.scope.tz
+        spec = timeline_chart(self.records, self.misses, simulated=simulated, unavailable=self.unavailable, zone=zone)
+        return as_altair(spec)
 
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write the Cache view as one offline page (`.html`), or the trend (`.svg`, `.png`).
 
         With `anonymous`, project names and paths are left out.
         """
-        from cachelab.report.export import save_session
+        from cachelab.report.export import save
+        from cachelab.report.session import page
 
-        return save_session(self, path, anonymous=anonymous)
+        cache = self._history._selection.enrichment.options.cache
+        return save(path, lambda: page(self, anonymous=anonymous), self.chart, cache=cache)
 
     def __repr__(self) -> str:
         return headline.of_session(self._history)

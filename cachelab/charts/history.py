@@ -7,7 +7,7 @@ import altair as alt
 import polars as pl
 
 from cachelab.charts import parts
-from cachelab.charts.display import Column, Layers
+from cachelab.charts.display import Column, Layers, as_altair
 from cachelab.model.schemas import band
 from cachelab.text import labels
 
@@ -21,7 +21,7 @@ def daily_chart(days: pl.DataFrame, *, simulated: bool) -> Column | Layers:
     heading = "Hit rate and misses by day"
     dated = days.drop_nulls("day").with_columns(start=pl.col("day").dt.epoch("d"))
     if dated.is_empty():
-        return parts.message(heading, "No requests with a date.", simulated=simulated)
+        return as_altair(parts.message(heading, "No requests with a date.", simulated=simulated))
     loss, caveat = _loss(dated)
     rows = dated.select(
         *("start", "known_hit_rate", loss["field"], "misses"),
@@ -59,12 +59,12 @@ def daily_chart(days: pl.DataFrame, *, simulated: bool) -> Column | Layers:
     return Column(data=parts.data(rows), vconcat=panels, title=parts.title(heading, *notes, simulated=simulated))
 
 
-def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Layers:
+def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Column | Layers:
     """Draw what the misses of each cause cost."""
     heading = "Misses by cause"
     causes = causes.filter(pl.col("misses") > 0)
     if causes.is_empty():
-        return parts.message(heading, "No misses were found.", simulated=simulated)
+        return as_altair(parts.message(heading, "No misses were found.", simulated=simulated))
     loss, caveat = _loss(causes)
     rows = causes.sort(loss["field"], descending=True, nulls_last=True).select(
         "cause",
@@ -92,14 +92,14 @@ def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Layers:
     )
 
 
-def reuse_chart(requests: pl.DataFrame, *, simulated: bool) -> Layers:
+def reuse_chart(requests: pl.DataFrame, *, simulated: bool) -> Column | Layers:
     """Draw how much of the prefix was read again after each idle time. A cache's lifetime shows as a cliff."""
     heading = "Prefix reused against idle time"
     reused = (100 * pl.col("cache_read") / pl.col("eligible_tokens")).clip(0, 100)
     reuse = requests.select("idle", "eligible_tokens", "missed_tokens", lifetime="baseline_lifetime", reused=reused)
     reuse = reuse.drop_nulls("reused").filter(pl.col("idle") >= timedelta(0))
     if reuse.is_empty():
-        return parts.message(heading, "No two timed requests can be compared.", simulated=simulated)
+        return as_altair(parts.message(heading, "No two timed requests can be compared.", simulated=simulated))
     seconds = (pl.col("idle").dt.total_milliseconds() / 1000).clip(_IDLE_EDGES[0], _IDLE_EDGES[-1])
     weight = pl.col("eligible_tokens").cast(pl.Float64)
     bins = reuse.group_by("lifetime", bin=pl.lit(pl.Series(_IDLE_EDGES)).search_sorted(seconds, "left")).agg(

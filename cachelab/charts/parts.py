@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-import altair as alt
 import polars as pl
 
-from cachelab.charts.display import Layers
 from cachelab.text.labels import HIGH_FROM, MODERATE_FROM, marked
+
+Spec = dict[str, Any]  # Vega-Lite as plain values. A page needs no more, so it is spared Altair's slow import.
 
 WIDTH = 768
 RED, AMBER, GREEN, GRAY, BLUE, VIOLET = "#dc4a41", "#c98500", "#229a68", "#858d99", "#4285d6", "#9468d8"
 DASHED, DOTTED = [5, 4], [1, 3]
+BOUNDARIES = {"compaction": "Compaction", "branch_summary": "Branch summary"}
 _INK = {"expr": "luminance(background) < 0.2 ? 'white' : 'black'"}  # Vega's dark theme leaves text marks black.
 TEXT: dict[str, Any] = {"type": "text", "color": _INK, "fontSize": 12}
 # Axis labels, in Vega's expression language.
@@ -77,16 +78,27 @@ def quantity(field: str, title: str | None, **axis: Any) -> dict[str, Any]:
     return {"field": field, "type": "quantitative", "title": title, "axis": plain | axis}
 
 
-def title(text: str, *notes: str, simulated: bool) -> alt.TitleParams:
+def title(text: str, *notes: str, simulated: bool) -> Any:
     """Head a chart, saying when its data is simulated."""
     lines = [note for note in notes if note]
-    return alt.TitleParams(marked(text, simulated), subtitle=lines, anchor="start", offset=12)
+    return {"text": marked(text, simulated), "subtitle": lines, "anchor": "start", "offset": 12}
 
 
-def message(heading: str, text: str, *, simulated: bool) -> Layers:
+def layer(mark: Spec, encoding: Spec, *transform: Spec) -> Spec:
+    """Describe one layer of a chart."""
+    return {"mark": mark, "encoding": encoding, "transform": list(transform)}
+
+
+def message(heading: str, text: str, *notes: str, simulated: bool) -> Spec:
     """Say why there is nothing to draw, in place of an empty axis."""
-    words = alt.Chart({"values": [{"text": text}]}, mark=alt.MarkDef(**TEXT)).encode(text="text:N")
-    return Layers(layer=[words], width=WIDTH, height=48, description=text, title=title(heading, simulated=simulated))
+    return {
+        "data": {"values": [{"text": text}]},
+        "layer": [layer(TEXT, {"text": {"field": "text"}})],
+        "width": WIDTH,
+        "height": 48,
+        "description": text,
+        "title": title(heading, *notes, simulated=simulated),
+    }
 
 
 def no_responses(unavailable: str | None) -> str:

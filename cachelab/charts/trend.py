@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-import altair as alt
 import polars as pl
 
 from cachelab.charts import parts
-from cachelab.charts.display import Layers
+from cachelab.charts.parts import Spec
 from cachelab.text import labels
 
 SLOTS, HEIGHT = 32, 170
 MAX_LABELLED = 3
+_CROWDED = 128  # With more slots than this, bars touch and only the bands under High get a symbol.
 HEADING = "Cache hit rate by response"
-SEPARATOR = "A dashed line marks a new prefix epoch, after a compaction or branch summary."
+SEPARATOR = "A dashed line marks a new prefix epoch, in which the cache starts afresh."
+
+# Places are given in the units of the data, so that they follow when the chart is resized.
+_BASELINE = {"datum": 0, "type": "quantitative"}
+_TOP = {"datum": 100, "type": "quantitative"}
 
 
 def absence(trend: pl.DataFrame, unavailable: str | None = None) -> str | None:
@@ -24,68 +28,92 @@ def absence(trend: pl.DataFrame, unavailable: str | None = None) -> str | None:
 
 
 def extremes(trend: pl.DataFrame) -> dict[str, dict[str, Any]]:
-    """Return the last point, known or not, and the lowest known one."""
+    """Return the last point, known or not, and the lowest known one. With none known, both are unavailable."""
+    if trend.is_empty():
+        return {}
     return {"Latest": trend.row(-1, named=True), "Minimum": trend.row(trend["hit_rate"].arg_min() or 0, named=True)}
 
 
 def trend_chart(
     trend: pl.DataFrame, *, slots: int | None = SLOTS, simulated: bool, unavailable: str | None = None
-) -> Layers:
+) -> Spec:
     """Draw a trend frame in `slots` slots, or in as many as it needs, and never in fewer than 32."""
+    summary = " · ".join(f"{name} {point['label']} ({point['band']})" for name, point in extremes(trend).items())
     if reason := absence(trend, unavailable):
         counted = f" Responses: {trend.height:,}." if trend.height else ""
-        return parts.message(HEADING, reason + counted, simulated=simulated)
-    summary = " · ".join(f"{name} {point['label']} ({point['band']})" for name, point in extremes(trend).items())
+        return parts.message(HEADING, reason + counted, summary, simulated=simulated)
     notes = (
         f"{summary} · {labels.plural(trend.height, 'response')}, oldest first",
         SEPARATOR if trend["new_epoch"].any() else "",
     )
-    return plot(trend, max(slots or 0, trend.height, SLOTS), title=parts.title(HEADING, *notes, simulated=simulated))
+    slots = max(slots or 0, trend.height, SLOTS)
+    return {
+        "data": parts.data(trend),
+        "layer": [*_annotations(trend, slots), *_bars(slots), *_separators(slots)],
+        "width": parts.WIDTH,
+        "height": HEIGHT,
+        "title": parts.title(HEADING, *notes, simulated=simulated),
+    }
 
 
-def plot(trend: pl.DataFrame, slots: int, *, key: bool = True, **properties: Any) -> Layers:
-    """Draw the bars, each over the symbol of its band. A rate of 0% gets a mark just under the baseline."""
-    step = parts.WIDTH / slots
-    bar = step * 2 / 3 if step > 4 else max(step, 1)
+def _x(slots: int, field: str = "position") -> Spec:
     scale = {"domain": [0.5, slots + 0.5], "padding": 0, "nice": False}
-    x = {"field": "position", "type": "quantitative", "axis": None, "scale": scale}
-    band = parts.by_band(key=key, offset=44)
-    tooltip = parts.tooltip(position="Response", entry_id="Entry", label="Hit rate", band="Band", epoch="Epoch")
-    symbol = {"x": x, "tooltip": tooltip, **band}
-    rate = {"x": x, "y": parts.percent("hit_rate", None), "color": band["color"], "tooltip": tooltip}
-    layers = [
-        *_annotations(trend, x, step),
-        _layer("datum.position == 1", {"y": {"value": HEIGHT}}, type="rule", color=parts.GRAY),
-        _layer("datum.hit_rate > 0", rate, type="bar", size=bar),
-        _layer("datum.hit_rate === 0", rate, type="tick", orient="horizontal", size=bar, thickness=3, yOffset=1.5),
-        _layer(
-            "true" if step > 6 else "datum.band != 'High'",
-            symbol,
-            type="point",
-            filled=True,
-            size=70 if step > 6 else 30,
-            y=HEIGHT + 13,
-        ),
-        _layer("datum.new_epoch", {"x": x}, type="rule", color=parts.GRAY, strokeDash=parts.DASHED, xOffset=-step / 2),
+    return {"field": field, "type": "quantitative", "axis": None, "scale": scale}
+
+
+def _bars(slots: int) -> list[Spec]:
+    """Draw the bars, each over the symbol of its band. A rate of 0% gets a mark just under the baseline."""
+    crowded = slots > _CROWDED
+    half = 1 / 2 if crowded else 1 / 3
+    edges = [
+        {"calculate": f"datum.position - {half}", "as": "left"},
+        {"calculate": f"datum.position + {half}", "as": "right"},
     ]
-    return Layers(data=parts.data(trend), layer=layers, width=parts.WIDTH, height=HEIGHT, **properties)
+    band = parts.by_band(offset=60)
+    tooltip = parts.tooltip(position="Response", entry_id="Entry", label="Hit rate", band="Band", epoch="Epoch")
+    bar = {"x": _x(slots, "left"), "x2": {"field": "right"}, "y": parts.percent("hit_rate", None), "y2": {"datum": 0}}
+    bar |= {"color": band["color"], "tooltip": tooltip}
+    symbol = {"type": "point", "filled": True, "opacity": 1, "size": 30 if crowded else 70, "yOffset": 13}
+    return [
+        parts.layer({"type": "rule", "color": parts.GRAY}, {"y": _BASELINE}, {"filter": "datum.position == 1"}),
+        parts.layer({"type": "rect"}, bar, {"filter": "datum.hit_rate > 0"}, *edges),
+        parts.layer({"type": "rect", "y2Offset": 3}, bar, {"filter": "datum.hit_rate === 0"}, *edges),
+        parts.layer(
+            symbol,
+            {"x": _x(slots), "y": _BASELINE, "tooltip": tooltip, **band},
+            {"filter": "datum.band != 'High'" if crowded else "true"},
+        ),
+    ]
 
 
-def _annotations(trend: pl.DataFrame, x: dict[str, Any], step: float) -> Iterator[alt.Chart]:
-    """Label each of a few points, in steps so that they cannot collide; else the latest and the minimum."""
-    if trend.height <= MAX_LABELLED:
-        level = {"expr": f"-8 - 14 * ({trend.height} - datum.position)"}
-        yield _layer("true", {"x": x}, type="rule", y=HEIGHT, y2=level, color=parts.GRAY, strokeDash=parts.DOTTED)
-        yield _layer("true", {"x": x, "text": {"field": "label"}}, y=level, align="left", dx=-6, dy=-6, **parts.TEXT)
-        return
-    for point, word, y in zip(extremes(trend).values(), ("latest", "min"), (-10, HEIGHT + 29), strict=True):
-        inward = {"align": "left", "dx": -8} if point["position"] * step < 90 else {"align": "right", "dx": 8}
-        where = f"datum.position == {point['position']}"
-        yield _layer(where, {"x": x}, y=y, text=f"{word} {point['label']}", **parts.TEXT | inward)
-
-
-def _layer(where: str, encoding: dict[str, Any], **mark: Any) -> alt.Chart:
-    """Build a layer in one call: each chained Altair method copies the chart, and a live view redraws often."""
-    return alt.Chart(
-        mark=alt.MarkDef(opacity=1, **mark), encoding=alt.FacetedEncoding(**encoding), transform=[{"filter": where}]
+def _separators(slots: int) -> list[Spec]:
+    """Draw a dashed line before each new epoch, with the name of what began it."""
+    steps = (
+        {"filter": "datum.new_epoch"},
+        {"calculate": "datum.position - 0.5", "as": "edge"},
+        {"calculate": f"{parts.BOUNDARIES}[datum.boundary]", "as": "name"},
     )
+    x = _x(slots, "edge")
+    line = {"type": "rule", "color": parts.GRAY, "strokeDash": parts.DASHED, "y2Offset": 36}
+    return [
+        parts.layer(line, {"x": x, "y": _TOP, "y2": {"datum": 0}}, *steps),
+        parts.layer(parts.TEXT | {"dy": 44}, {"x": x, "y": _BASELINE, "text": {"field": "name"}}, *steps),
+    ]
+
+
+def _annotations(trend: pl.DataFrame, slots: int) -> Iterator[Spec]:
+    """Label each of a few points, in steps so that they cannot collide; else the latest and the minimum."""
+    x = _x(slots)
+    if trend.height <= MAX_LABELLED:
+        for position, label in trend.select("position", "label").iter_rows():
+            rise, here = 8 + 14 * (trend.height - position), {"filter": f"datum.position == {position}"}
+            leader = {"type": "rule", "color": parts.GRAY, "strokeDash": parts.DOTTED, "y2Offset": -rise}
+            words = parts.TEXT | {"text": label, "align": "left", "dx": -6, "dy": -6 - rise}
+            yield parts.layer(leader, {"x": x, "y": _BASELINE, "y2": {"datum": 100}}, here)
+            yield parts.layer(words, {"x": x, "y": _TOP}, here)
+        return
+    latest, minimum = extremes(trend).values()
+    for point, word, y, dy in ((latest, "latest", _TOP, -10), (minimum, "min", _BASELINE, 29)):
+        inward = {"align": "left", "dx": -8} if point["position"] < slots / 5 else {"align": "right", "dx": 8}
+        words = parts.TEXT | inward | {"text": f"{word} {point['label']}", "dy": dy}
+        yield parts.layer(words, {"x": x, "y": y}, {"filter": f"datum.position == {point['position']}"})

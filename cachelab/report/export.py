@@ -1,65 +1,74 @@
 """Write pages and charts to files that work offline."""
 
+import errno
+import os
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import altair as alt
-
-from cachelab.charts import display
 from cachelab.errors import CachelabError
-from cachelab.report import history, render, session
+from cachelab.report import render, vega
+from cachelab.store import disk
 
 if TYPE_CHECKING:
-    from cachelab.history import History
-    from cachelab.session import Session
+    import altair as alt
 
 Target = str | PathLike[str]
 
 
-def save_chart(chart: alt.TopLevelMixin, path: Target) -> Path:
+def save_chart(chart: "alt.TopLevelMixin", path: Target) -> Path:
     """Save any Altair chart as interactive `.html` that needs no network, or as `.svg` or `.png`.
 
     >>> import cachelab
     >>> cachelab.save_chart(cachelab.demo().chart().properties(title="My days"), "days.html").name
     'days.html'
     """
+    import altair as alt
+
     if not isinstance(chart, alt.TopLevelMixin):
         raise CachelabError(f"Expected an Altair chart, such as session.chart(), but got a {type(chart).__name__}.")
-    return _save(path, lambda: render.page("chart.html", "Chart", spec=_whole(chart)), lambda: chart)
+    return save(path, lambda: render.page("chart.html", "Chart", spec=_whole(chart)), lambda: chart, cache=True)
 
 
-def save_session(subject: "Session", path: Target, *, anonymous: bool) -> Path:
-    """Save one session's page, or a picture of its trend."""
-    return _save(path, lambda: session.page(subject, anonymous=anonymous), subject.chart)
-
-
-def save_history(subject: "History", path: Target, *, anonymous: bool) -> Path:
-    """Save a history's page, or a picture of its days."""
-    return _save(path, lambda: history.page(subject, anonymous=anonymous), subject.chart)
-
-
-def _save(target: Target, page: Callable[[], str], chart: Callable[[], alt.TopLevelMixin]) -> Path:
+def save(target: Target, page: Callable[[], str], chart: "Callable[[], alt.TopLevelMixin]", *, cache: bool) -> Path:
+    """Write the page or a picture of the chart, as the suffix asks. With `cache`, the packed Vega is kept."""
     path = Path(target).expanduser()
     match path.suffix.lower():
         case ".html":
-            render.bundling()  # It runs while the page is made.
+            vega.packing()  # It runs while the page is made.
             content = page().encode()
-        case ".svg":
-            content = display.svg(_whole(chart())).encode()
-        case ".png":
-            content = display.png(_whole(chart()))
+            if cache:
+                vega.keep()
+        case ".svg" | ".png" as suffix:
+            from cachelab.charts import display
+
+            spec = _whole(chart())
+            content = display.svg(spec).encode() if suffix == ".svg" else display.png(spec)
         case _:
             raise CachelabError(f"Cannot save {str(path)!r}: end the name in .html, .svg or .png.")
     try:
-        path.write_bytes(content)
+        _write(path, content)
     except OSError as error:
         raise CachelabError(f"Cannot write {str(path)!r}: {error.strerror}.") from error
     return path
 
 
-def _whole(chart: alt.TopLevelMixin) -> dict[str, Any]:
+def _write(path: Path, content: bytes) -> None:
+    """Replace a file only once all of the new one is written, keeping its permissions and any link to it."""
+    if not path.exists():
+        disk.replace(path.resolve(), content, mode=0o666, durable=True)
+    elif not path.is_file():  # Such as a pipe, which is to be written to and not replaced.
+        path.write_bytes(content)
+    elif os.access(path, os.W_OK):
+        disk.replace(path.resolve(), content, mode=path.stat().st_mode & 0o777, durable=True)
+    else:
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def _whole(chart: "alt.TopLevelMixin") -> dict[str, Any]:
     """Give a chart with all its rows inline, as Altair's own `save` does."""
+    import altair as alt
+
     with alt.data_transformers.enable("default", max_rows=None):
         return chart.to_dict()

@@ -3,55 +3,45 @@
 import hashlib
 import re
 import secrets
-import subprocess
-import sys
 from base64 import b64encode
-from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import altair as alt
 import jinja2
 from markupsafe import Markup, escape
 
-from cachelab.charts import display
+from cachelab.analysis.causes import CAUSES
+from cachelab.charts.parts import Spec
+from cachelab.read.registry import profile
+from cachelab.report import vega
 from cachelab.text import labels
 
+if TYPE_CHECKING:
+    import altair as alt
+
 _PLAIN = {"aria": False, "view": {"stroke": None}}  # On a page, HTML does the describing.
+_PAGE_SCRIPTS = ("view.js", "charts.js")
 
 
 def cell(template: str, **context: Any) -> str:
-    """Render a fragment with no script, whose CSS touches nothing outside it."""
-    return _TEMPLATES.get_template("cell.html").render(context, body=template, page=False, style=_asset("style.css"))
+    """Render a fragment whose CSS and script touch nothing outside it."""
+    assets = {"style": _asset("style.css"), "script": _asset("view.js")}
+    return _TEMPLATES.get_template("cell.html").render(context | assets, body=template, page=False)
 
 
 def page(template: str, title: str, **context: Any) -> str:
-    """Render a document whose policy allows its own style and script, and nothing else."""
+    """Render a document whose policy allows its own style and scripts, and nothing else."""
     body = part(template, **context)
-    style, script = _asset("page.css") + _asset("style.css"), Markup(bundling().result().decode())
-    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:"
+    style = _asset("page.css") + _asset("style.css")
+    scripts = [Markup(vega.packing().result()), Markup("").join(map(_asset, _PAGE_SCRIPTS))]
+    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {' '.join(map(_hash, scripts))}; img-src data:"
     policy += "; base-uri 'none'; form-action 'none'"
+    themed = template != "chart.html"
     return str(
-        part(
-            "page.html",
-            title=title,
-            body=body,
-            themed=template != "chart.html",
-            style=style,
-            script=script,
-            policy=Markup(policy),
-        )
+        part("page.html", title=title, body=body, themed=themed, style=style, scripts=scripts, policy=Markup(policy))
     )
-
-
-@cache
-def bundling() -> Future[bytes]:
-    """Start packing Vega and our script into one. That holds the GIL for over a second, hence another process."""
-    program = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle(sys.stdin.read()).encode())"
-    command = [sys.executable, "-P", "-c", program]
-    return ThreadPoolExecutor(1).submit(subprocess.check_output, command, input=_asset("charts.js").encode())
 
 
 def part(template: str, **context: Any) -> Markup:
@@ -59,21 +49,29 @@ def part(template: str, **context: Any) -> Markup:
     return Markup(_TEMPLATES.get_template(template).render(context, page=True))
 
 
-def specification(chart: alt.TopLevelMixin) -> dict[str, Any]:
+def specification(chart: "alt.TopLevelMixin | Spec") -> Spec:
     """Give one of our charts as a page draws it: without its title, which the page sets as text."""
-    return chart.to_dict(validate=False, ignore=["title"]) | {"config": _PLAIN}
+    whole = chart if isinstance(chart, dict) else chart.to_dict(validate=False)
+    return {name: value for name, value in whole.items() if name != "title"} | {"config": _PLAIN}
 
 
-def _drawn(chart: alt.TopLevelMixin, **properties: Any) -> Markup:
-    return Markup(display.svg(specification(chart) | properties))
+def _drawn(chart: "alt.TopLevelMixin | Spec") -> Markup:
+    from cachelab.charts import display
+
+    return Markup(display.svg(specification(chart)))
 
 
 def _data_uri(svg: str) -> str:
     return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
 
 
-def _time(time: datetime | None) -> str:
-    return "unknown" if time is None else f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
+@jinja2.pass_context
+def _time(context: jinja2.runtime.Context, time: datetime | None) -> str:
+    return labels.moment(time, context["history"].scope.tz)
+
+
+def _cause_title(name: str) -> str:
+    return CAUSES[name].title
 
 
 def _with_code(text: str) -> Markup:
@@ -113,6 +111,8 @@ _TEMPLATES.filters |= {
     "share": _share,
     "signed": _signed,
     "time": _time,
+    "agent_title": lambda name: profile(name).title,
+    "cause_title": _cause_title,
     "drawn": _drawn,
     "specification": specification,
     "data_uri": _data_uri,

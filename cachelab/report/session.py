@@ -28,13 +28,18 @@ def page(session: "Session", *, anonymous: bool) -> str:
     }
     if anonymous:
         frames = anonymised(frames, history.sessions)
-    timeline = timeline_chart(frames["records"], frames["misses"], simulated=history.simulated)
+    timeline = timeline_chart(
+        frames["records"], frames["misses"], simulated=history.simulated, zone=history.scope.tz, linked=True
+    )
     return render.page("session.html", "Session cache report", timeline=timeline, **_context(session, frames))
 
 
 def _frames(session: "Session") -> dict[str, pl.DataFrame]:
     names = ("sessions", "records", "misses", "prefix_changes")
-    return {name: getattr(session.history, name) for name in names} | {"total": session.history.summary([])}
+    return {name: getattr(session.history, name) for name in names} | {
+        "total": session.history.summary([]),
+        "leaves": session.leaves,
+    }
 
 
 def _context(session: "Session", frames: dict[str, pl.DataFrame]) -> dict[str, Any]:

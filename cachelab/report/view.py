@@ -8,7 +8,6 @@ import polars as pl
 from cachelab.analysis.records import trend
 from cachelab.charts import parts
 from cachelab.charts import trend as charts
-from cachelab.charts.display import Layers
 
 MAX_ROWS = 200
 Row = dict[str, Any]
@@ -22,11 +21,13 @@ class View:
     uncounted: dict[str, int]  # Records outside the hit rate, by reason.
     rows: list[Row]
     points: list[Row]
+    misses: list[Row]  # The events of the costliest.
     absence: str | None
-    chart: Layers | None
     extremes: dict[str, Row]
     legend = parts.BANDS
+    boundaries = parts.BOUNDARIES
     separator = charts.SEPARATOR
+    max_labelled = charts.MAX_LABELLED
 
 
 def view(session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_changes: pl.DataFrame) -> View:
@@ -35,10 +36,15 @@ def view(session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_chang
         frame.filter(session_id=session["session_id"]) for frame in (records, misses, prefix_changes)
     )
     model = pl.struct("provider", "model")
-    switches = records.filter(kind="assistant").filter(model != model.shift(), pl.int_range(pl.len()) > 0)
+    responses = records.filter(kind="assistant").with_row_index("response", 1)
     extras = (
-        switches.select("entry_id", switched=True),
-        misses.filter("on_branch").select("entry_id", miss=pl.struct("cause", "basis", "miss_cost", "evidence")),
+        responses.select(
+            "entry_id",
+            "response",
+            switched=(model != model.shift()) & (pl.col("response") > 1),
+            begins_epoch=pl.col("epoch") != pl.col("epoch").shift(fill_value=0),
+        ),
+        misses.filter("on_branch").select("entry_id", miss=pl.struct(pl.exclude("entry_id"))),
         changes.group_by("entry_id").agg(changes=pl.struct(pl.exclude("entry_id"))),
     )
     events = records
@@ -46,7 +52,8 @@ def view(session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_chang
         events = events.join(extra, "entry_id", "left", maintain_order="left")
 
     points = trend(records, charts.SLOTS)
-    absence = charts.absence(points)
+    missed = pl.col("miss")
+    loss = missed.struct["miss_cost"], missed.struct["missed_tokens"]
     prompt = pl.col("prompt_tokens")
     reasons = {
         "unreadable token counts": prompt.is_null().sum(),
@@ -58,7 +65,10 @@ def view(session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_chang
         uncounted={reason: n for reason, n in records.select(**reasons).row(0, named=True).items() if n},
         rows=events.tail(MAX_ROWS).to_dicts(),
         points=points.join(events, "entry_id", maintain_order="left").to_dicts(),
-        absence=absence,
-        chart=None if absence else charts.plot(points, charts.SLOTS, key=False),
-        extremes={} if absence else charts.extremes(points),
+        misses=events.filter(missed.is_not_null())
+        .sort(*loss, descending=True, nulls_last=True)
+        .head(MAX_ROWS)
+        .to_dicts(),
+        absence=charts.absence(points),
+        extremes=charts.extremes(points),
     )
