@@ -1,6 +1,7 @@
 """Spread the reading over processes. Polars is imported only once they are busy."""
 
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -55,10 +56,15 @@ def _processes(most: int) -> Executor:
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
-        return ProcessPoolExecutor(min(most, len(os.sched_getaffinity(0))), get_context("fork"))
+        return ProcessPoolExecutor(min(most, len(os.sched_getaffinity(0))), get_context("fork"), _ignore_interrupts)
     import loky  # Unlike multiprocessing, it does not run an unguarded script again.
 
-    return cast(Executor, loky.ProcessPoolExecutor(min(most, loky.cpu_count())))
+    return cast(Executor, loky.ProcessPoolExecutor(min(most, loky.cpu_count()), initializer=_ignore_interrupts))
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches the workers too, and each would print a traceback. Their parent ends them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _standard(executor: Any) -> Executor:

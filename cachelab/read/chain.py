@@ -1,0 +1,174 @@
+"""Build a `Log` for an agent that writes one thing after another, with no links that we could use."""
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from cachelab.model.log import MAX_COUNT, Entry, Event, Log, Problem, Section
+from cachelab.model.vocabulary import Code, Kind, Type
+from cachelab.read.decode import Record
+from cachelab.read.lines import LineReader
+from cachelab.text.labels import digest
+
+
+class Tokens(NamedTuple):
+    """A request's counts as `Entry` defines them."""
+
+    input: int | None
+    cache_read: int | None
+    cache_write: int | None
+    output: int | None
+
+    @classmethod
+    def of_prompt(cls, prompt: int | None, read: int | None, write: int | None, output: int | None) -> "Tokens":
+        """Split a prompt that includes its cached tokens. One that is smaller than they are is unknown.
+
+        >>> Tokens.of_prompt(100, 60, 30, 5).input, Tokens.of_prompt(89, 60, 30, 5).input
+        (10, None)
+        """
+        if prompt is None or read is None or write is None or read + write > prompt:
+            return cls(None, read, write, output)
+        return cls(prompt - read - write, read, write, output)
+
+    def key(self) -> str:
+        """Return the counts as part of a request key."""
+        return ":".join(map(str, self))
+
+
+def total(*counts: int | None) -> int | None:
+    """Add counts. The sum is unknown if one of them is.
+
+    >>> total(1, 2), total(1, None)
+    (3, None)
+    """
+    known = [count for count in counts if count is not None]
+    return sum(known) if len(known) == len(counts) and sum(known) <= MAX_COUNT else None
+
+
+def only_totals(line: int | None, tokens: Tokens, requests: int | None = None) -> Problem:
+    """Report usage that a log has only as a sum."""
+    names = ("input", "cache read", "cache write", "output")
+    figures = [f"{'unknown' if n is None else f'{n:,}'} {name}" for n, name in zip(tokens, names, strict=True)]
+    counted = "" if requests is None else f" of {requests:,} {'request' if requests == 1 else 'requests'}"
+    problem = f"Only session totals{counted} are logged: {', '.join(figures[:-1])} and {figures[-1]} tokens"
+    return Problem(line, problem, "Left them out, since they cannot be split into requests", code="only_totals")
+
+
+class Chain:
+    """A session in which each entry follows `leaf`. Moving `leaf` back starts another branch."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.leaf: str | None = None
+        self.ready: int | None = None  # When the model last got input, for logs that give no start.
+        self._ids: set[str] = set()
+        self._skill_loaded = False
+
+    def add(self, line: int, type: Type, time: int | None, entry_id: str | None = None) -> Entry:
+        """Append an entry, which is named after its line if the log gives it no id."""
+        name = entry_id or f"L{line}"
+        if name in self._ids:
+            name += f".{len(self._ids)}"
+        entry = Entry(line, name, self.leaf, type, time)
+        self._ids.add(name)
+        self.log.entries.append(entry)
+        self.leaf, self.ready = name, time or self.ready
+        if type == "user" and self._skill_loaded:
+            self._skill_loaded = False
+            self.note("turn_after_skill")
+        return entry
+
+    def add_request(
+        self, line: int, time: int | None, tokens: Tokens, entry_id: str | None = None, duration: int | None = None
+    ) -> Entry:
+        """Append a response that ended at `time`. With no `duration`, it is taken to start at `ready`."""
+        ready = self.ready
+        entry = self.add(line, "assistant", time, entry_id)
+        entry.kind, entry.duration_ms = "assistant", duration
+        if time is not None and duration is not None and duration <= time:
+            entry.start = time - duration
+        elif time is not None and ready is not None:
+            entry.start = min(ready, time)
+        self.count(entry, tokens, line)
+        return entry
+
+    def count(self, entry: Entry, tokens: Tokens, line: int) -> None:
+        """Give an entry its counts, or report that they are unknown."""
+        if None in tokens:
+            problem = "Usage lacks a valid input, cache or output count"
+            self.report(line, "unreadable_usage", problem, "Kept the row with unknown counts")
+        if None in tokens[:3]:
+            tokens = Tokens(None, None, None, None)
+        entry.input, entry.cache_read, entry.cache_write, entry.output = tokens
+
+    def note(self, name: str) -> None:
+        """Record an event at the leaf. One before the first entry can explain no miss."""
+        self._skill_loaded |= name == "skill"
+        if self.leaf is not None:
+            self.log.events.append(Event(self.leaf, name))
+
+    def prefix(self, parts: list[Section]) -> str | None:
+        """Store the parts of a prefix, and return its key."""
+        if not parts:
+            return None
+        key = digest(repr(parts))
+        self.log.prefixes[key] = parts
+        return key
+
+    def report(self, line: int | None, code: Code, problem: str, action: str) -> None:
+        """Record a problem."""
+        self.log.problems.append(Problem(line, problem, action, code=code))
+
+
+def as_side_call(entry: Entry, kind: Kind) -> None:
+    """Mark a request as one that is no response in the conversation."""
+    entry.type, entry.kind = "usage", kind
+
+
+class ChainReader(LineReader[Record]):
+    """Read a log that holds a main conversation, and perhaps those of its subagents between its lines."""
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file)
+        self.file = file
+        self.main = Chain(self.log)
+        self._subagents: dict[str, Chain] = {}
+
+    def chain(self, subagent: str | None) -> Chain:
+        """Return a subagent's conversation, or with no name the main one."""
+        if not subagent:
+            return self.main
+        if subagent not in self._subagents:
+            self._subagents[subagent] = Chain(Log(self.agent, subagent, subagent=True))
+        return self._subagents[subagent]
+
+    def logs(self) -> list[Log]:
+        main = replace(self.log, gaps=self.log.gaps or self.lost_lines > 0)
+        return [main, *(as_subagent(chain.log, main) for chain in self._subagents.values() if chain.log.entries)]
+
+    def lose_unknown(self) -> None:
+        """Report a line that may hold usage and cannot be placed."""
+        problem = "An entry has no type, or usage and a type that we do not know"
+        self.report("unknown_entry", problem, "Did not count it")
+        self.lost_lines += 1
+
+
+def as_subagent(log: Log, parent: Log) -> Log:
+    """Name a subagent's log `<its id>@<its parent's>`, and give it its parent's project."""
+    return replace(
+        log,
+        session_id=f"{log.session_id}@{parent.session_id}",
+        parent_session=parent.session_id,
+        project=parent.project,
+        started=log.entries[0].time,
+        subagent=True,
+        gaps=parent.gaps,
+        depends=parent.depends,
+    )
+
+
+def mentions(raw: msgspec.Raw, *texts: bytes) -> bool:
+    """Tell whether undecoded JSON holds any of the texts. One in quotes matches only a whole key or string."""
+    data = bytes(raw)
+    return any(text in data for text in texts)

@@ -1,0 +1,10 @@
+"""Zstandard, which joined the standard library in Python 3.14."""
+
+import sys
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+__all__ = ["zstd"]
