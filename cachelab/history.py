@@ -247,9 +247,11 @@ class History:
 
         With `anonymous`, project names and paths are left out.
         """
-        from cachelab.report.export import save_history
+        from cachelab.report.export import save
+        from cachelab.report.history import page
 
-        return save_history(self, path, anonymous=anonymous)
+        cache = self._selection.enrichment.options.cache
+        return save(path, lambda: page(self, anonymous=anonymous), self.chart, cache=cache)
 
     def archive(self, folder: str | os.PathLike[str]) -> int:
         """Keep every loaded session as Parquet that `load` opens, and return how many were new or had grown."""

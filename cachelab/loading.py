@@ -150,7 +150,10 @@ def demo(
         read = parallel.read_batch(read_file, list(map(str, simulate.write(folder, seed))))
     for result in read.results:
         result.file = f"simulated/{Path(result.file).name}"
-    return _history(read, PriceTable(prices), ["the demo"], agent=agent, **options)
+    agents = sorted({log.agent for result in read.results for log in result.logs})
+    if agent not in (None, *agents):
+        raise CachelabError(f"The demo has no logs of {agent!r}. Choose from {', '.join(agents)}.")
+    return _history(read, PriceTable(prices), [], agent=agent, **options)
 
 
 def _options(

@@ -1,55 +1,118 @@
-"""Understand `since=`, `until=` and `tz=`."""
+"""Understand `since=`, `until=` and `tz=`.
+
+Parsers of free-form dates guess: to dateparser, 2025-13-01 is a day in January and 2025-11 is one day, not a month.
+"""
 
 import re
+from calendar import monthrange
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import TypeAlias
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from cachelab.errors import CachelabError
 
 Moment: TypeAlias = str | date | timedelta | None
 
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_DAY, _WEEK = timedelta(days=1), timedelta(weeks=1)
+_UNITS = {
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), timedelta(minutes=1)),
+    **dict.fromkeys(("h", "hour", "hours"), timedelta(hours=1)),
+    **dict.fromkeys(("d", "day", "days"), _DAY),
+    **dict.fromkeys(("w", "week", "weeks"), _WEEK),
+}
+_MONTHS = {"mo": 1, "month": 1, "months": 1, "y": 12, "year": 12, "years": 12}
+_SPAN = re.compile(r"(?:last )?(\d+(?:\.\d+)?) ?([a-z]+)(?: ago)?")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)([ t].+)?)?")
+_YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?([-/.](\d\d|\d{4}))?([ t].+)?")
 
 
 def zone(tz: str | tzinfo | None) -> tzinfo | None:
-    """Look a time zone up by name. None stands for the system's."""
-    try:
-        return tz if tz is None or isinstance(tz, tzinfo) else ZoneInfo(tz)
-    except (KeyError, ValueError, TypeError, OSError):
-        raise CachelabError(f"Unknown time zone {tz!r}. Use a name such as 'UTC' or 'Europe/Paris'.") from None
+    """Look a time zone up by its name, in any case. None stands for the system's.
+
+    >>> zone("utc").key, zone("europe/paris").key
+    ('UTC', 'Europe/Paris')
+    """
+    if tz is None or isinstance(tz, tzinfo):
+        return tz
+    with suppress(KeyError, ValueError, TypeError, OSError):
+        return ZoneInfo(tz)
+    for name in available_timezones():
+        if name.lower() == str(tz).strip().lower():
+            return ZoneInfo(name)
+    raise CachelabError(f"Unknown time zone {tz!r}. Use a name such as 'UTC' or 'Europe/Paris'.")
 
 
 def period(since: Moment, until: Moment, tz: tzinfo | None) -> tuple[datetime | None, datetime | None]:
-    """Return the first moment inside and the first one after. A date as `until` is included whole.
+    """Return the first moment inside and the first one after. A day, week or month as `until` is included whole.
 
-    >>> [str(moment) for moment in period("2026-03-01", "2026-03-01", UTC)]
-    ['2026-03-01 00:00:00+00:00', '2026-03-02 00:00:00+00:00']
+    >>> [str(moment) for moment in period("2026-03-01", "2026-03", UTC)]
+    ['2026-03-01 00:00:00+00:00', '2026-04-01 00:00:00+00:00']
     """
-    start, end = moment("since", since, tz), moment("until", until, tz, 1)
+    start, end = moment("since", since, tz), moment("until", until, tz, end=True)
     if start and end and start >= end:
         raise CachelabError(f"since ({since}) is not before until ({until}).")
     return start, end
 
 
-def moment(name: str, given: Moment, tz: tzinfo | None, add_days: int = 0) -> datetime | None:
-    """Read the argument `name` as a moment. A date stands for its start, `add_days` later."""
+def moment(name: str, given: Moment, tz: tzinfo | None, *, end: bool = False) -> datetime | None:
+    """Read the argument `name`. A day, week or month stands for its start, or with `end` for that of the next.
+
+    >>> str(moment("at", "2025/11/20", UTC))
+    '2025-11-20 00:00:00+00:00'
+    """
     if given is None:
         return None
+    text = " ".join(given.lower().split()) if isinstance(given, str) else ""
+    if _YEAR_LAST.fullmatch(text):
+        raise CachelabError(
+            f"{name}={given!r} is ambiguous, since countries order day and month differently. "
+            "Write the year first, as in '2026-03-01'."
+        )
     try:
-        value = _parse(given.strip()) if isinstance(given, str) else given
+        now = datetime.now(UTC).astimezone(tz)
+        value = _parse(text, now) if isinstance(given, str) else given
         if isinstance(value, timedelta):
-            return datetime.now(UTC) - value
+            return now.astimezone(UTC) - value
         if not isinstance(value, datetime):
-            value = datetime.combine(value + timedelta(add_days), time())
+            first, after = value if isinstance(value, tuple) else (value, value + _DAY)
+            value = datetime.combine(after if end else first, time())
         return value.replace(tzinfo=value.tzinfo or tz).astimezone(UTC)
     except (ValueError, TypeError, OverflowError, OSError):
         raise CachelabError(
-            f"Cannot read {name}={given!r}. Use a span such as '7d', '12h' or '2w', or a date such as '2026-03-01'."
+            f"Cannot read {name}={given!r}. Use a date such as '2026-03-01', a month such as '2026-03', "
+            "a span such as '7d' or '12 hours', or 'today', 'yesterday', 'last week' or 'last month'."
         ) from None
 
 
-def _parse(text: str) -> date | timedelta:
-    if span := re.fullmatch(r"(\d+(?:\.\d+)?) ?([mhdw])", text):
-        return timedelta(**{_UNITS[span[2]]: float(span[1])})
-    return date.fromisoformat(text) if len(text) <= len("2026-03-01") else datetime.fromisoformat(text)
+def _parse(text: str, now: datetime) -> date | timedelta | tuple[date, date]:
+    """Return a moment, a day, a span back from now, or a first day and the day after the last."""
+    today = now.date()
+    monday, first = today - today.weekday() * _DAY, today.replace(day=1)
+    named: dict[str, date | tuple[date, date]] = {
+        "now": now,
+        "today": today,
+        "yesterday": today - _DAY,
+        "this week": (monday, monday + _WEEK),
+        "last week": (monday - _WEEK, monday),
+        "this month": (first, _add_months(first, 1)),
+        "last month": (_add_months(first, -1), first),
+    }
+    if text in named:
+        return named[text]
+    if span := _SPAN.fullmatch(text):
+        if span[2] in _UNITS:
+            return float(span[1]) * _UNITS[span[2]]
+        if span[2] in _MONTHS:
+            return _add_months(now, -int(span[1]) * _MONTHS[span[2]])
+    if parts := _YEAR_FIRST.fullmatch(text):
+        day = date(int(parts[1]), int(parts[2]), int(parts[3] or 1))
+        if parts[3] is None:
+            return day, _add_months(day, 1)
+        text = f"{day}{parts[4] or ''}"
+    return date.fromisoformat(text.upper()) if len(text) <= len("2026-03-01") else datetime.fromisoformat(text.upper())
+
+
+def _add_months(day: date, months: int) -> date:
+    year, month = divmod(12 * day.year + day.month - 1 + months, 12)
+    return day.replace(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))

@@ -1,50 +1,34 @@
 """The command line. Each command imports what it needs when it runs, so that the others start quickly."""
 
 import gc
-import io
-import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Any, cast
 
-from cyclopts import App
-
-from cachelab.cli import commands, live
+from cachelab.cli import streams
 from cachelab.errors import CachelabError
 
-app = App(
-    name="cachelab", help="See how well your coding agent's prompt cache works, where it broke, and what that cost."
-)
-for command in (
-    commands.report,
-    commands.stats,
-    commands.misses,
-    commands.archive,
-    commands.lab,
-    live.status,
-    live.tap,
-):
-    app.command(command)
+MISTAKE, INTERRUPTED = 2, 130
+# Claude Code runs these on every refresh, and importing the parser would be a third of their time.
+_STATUS_LINES = (["status", "--stdin"], ["status", "--stdin", "--countdown"], ["status", "--countdown", "--stdin"])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The exit code is 1 where `--fail-below` fails, and 2 for a mistake."""
-    from cyclopts import CycloptsError
-
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        code = app(arguments, exit_on_error=False, result_action="return_value")
-        sys.stdout.flush()
-    except CycloptsError:  # It has printed its message.
-        return 2
+        if words in _STATUS_LINES:
+            from cachelab.cli.status_line import Form, from_stdin
+
+            from_stdin(Form(countdown=True), prices=None)
+            return 0
+        from cachelab.cli.app import dispatch
+
+        return dispatch(words)
     except CachelabError as error:
         print(f"cachelab: {error}", file=sys.stderr)
-        return 2
-    except BrokenPipeError:  # As after `| head`. Python would flush again on exit, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    return int(code or 0)
+        return MISTAKE
 
 
 def run() -> None:
@@ -52,6 +36,20 @@ def run() -> None:
     gc.set_threshold(100_000)
     # Altair imports jsonschema, which spends two seconds on this optional grammar. No chart of ours has an IRI.
     sys.modules.setdefault("rfc3987_syntax", cast(Any, None))
-    code = main()
+    streams.guard()
+    try:
+        code = main()
+        if not streams.delivered():
+            code = code or MISTAKE
+    except BaseException as error:
+        if not _is_interrupt(error):
+            raise
+        code = INTERRUPTED
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A Ctrl-C while Python shuts down ends it without a word.
     gc.freeze()
     raise SystemExit(code)
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Tell whether Ctrl-C is behind an error. One that arrives during an import can come out as any other."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__context__))

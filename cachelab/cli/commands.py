@@ -1,9 +1,6 @@
-"""The commands that load a history, and `lab`."""
+"""The commands that report on a history, and keep it."""
 
-import os
-import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -132,35 +129,3 @@ def archive(folder: str, /, *sources: str, loading: Loading = _DEFAULTS) -> None
         raise CachelabError("An archive holds whole sessions, so it takes no --since or --until.")
     added = loading.load(sources).archive(folder)
     print(f"Archived {plural(added, 'new or grown session')} in {folder}")
-
-
-def lab(source: str | None = None, /, *, folder: Path = Path("cachelab-notebooks"), open: bool = True) -> int:
-    """Copy the notebooks to a folder, never overwriting, and open JupyterLab there.
-
-    Parameters
-    ----------
-    source
-        The logs that the notebooks load. By default, every agent's own folder.
-    folder
-        Where the notebooks go.
-    open
-        Start JupyterLab.
-    """
-    package = Path(__file__).parents[1]
-    shipped = package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for notebook in sorted(shipped.glob("*.ipynb")):
-            if not os.path.lexists(copy := folder / notebook.name):
-                copy.write_bytes(notebook.read_bytes())
-    except OSError as error:
-        raise CachelabError(f"Cannot copy the notebooks to {folder}: {error.strerror}.") from None
-    print(f"The notebooks are in {folder}", flush=True)
-    if not open:
-        return 0
-    chosen = {"CACHELAB_SOURCE": source if "://" in source else str(Path(source).absolute())} if source else {}
-    with subprocess.Popen([sys.executable, "-m", "jupyterlab"], cwd=folder, env=os.environ | chosen) as server:
-        while server.returncode is None:
-            with suppress(KeyboardInterrupt):  # JupyterLab gets Ctrl-C too, and asks before it stops.
-                server.wait()
-    return server.returncode

@@ -1,19 +1,11 @@
 """The `status` and `tap` commands."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cyclopts import App
 
 from cachelab.cli.options import Agent, Flag
-from cachelab.errors import NoLogsError
-
-if TYPE_CHECKING:
-    from rich.text import Text
-
-    from cachelab.live.status import Status
-
-_STYLES = {"text": "", "warning": "yellow", "error": "red", "dim": "bright_black"}
+from cachelab.errors import CachelabError
 
 tap = App(name="tap", help="Add or remove the Pi extension that records what Pi's logs lack.")
 
@@ -25,6 +17,8 @@ def status(
     long: Flag = False,
     json: Flag = False,
     follow: Flag = False,
+    countdown: bool | None = None,
+    stdin: Flag = False,
     agent: Agent = None,
     prices: Path | None = None,
 ) -> None:
@@ -37,60 +31,30 @@ def status(
     source
         A log, folder or glob, of which the latest log is read. By default, every agent's own folder.
     long
-        Add the scopes, the last turns, the prefix status and rejected requests.
+        Add the cache's time left, the next request's cost, the last turns, the prefix status and more.
     json
         Print the long form as one line of JSON.
     follow
         Keep the status current until Ctrl-C.
+    countdown
+        Add ◷ to the line: the time that the cache has left, and what the next request costs after that.
+    stdin
+        Read the session named by the JSON that Claude Code passes to its status line. This adds the countdown.
     prices
-        A file in the shape of Pi's models.json, for context windows.
+        Prices, cache lifetimes and context windows, in the shape of Pi's models.json.
     """
-    import time
-    from contextlib import ExitStack, suppress
+    from cachelab.cli import status_line
+    from cachelab.live.follow import Follower
 
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
-
-    from cachelab.live.follow import POLL_SECONDS, Follower
-    from cachelab.live.status import status_of
-    from cachelab.providers.prices import PriceTable
-    from cachelab.store.listings import listing
-
-    console, follower, table = Console(), Follower(source, agent), PriceTable(prices, listing)
-    follower.update()
-    if not follow:
-        if follower.log is None:
-            raise NoLogsError(follower.why_none())
-        return console.print(_text(status_of(follower.log, table), long, json), soft_wrap=True)
-    shown = None
-    with ExitStack() as stack, suppress(KeyboardInterrupt):
-        live = (
-            stack.enter_context(Live(console=console, auto_refresh=False)) if console.is_terminal and not json else None
-        )
-        while True:
-            log, waiting = follower.log, "null" if json else f"Waiting. {follower.why_none()}"
-            text = _text(status_of(log, table), long, json) if log else Text(waiting)
-            if live:
-                live.update(text, refresh=True)
-            elif text != shown:
-                console.print(shown := text, soft_wrap=True)
-            time.sleep(POLL_SECONDS)
-            while not follower.update():
-                time.sleep(POLL_SECONDS)
-    return None
-
-
-def _text(status: "Status", long: bool, as_json: bool) -> "Text":
-    import json
-    from dataclasses import asdict
-
-    from rich.text import Text
-
-    if as_json:
-        return Text(json.dumps({"line": str(status), **asdict(status)}))
-    line = Text(" ").join(Text(text, _STYLES[tone]) for text, tone in status.segments())
-    return line.append(f"\n{status.details()}") if long else line
+    form = status_line.Form(long, json, stdin if countdown is None else countdown)
+    if stdin and (source or follow or agent):
+        raise CachelabError("--stdin reads the log that its JSON names, so it takes no source, --follow or --agent.")
+    if stdin:
+        status_line.from_stdin(form, prices)
+    elif follow:
+        status_line.follow(Follower(source, agent), form, prices)
+    else:
+        status_line.once(Follower(source, agent), form, prices)
 
 
 @tap.command

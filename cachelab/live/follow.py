@@ -1,11 +1,11 @@
 """Follow whichever session was written to last."""
 
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator
 
+from cachelab.live.newest import RECENT, Newest
 from cachelab.live.tail import Tail
 from cachelab.model.log import Log
-from cachelab.read.sources import Source, find, places, without_credentials
+from cachelab.read.sources import Source, places, without_credentials
 from cachelab.read.stamp import stamp
 from cachelab.tap import file as tap
 from cachelab.text.labels import printable
@@ -14,23 +14,36 @@ POLL_SECONDS = 1.0
 
 
 class Follower:
-    """The latest session in `source`, as of the last `update`. Only the latest file is read."""
+    """The latest session in `source`, as of the last `update`. Only the latest file is read.
+
+    >>> follower = Follower(".")
+    >>> follower.update(), follower.log
+    (False, None)
+    """
 
     def __init__(self, source: Source = None, agent: str | None = None) -> None:
         self.file: str | None = None
         self.log: Log | None = None
         self._places, self._agent = places(source, agent), agent
-        self._source = None if source is None else self._places
+        self._newest = Newest(None if source is None else self._places, agent)
         self._tails: dict[str, Tail] = {}
         self._tap_stamp = ""
 
     def update(self) -> bool:
-        """Look for new lines and newer sessions, and tell whether `log` or the tap's file for it changed."""
+        """Look for new lines and newer sessions, and tell whether `log` or the tap's file for it changed.
+
+        >>> from pathlib import Path
+        >>> _ = Path("log.jsonl").write_text('{"type": "session", "version": 3, "id": "s", "cwd": "/app"}')
+        >>> follower = Follower(".")
+        >>> follower.update(), follower.update(), follower.log.session_id
+        (True, False, 's')
+        """
         updated, chosen = set(), None
-        for file in sorted(find(self._source, self._agent), key=_written, reverse=True):
-            tail = self._tails.setdefault(file, Tail(file))
-            if tail.update():
+        for rank, file in enumerate(self._newest.update()):
+            if (rank < RECENT or file not in self._tails) and self._tail(file).update():
                 updated.add(file)
+            if not (tail := self._tails[file]).logs:
+                continue
             logs = [log for log in tail.logs if self._agent in (None, log.agent)]
             log = max(logs, key=lambda log: (not log.subagent, _last_time(log)), default=None)
             if log and not log.subagent:
@@ -43,19 +56,42 @@ class Follower:
         self._tap_stamp = stamp(tap.file_of(self.log.session_id)) if self.log else ""
         return (self.file, self._tap_stamp) != before or self.file in updated
 
+    def relatives(self) -> list[tuple[str, Log]]:
+        """Return the sessions in `source` that `log` descends from, with their files. A fork repeats their requests.
+
+        They are sought in the session's own file, and in files that have their id in the name.
+
+        >>> Follower(".").relatives()
+        []
+        """
+        found: dict[str, tuple[str, Log]] = {}
+        file, log = self.file, self.log
+        while file and log and (parent := log.parent_session) and parent not in found:
+            files = [file, *(other for other in self._newest.files if parent in other)]
+            file, log = next(self._sessions(files, parent), (None, None))
+            if file and log:
+                found[parent] = file, log
+        return [(file, log) for file, log in found.values() if log is not self.log]
+
     def why_none(self) -> str:
-        """Say where there is no log, and what was wrong with the first file that was tried."""
+        """Say where there is no log, and what was wrong with the first file that was tried.
+
+        >>> Follower("logs").why_none()
+        'No agent logs in logs.'
+        """
         reason = next((f" {tail.problems[0].problem}." for tail in self._tails.values() if tail.problems), "")
         return printable(f"No agent logs in {', '.join(map(without_credentials, self._places))}.{reason}")
 
+    def _tail(self, file: str) -> Tail:
+        if file not in self._tails:
+            self._tails[file] = Tail(file)
+        return self._tails[file]
 
-def _written(file: str) -> int:
-    """Return when a file last changed. SQLite writes beside its database first."""
-    latest = 0
-    for path in (file, f"{file}-wal") if not file.endswith(".jsonl") else (file,):
-        with suppress(OSError):
-            latest = max(latest, Path(path).stat().st_mtime_ns)
-    return latest
+    def _sessions(self, files: list[str], session_id: str) -> Iterator[tuple[str, Log]]:
+        for file in files:
+            if file != self.file:  # Only `update` reads on in that one, since it must tell of the change.
+                self._tail(file).update()
+            yield from ((file, log) for log in self._tails[file].logs if log.session_id == session_id)
 
 
 def _last_time(log: Log) -> int:

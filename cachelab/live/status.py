@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from cachelab.live.outlook import Announced, outlook_of, prompt_tokens
 from cachelab.live.shown import Scope, Speed, Status, Turn
-from cachelab.model.log import Entry, Log
+from cachelab.model.log import Entry, Log, Problem
 from cachelab.providers.prices import PriceTable
 from cachelab.read.registry import profile
 from cachelab.tap import file as tap
 from cachelab.text.labels import clean
 
-__all__ = ["Marks", "Status", "status_of"]
+__all__ = ["Marks", "Status", "losses", "status_of"]
 
 MAX_TURNS = 20
 MIN_WINDOW_MS, MAX_SPEED = 100, 5000
@@ -71,9 +71,18 @@ def status_of(log: Log, table: PriceTable, marks: Marks | None = None, announced
         unclassified_400_count=len(rejected),
         unclassified_400=tuple(_turn(responses, number, cache_seen) for number in rejected[-MAX_TURNS:]),
         warming_requests=sum(entry.kind == "cache_warm" for entry in log.entries),
-        problems=len(log.problems) + sum(problem not in log.problems for problem in seen.problems),
+        problems=len(losses(log)) + sum(problem not in log.problems for problem in seen.problems),
         outlook=outlook_of(log.entries, table, announced),
     )
+
+
+def losses(log: Log) -> list[Problem]:
+    """Return the problems that may have cost a status some of its responses. A status follows no links.
+
+    >>> losses(Log("claude", "s", problems=[Problem(7, "A parent is missing", "Joined it", code="joined_link")]))
+    []
+    """
+    return [problem for problem in log.problems if problem.code != "joined_link"]
 
 
 def _before(responses: list[Entry], time: int | None) -> int | None:

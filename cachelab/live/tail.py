@@ -17,7 +17,13 @@ _SAMPLE = 4096
 
 
 class Tail:
-    """The sessions in a file, as of the last `update`."""
+    """The sessions in a file, as of the last `update`.
+
+    >>> _ = Path("log.jsonl").write_text('{"type": "session", "version": 3, "id": "s", "cwd": "/app"}')
+    >>> tail = Tail("log.jsonl")
+    >>> tail.update(), tail.logs[0].session_id
+    (True, 's')
+    """
 
     def __init__(self, file: str) -> None:
         self.file = file
@@ -29,7 +35,11 @@ class Tail:
         self._identity = (0, b"", b"")
 
     def update(self) -> bool:
-        """Read what is new, and tell whether the sessions changed."""
+        """Read what is new, and tell whether the sessions changed.
+
+        >>> Tail("missing.jsonl").update()
+        False
+        """
         stamps = {file: stamp(file) for file in self._stamps}
         changed = {file for file in stamps if stamps[file] != self._stamps[file]}
         if not changed:
@@ -51,7 +61,7 @@ class Tail:
         with Path(self.file).open("rb") as stream:
             size = stream.seek(0, os.SEEK_END)
             # A write that added nothing, or that changed what was read, replaced the file.
-            if size <= self._offset or self._identify(stream) != self._identity:
+            if size <= self._offset or identity(stream, self._offset) != self._identity:
                 self._reader, self._offset = None, 0
             start = stream.seek(self._offset)
             lines = self._whole_lines(stream)
@@ -64,25 +74,43 @@ class Tail:
                 self._reader.line -= 1  # This is the rest of a line that was already counted.
             if self._reader is not None:
                 self._reader.feed(chain(seen, lines))
-                self._identity = self._identify(stream)
+                self._identity = identity(stream, self._offset)
             return self._offset > start
 
     def _whole_lines(self, stream: IO[bytes]) -> Iterator[bytes]:
-        for line in split(stream):
-            if not line.endswith(b"\n"):
-                try:
-                    list(objects(line))
-                except ValueError:
-                    return  # Wait for the rest.
+        for line in whole_lines(stream):
             self._offset += len(line)
             yield line
-            if not line.endswith(b"\n"):
-                return
 
-    def _identify(self, stream: IO[bytes]) -> tuple[int, bytes, bytes]:
-        """Return the file's inode, with the first and the last bytes that were read."""
-        length = min(self._offset, _SAMPLE)
-        stream.seek(0)
-        first = stream.read(length)
-        stream.seek(self._offset - length)
-        return os.fstat(stream.fileno()).st_ino, first, stream.read(length)
+
+def whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
+    """Yield the lines of a stream, but not a last one that is still being written.
+
+    >>> from io import BytesIO
+    >>> [line.strip() for line in whole_lines(BytesIO(b'{"a": 1}\\n{"a":'))]
+    [b'{"a": 1}']
+    """
+    for line in split(stream):
+        if line.endswith(b"\n"):
+            yield line
+            continue
+        try:
+            list(objects(line))
+        except ValueError:
+            return
+        yield line
+        return
+
+
+def identity(stream: IO[bytes], offset: int) -> tuple[int, bytes, bytes]:
+    """Return a file's inode, with its first and its last bytes before `offset`. Appending changes none of them.
+
+    >>> with Path("log.jsonl").open("w+b") as stream:
+    ...     identity(stream, stream.write(b"abc") - 1)[1:]
+    (b'ab', b'ab')
+    """
+    length = min(offset, _SAMPLE)
+    stream.seek(0)
+    first = stream.read(length)
+    stream.seek(offset - length)
+    return os.fstat(stream.fileno()).st_ino, first, stream.read(length)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from cachelab.live.outlook import Announced
 from cachelab.live.shown import Status
 from cachelab.live.status import status_of
 from cachelab.live.tail import Tail
@@ -12,14 +13,20 @@ from cachelab.store.listings import listing
 from cachelab.tap.process import Event, serve
 
 
-def follow(run: Event) -> Callable[[], Status]:
-    """Return a function that gives the current status of a run's session, which Pi may not have saved."""
+def follow(run: Event) -> Callable[[Event], Status]:
+    """Return a function that gives the current status of a run's session, which Pi may not have saved.
+
+    >>> follow({"session": "s"})({"model": "large"})
+    ◆ n/a ◇ n/a ▲ n/a ▸ n/a ■ large
+    """
     tail, table = Tail(run["file"]) if run.get("file") else None, PriceTable(None, listing)
 
-    def status() -> Status:
+    def status(selected: Event) -> Status:
         if tail:
             tail.update()
-        return status_of(tail.logs[0] if tail and tail.logs else Log(pi.DESCRIPTOR.name, run["session"]), table)
+        log = tail.logs[0] if tail and tail.logs else Log(pi.DESCRIPTOR.name, run["session"])
+        announced = Announced(selected.get("provider"), selected.get("model"), selected.get("context_window"))
+        return status_of(log, table, announced=announced)
 
     return status
 

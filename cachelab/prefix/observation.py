@@ -40,7 +40,11 @@ class Observation:
 
     @property
     def changed(self) -> tuple[Category, ...]:
-        """The categories that changed, appeared or disappeared."""
+        """The categories that changed, appeared or disappeared.
+
+        >>> Observation("changed", "anthropic", (CategoryStatus("tools", "changed", "missing"),)).changed
+        ('tools',)
+        """
         return tuple(each.category for each in self.categories if each.status == "changed")
 
     def __str__(self) -> str:

@@ -36,6 +36,10 @@ def read_prefix(payload: object) -> Prefix | None:
     """Fingerprint a payload, or return None if its shape is not one of the three.
 
     Raises `NotPlainError`, or `OversizeError` if the messages are too many to look through.
+
+    >>> prefix = read_prefix({"system": "Be brief.", "messages": []})
+    >>> prefix.shape, prefix.parts["system"].length
+    ('anthropic', 9)
     """
     budget = Budget()
     body = budget.fields(payload)

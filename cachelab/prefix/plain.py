@@ -25,7 +25,11 @@ class Budget:
         self._characters, self._values = MAX_CHARACTERS, MAX_VALUES
 
     def fields(self, value: object) -> dict[str, Any]:
-        """Return a dict in which names can safely be looked up. Its values are not read."""
+        """Return a dict in which names can safely be looked up. Its values are not read.
+
+        >>> Budget().fields({"role": "user"})
+        {'role': 'user'}
+        """
         if type(value) is not dict:
             raise NotPlainError
         self._values -= len(value) + 1
@@ -37,7 +41,12 @@ class Budget:
         return value
 
     def walk(self, value: object) -> None:
-        """Charge for everything in `value`, field names included."""
+        """Charge for everything in `value`, field names included.
+
+        >>> Budget().walk({"text": {"a set"}})
+        Traceback (most recent call last):
+        cachelab.prefix.plain.NotPlainError
+        """
         characters, values = self._characters, self._values
         level: list[Any] = [value]
         for _ in range(MAX_DEPTH):

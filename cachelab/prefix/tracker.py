@@ -52,6 +52,11 @@ class PrefixTracker:
         """Compare a request body with the last one of the same session, provider, API, model and endpoint.
 
         The payload is never changed, and nothing in it raises. Without all five names the status is `skipped`.
+
+        >>> scope = dict(session="s", provider="openai", api="responses", model="m", endpoint="https://example.com")
+        >>> tracker = PrefixTracker()
+        >>> [tracker.observe({"instructions": text}, **scope).status for text in ("a", "a", "b")]
+        ['baseline', 'stable', 'changed']
         """
         scope = (session, provider, api, model, endpoint)
         if not self._enabled or os.environ.get("CACHELAB_PREFIX_DIAGNOSTICS") == "0":
@@ -68,12 +73,23 @@ class PrefixTracker:
 
     @property
     def latest(self) -> Observation | None:
-        """The last observation, or None before the first."""
+        """The last observation, or None before the first.
+
+        >>> tracker = PrefixTracker()
+        >>> tracker.observe({}) is tracker.latest
+        True
+        """
         return self._seen[-1][2] if self._seen else None
 
     @property
     def observations(self) -> "pl.DataFrame":
-        """The last 10,000 observations, one row per category. `category` is null where none was read."""
+        """The last 10,000 observations, one row per category. `category` is null where none was read.
+
+        >>> tracker = PrefixTracker()
+        >>> _ = tracker.observe({"instructions": "Hi"}, session="s", provider="p", api="a", model="m", endpoint="e")
+        >>> tracker.observations.select("status", "category", "length").rows()
+        [('baseline', 'instructions', 2)]
+        """
         import polars as pl
 
         from cachelab.model.schemas import Observations, checked, dtypes
@@ -85,18 +101,38 @@ class PrefixTracker:
         return checked(Observations, pl.DataFrame(rows, dtypes(Observations)))
 
     def reset(self) -> None:
-        """Forget every observation, so that the next one is a baseline."""
+        """Forget every observation, so that the next one is a baseline.
+
+        >>> tracker = PrefixTracker()
+        >>> _ = tracker.observe({})
+        >>> tracker.reset()
+        >>> tracker.latest is None
+        True
+        """
         self._scopes: OrderedDict[bytes, Prefix] = OrderedDict()
         self._seen: deque[tuple[int, datetime, Observation]] = deque(maxlen=MAX_OBSERVATIONS)
         self._numbers = count(1)
 
     def disable(self) -> None:
-        """Stop reading payloads, and forget what there was to compare with."""
+        """Stop reading payloads, and forget what there was to compare with.
+
+        >>> tracker = PrefixTracker()
+        >>> tracker.disable()
+        >>> tracker.observe({"instructions": "Hi"}).status
+        'disabled'
+        """
         self._enabled = False
         self._scopes.clear()
 
     def enable(self) -> None:
-        """Read payloads again."""
+        """Read payloads again.
+
+        >>> tracker = PrefixTracker()
+        >>> tracker.disable()
+        >>> tracker.enable()
+        >>> tracker.observe({"instructions": "Hi"}, session="s", provider="p", api="a", model="m", endpoint="e").status
+        'baseline'
+        """
         self._enabled = True
 
     def _observe(self, payload: object, scope: bytes) -> Observation:
@@ -112,13 +148,18 @@ class PrefixTracker:
         if None in now.parts.values():
             categories = tuple(_describe(name, "skipped", now) for name in now.parts)
             return Observation("skipped", now.shape, categories, "over the size limit")
+        observation = _baseline(now) if before is None else _compare(before, now)
+        if observation.status == "unknown":
+            return observation
         nameless = {name: part and part._replace(named=()) for name, part in now.parts.items()}
         self._scopes[scope] = Prefix(now.shape, nameless)
         if len(self._scopes) > MAX_SCOPES:
             self._scopes.popitem(last=False)
-        if before is None:
-            return Observation("baseline", now.shape, tuple(_describe(name, "baseline", now) for name in now.parts))
-        return _compare(before, now)
+        return observation
+
+
+def _baseline(now: Prefix) -> Observation:
+    return Observation("baseline", now.shape, tuple(_describe(name, "baseline", now) for name in now.parts))
 
 
 def _compare(before: Prefix, now: Prefix) -> Observation:

@@ -4,9 +4,15 @@
 // value, so no request depends on it.
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import { types } from "node:util";
 
 const PYTHON = "python";
 const MAX_BACKLOG = 16 << 20;
+// These bound the work done inside Pi. The process has lower limits of its own.
+const MAX_VALUES = 1_000_000;
+const MAX_CHARACTERS = 4_000_000;
+const MAX_DEPTH = 128;
+const OVERSIZE = Symbol();
 const STOPPED = "cachelab: the tap has stopped; /reload starts it, `cachelab tap install` repairs it";
 
 const quietly = (action) => (event, ctx) => {
@@ -15,12 +21,58 @@ const quietly = (action) => (event, ctx) => {
   } catch {}
 };
 
-// The history stays in Pi: of its messages, only the roles are passed on.
+// Read an own data property. A getter or a proxy would run someone else's code, so it is refused.
+function field(object, name) {
+  if (types.isProxy(object)) throw new TypeError();
+  const found = Object.getOwnPropertyDescriptor(object, name);
+  if (found && !Object.hasOwn(found, "value")) throw new TypeError();
+  return found?.value;
+}
+
+// Copy the instructions and tools as plain data. The history stays in Pi: of its messages, only the roles are read.
 function withoutHistory(payload) {
-  const trim = (item) => (item?.role === "system" || item?.role === "developer" ? item : { role: item?.role });
-  const roles = (items) => (Array.isArray(items) ? items.map(trim) : typeof items === "string" ? "" : items);
-  const { system, instructions, tools, messages, input } = payload;
-  return { system, instructions, tools, messages: roles(messages), input: roles(input) };
+  let [values, characters] = [MAX_VALUES, MAX_CHARACTERS];
+
+  function each(list, action) {
+    const length = field(list, "length");
+    if ((values -= length) < 0) throw OVERSIZE;
+    return Array.from({ length }, (_, index) => action(field(list, index)));
+  }
+
+  function copy(value, depth = 0) {
+    if (typeof value === "string" && (characters -= value.length) < 0) throw OVERSIZE;
+    if (typeof value === "function" || typeof value === "bigint") throw new TypeError();
+    if (typeof value !== "object" || value === null) return value;
+    if (depth > MAX_DEPTH) throw OVERSIZE;
+    if (types.isProxy(value)) throw new TypeError();
+    if (Array.isArray(value)) return each(value, (item) => copy(item, depth + 1));
+    if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) throw new TypeError();
+    return Object.fromEntries(each(Object.keys(value), (name) => [copy(name), copy(field(value, name), depth + 1)]));
+  }
+
+  function message(item) {
+    const role = copy(field(item, "role"));
+    return role === "system" || role === "developer" ? copy(item) : { role };
+  }
+
+  function history(name) {
+    const items = field(payload, name);
+    if (!Object.hasOwn(payload, name)) return undefined;
+    if (typeof items === "string") return "";
+    return !types.isProxy(items) && Array.isArray(items) ? each(items, message) : null;
+  }
+
+  const [system, instructions, tools] = ["system", "instructions", "tools"].map((name) => copy(field(payload, name)));
+  return { system, instructions, tools, messages: history("messages"), input: history("input") };
+}
+
+// A payload that cannot be read still counts as a request, so that the next one is not compared across it.
+function described(event) {
+  try {
+    return { payload: withoutHistory(field(event, "payload")) };
+  } catch (error) {
+    return { payload: null, oversize: error === OVERSIZE };
+  }
 }
 
 export default function (pi) {
@@ -69,9 +121,14 @@ export default function (pi) {
   on("before_provider_request", (event, ctx) => {
     if (!child || !enabled) return;
     const { provider, api, id, baseUrl, contextWindow } = ctx.model ?? {};
-    const payload = withoutHistory(event.payload);
-    send("request", { payload, provider, api, model: id, endpoint: baseUrl, context_window: contextWindow });
+    send("request", { ...described(event), provider, api, model: id, endpoint: baseUrl, context_window: contextWindow });
   });
+
+  on("model_select", ({ model: { provider, id, contextWindow } }) => {
+    send("selected", { provider, model: id, context_window: contextWindow });
+  });
+
+  on("thinking_level_select", () => send("selected"));
 
   on("after_provider_response", (event) => send("http", { status: event.status }));
 

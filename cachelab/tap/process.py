@@ -39,21 +39,28 @@ class Request(NamedTuple):
 class Recorder:
     """Turn one run's events into the tap's records and into replies for Pi."""
 
-    def __init__(self, run: Event, status: Callable[[], Status]) -> None:
+    def __init__(self, run: Event, status: Callable[[Event], Status]) -> None:
         self._session: str = run["session"]
         self._log = Path(run["file"]) if run.get("file") else None
         self._tracker, self._status = PrefixTracker(), status
+        self._latest: Observation | None = None
         self._enabled = True
         self._unwritten: list[tap.Record] = [tap.Run(tap.FORMAT, run["time"])]
         self._known_prefixes: set[str] = set()
         self._requests: list[Request] = []
         self._signals: list[Event] = []  # HTTP statuses and first deltas.
+        self._selected: Event = {}  # The model that the user chose since the last response.
         self._footer: object = None
         self._failure: str | None = None
 
     def handle(self, event: Event) -> dict[str, object]:
         """Take in an event, and return what Pi should now show."""
         kind, reply = event["type"], dict[str, object]()
+        if kind == "selected":
+            self._footer = None  # Send it again, even if it reads the same.
+            self._selected = event if "model" in event else self._selected
+        elif kind == "end":
+            self._selected = {}
         if kind == "command":
             reply["notice"] = self._command(event["word"], event["time"])
         elif not self._enabled:
@@ -66,13 +73,15 @@ class Recorder:
             self._end(event)
         if kind in ("run", "command", "written", "end"):
             self._write()
-        if kind in ("run", "command", "written") and (footer := self._segments()) != self._footer:
+        if kind in ("run", "command", "written", "selected") and (footer := self._segments()) != self._footer:
             reply["footer"] = self._footer = footer
         return reply
 
     def _request(self, event: Event) -> None:
         names = {name: event.get(name) for name in ("provider", "api", "model", "endpoint")}
-        observation = self._tracker.observe(event.get("payload"), session=self._session, **names)
+        observation = self._latest = self._tracker.observe(event.get("payload"), session=self._session, **names)
+        if event.get("oversize") and observation.status == "unknown":  # The extension did not pass it on.
+            observation = self._latest = Observation("skipped", reason="over the size limit")
         key = None
         if observation.status in ("baseline", "stable", "changed"):
             sections = _sections(event["payload"])
@@ -114,14 +123,15 @@ class Recorder:
         if word == "reset":
             self._unwritten.append(tap.Reset(time))
             self._tracker.reset()
+            self._latest = None
             return "cachelab counts from here"
         if word not in ("", "prefix"):
             return "Usage: /cachelab [prefix | reset | enable | disable]"
         if not self._enabled:
             return "cachelab is disabled; /cachelab enable turns it on"
         if word == "prefix":
-            return str(self._tracker.latest or "Prefix n/a (no request yet)")
-        return f"{(status := self._status())}\n{status.details()}"
+            return str(self._latest or "Prefix n/a (no request yet)")
+        return f"{(status := self._status(self._selected))}\n{status.details()}"
 
     def _write(self) -> None:
         """Append to the tap's file once Pi has a log, so that a session that is never saved leaves nothing."""
@@ -138,7 +148,7 @@ class Recorder:
     def _segments(self) -> list[tuple[str, str]]:
         if not self._enabled or os.environ.get("CACHELAB_FOOTER") == "0":
             return []
-        return [*self._status().segments(), *([(self._failure, "error")] if self._failure else [])]
+        return [*self._status(self._selected).segments(), *([(self._failure, "error")] if self._failure else [])]
 
 
 def _sections(payload: object) -> list[Section]:
@@ -154,7 +164,7 @@ def _count(value: object) -> int | None:
     return value if isinstance(value, int) and 0 <= value < 2**53 else None
 
 
-def serve(follow: Callable[[Event], Callable[[], Status]]) -> None:
+def serve(follow: Callable[[Event], Callable[[Event], Status]]) -> None:
     """Serve one run of Pi, until it closes the pipe. `follow` gets the run's first event, and gives its status."""
     recorder = None
     for line in sys.stdin.buffer:

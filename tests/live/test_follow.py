@@ -4,13 +4,14 @@ from contextlib import closing
 
 import pytest
 
-from cachelab.live import tail
+import cachelab
+from cachelab.live import newest, tail
 from cachelab.live.follow import Follower
 from cachelab.live.status import status_of
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
 from cachelab.tap import file as tap
-from tests.logs import RunningLog
+from tests.logs import PRICES, PiLog, RunningLog, chain
 from tests.read import samples
 
 
@@ -90,3 +91,45 @@ def test_a_change_in_the_taps_file_alone_is_noticed(tmp_path):
     assert (follower.update(), follower.update()) == (True, False)
     tap.append("one", [tap.Reset(log.time)])
     assert (follower.update(), follower.update()) == (True, False)
+
+
+def test_among_many_files_a_poll_looks_at_few_and_still_finds_new_and_resumed_sessions(tmp_path, monkeypatch):
+    monkeypatch.setattr(newest, "RECENT", 2)
+    monkeypatch.setattr(newest, "IN_TURN", 10)
+    logs = [RunningLog(tmp_path / "project" / f"{number}.jsonl", f"s{number}") for number in range(50)]
+    for second, log in enumerate(logs):
+        written(log.path, second + 1)
+    written(tmp_path / "project", 1), written(tmp_path, 1)
+    follower = Follower(tmp_path)
+    follower.update()
+
+    looked, look = [], newest._written
+    monkeypatch.setattr(newest, "_written", lambda path: (looked.append(path), look(path))[1])
+    with monkeypatch.context() as patch:
+        patch.delattr(newest, "find")
+        logs[-1].respond()
+        assert (follower.update(), follower.log.session_id) == (True, "s49")
+        assert len(looked) <= 2 + 10 + 2  # With the two folders.
+        written(logs[-1].path, 100)
+        logs[7].respond()
+        for _ in range(5):
+            follower.update()
+        assert follower.log.session_id == "s7"
+    for second, folder in enumerate(("project", "another")):
+        written(RunningLog(tmp_path / folder / "new.jsonl", folder).path, 4_000_000_000 + second)
+        assert (follower.update(), follower.log.session_id) == (True, folder)
+
+
+def test_a_fork_has_its_ancestors_as_relatives_and_the_status_that_load_gives(tmp_path):
+    parent = chain((0, 0, 9000), (0, 9000, 0), name="parent")
+    fork = PiLog("fork", parentSession="/gone/1_parent.jsonl")
+    fork.lines, fork.leaf, fork.now = fork.lines + parent.lines[1:], parent.leaf, parent.now
+    fork.response(0, 9000, 500)
+    written(parent.write(tmp_path / "1_parent.jsonl"), 1)
+    written(chain((1, 9, 0), name="other").write(tmp_path / "2_other.jsonl"), 2)
+    fork.write(tmp_path / "3_fork.jsonl")
+    follower = Follower(tmp_path)
+    follower.update()
+    assert [log.session_id for _, log in follower.relatives()] == ["parent"]
+    loaded = cachelab.load(tmp_path, prices=PRICES).session("fork").status()
+    assert status_of(follower.log, PriceTable(PRICES)) == loaded

@@ -90,6 +90,10 @@ def test_mixed_or_malformed_payloads_are_unknown_and_break_the_chain(payload):
     assert statuses(anthropic(), payload, payload, anthropic()) == ["baseline", "unknown", "unknown", "baseline"]
 
 
+def test_after_an_observation_without_any_category_the_next_is_a_baseline():
+    assert statuses(chat(USER), chat(USER), chat(says("a"))) == ["baseline", "unknown", "baseline"]
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [

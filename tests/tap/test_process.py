@@ -78,6 +78,26 @@ def test_the_footer_and_commands_follow_a_run(run):
     assert b"SECRET" not in tap.file_of("one").read_bytes()
 
 
+def test_selecting_a_model_or_a_thinking_level_refreshes_the_footer(run):
+    run.turn()
+    run.send({"type": "selected", "provider": "acme", "model": "small", "context_window": 2000})
+    assert run.footer == "◆ 90% ◇ 90% ▲ 54%/2K ▸ 90 t/s ■ small"
+    run.footer = None
+    run.send({"type": "selected"})
+    assert run.footer.endswith("■ small")
+    run.turn()
+    assert run.footer.endswith("▲ 11%/10K ▸ 90 t/s ■ large")
+
+
+@pytest.mark.parametrize(("oversize", "status"), [(False, "unknown"), (True, "skipped")])
+def test_a_payload_that_the_extension_refused_breaks_the_comparison(run, oversize, status):
+    run.turn()
+    run.send(request(run.log.time + 5) | {"payload": None, "oversize": oversize})
+    assert run.command("prefix").startswith(f"Prefix {status}")
+    run.turn()
+    assert run.command("prefix").startswith("Prefix baseline")
+
+
 def test_digests_compare_across_runs_though_the_live_status_starts_over(run):
     run.turn()
     again = Run(run.log)

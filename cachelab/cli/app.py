@@ -1,0 +1,27 @@
+"""The commands, and the parser that chooses among them."""
+
+from cyclopts import App, CycloptsError
+
+from cachelab.cli import MISTAKE, commands, lab, live
+
+app = App(
+    name="cachelab", help="See how well your coding agent's prompt cache works, where it broke, and what that cost."
+)
+for command in (
+    commands.report,
+    commands.stats,
+    commands.misses,
+    commands.archive,
+    lab.lab,
+    live.status,
+    live.tap,
+):
+    app.command(command)
+
+
+def dispatch(words: list[str]) -> int:
+    """Run the command that the words name, and return its exit code."""
+    try:
+        return int(app(words, exit_on_error=False, result_action="return_value") or 0)
+    except CycloptsError:  # It has printed its message.
+        return MISTAKE
