@@ -1,6 +1,5 @@
 """The ways to a `History`. Polars and pandera are imported late, while other processes already read."""
 
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo
@@ -16,6 +15,7 @@ from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
 from cachelab.read import labelled, parallel, sources, subagents
 from cachelab.read.files import FileResult, pack, read_file
+from cachelab.read.usage import records
 from cachelab.store import index, listings, replaced
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def load(
-    source: "sources.Source | pl.DataFrame | pl.LazyFrame | Mapping[Any, Any]" = None,
+    source: "sources.Source | pl.DataFrame | pl.LazyFrame | Sequence[Any] | Mapping[Any, Any]" = None,
     *,
     agent: str | None = None,
     since: period.Moment = None,
@@ -42,7 +42,8 @@ def load(
     """Read agent logs. What is wrong in them goes into `problems`, and the rest loads.
 
     Args:
-        source: A file, folder, glob, URL or archive, a list of them, or a Polars frame of usage rows.
+        source: A file, folder, glob, URL or archive, or a list of them; a frame of usage rows, from Polars, pandas
+            or any library that speaks Arrow; or a list of a provider's responses, as dicts or SDK objects.
             By default, every agent's own folder. A mapping gives each of its sources a label, such as
             `{"laptop": "logs/", "ci": "s3://team/ci/"}`; a session under two labels counts under the first.
         agent: Only one agent's logs, by its name in the column `agent`, such as `"claude"`.
@@ -78,7 +79,7 @@ def _read(
     named: Mapping[str | None, Any], agent: str | None, cache: bool, executor: Any
 ) -> tuple["Batch", list[str], dict[str, bool]]:
     """Read the source of each label. Also return where we looked, and whether each file was meant as a log."""
-    frames = {label: batch for label, source in named.items() if (batch := _read_frame(source))}
+    frames = {label: batch for label, source in named.items() if (batch := _read_in_memory(source))}
     places = [result.file for batch in frames.values() for result in batch.results]
     searches = {}
     for label, source in named.items():
@@ -109,12 +110,16 @@ def _with_subagents(asked: Mapping[str, bool], cache: bool, loaded: "Tables") ->
     return assemble(index.read(files, cache=cache, executor=None, meanwhile=lambda: None), {}) if files else None
 
 
-def _read_frame(source: Any) -> "Batch | None":
-    """Read a frame of usage rows. Any other source gives None."""
-    if (polars := sys.modules.get("polars")) and isinstance(source, polars.DataFrame | polars.LazyFrame):
+def _read_in_memory(source: Any) -> "Batch | None":
+    """Read a frame of usage rows, or a list of responses. Any other source gives None."""
+    if hasattr(source, "__arrow_c_stream__") or type(source).__module__.startswith(("polars.", "pandas")):
         from cachelab.read.usage import rows
 
-        return rows.read(source.lazy().collect())
+        return rows.read(rows.as_polars(source))
+    if isinstance(source, list | tuple) and any(records.is_record(each) for each in source):
+        from cachelab.read.batch import unpacked
+
+        return unpacked(*pack([FileResult(records.LIST, records.of_list(source))]))
     return None
 
 

@@ -104,3 +104,34 @@ def test_the_costly_session_misses_on_user_turns(shared):
         "36 of 78 user turns and 1 of 360 tool-loop requests"
         in findings.filter(subject="unexplained")["evidence"].item()
     )
+
+
+def listed(shared, name):
+    for item in json.loads((shared / name / "expected.json").read_text(encoding="utf-8")):
+        yield item, [shared / name / file for file in item["files"]]
+
+
+def test_the_further_agents_logs_give_their_requests_and_report_bare_totals(shared):
+    for item, files in listed(shared, "more-agents"):
+        history = cachelab.load(files)
+        assert (billed(history), set(history.sessions["agent"])) == (item["billed"], {item["agent"]}), files
+        assert set(history.problems["code"]) <= {"only_totals", "no_usage"}, files
+        for count in item.get("session_totals", {}).values():
+            assert f"{count:,} " in history.problems.filter(code="only_totals")["problem"].item(), files
+
+
+def test_programs_files_give_their_requests_and_only_the_conversations_that_they_name(shared):
+    for item, files in listed(shared, "programs"):
+        history = cachelab.load(files)
+        assert (billed(history), history.problems.height) == (item["billed"], 0), files
+        if "sessions" in item:
+            assert history.sessions.height == item["sessions"], files
+        else:
+            assert history.misses.is_empty(), files
+
+
+@pytest.mark.parametrize("name", ["more-agents", "programs"])
+def test_a_folder_of_samples_counts_each_request_once(shared, name):
+    expected = [item["billed"] for item, files in listed(shared, name) if ".." not in files[0].parts]
+    distinct = [dict(each) for each in {tuple(each.items()) for each in expected}]
+    assert billed(cachelab.load(shared / name)) == {key: sum(each[key] for each in distinct) for key in expected[0]}

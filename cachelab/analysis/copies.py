@@ -14,11 +14,15 @@ _elsewhere = pl.col("log") != pl.col("original")
 
 def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
     """Give each usage row that repeats another the log in which it counts. The rows are in the order of the logs."""
-    rows = usage.select("log", "entry_id", "inherited", "request_key", "replay_key", *_CONTENT).with_row_index()
+    rows = usage.select(
+        "log", "entry_id", "inherited", "request_key", "replay_key", "request_id", *_CONTENT
+    ).with_row_index()
     kin = logs.select("log", "twin", "origin", "stand_in", "forks", child=pl.col("parent_session").is_not_null())
     repeats = _repeats(rows, kin)
     rest = rows.filter(~pl.col("index").is_in(repeats["index"].implode()))
-    found = pl.concat([repeats, _of_twins(rest, kin), _of_stand_ins(rest, kin), _replays(rows, logs)])
+    found = pl.concat(
+        [_of_telemetry(rest, logs), repeats, _of_twins(rest, kin), _of_stand_ins(rest, kin), _replays(rows, logs)]
+    )
     found = found.unique("index", keep="first").sort("index")
     return pl.repeat(None, usage.height, dtype=pl.UInt32, eager=True).scatter(found["index"], found["original"])
 
@@ -57,6 +61,26 @@ def _of_stand_ins(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
     keys = rows.join(kin.filter("stand_in"), "log", how="semi").select("request_key")
     rows = rows.join(keys, "request_key", how="semi").join(kin, "log").with_columns(mark="request_key")
     return _with_original(rows).filter("stand_in", _elsewhere).select(_FOUND)
+
+
+def _of_telemetry(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
+    """Telemetry repeats a transcript's request under its request id or, where one lacks that, its session and prompt."""
+    if not logs["telemetry"].any():
+        return rows.clear().select("index", original="log")
+    is_part = pl.col("subagent") | ~pl.col("conversation")
+    session = pl.when(is_part).then(pl.coalesce("parent_session", "origin")).otherwise("origin")
+    rows = rows.join(logs.select("log", "telemetry", session=session), "log", maintain_order="left")
+    events, written = rows.filter("telemetry"), rows.filter(~pl.col("telemetry")).with_columns(original="log")
+    by_id = events.join(written, "request_id")
+    alike = ["session", *_PROMPT, "nth"]
+    events, written = (
+        each.join(by_id, "request_id", how="anti").with_columns(nth=pl.col("index").rank().over(alike[:-1]))
+        for each in (events, written)
+    )
+    by_counts = events.join(written, alike).filter(
+        pl.any_horizontal(pl.col("request_id", "request_id_right").is_null())
+    )
+    return pl.concat([by_id.select(_FOUND), by_counts.select(_FOUND)])
 
 
 def _replays(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:

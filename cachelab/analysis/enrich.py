@@ -14,6 +14,7 @@ from cachelab.analysis import (
     costs,
     events,
     explain,
+    extras,
     lifetimes,
     misses,
     omissions,
@@ -58,7 +59,7 @@ class Enrichment:
     @cached_property
     def extras(self) -> pl.DataFrame:
         """The further columns of users' own rows, with one row for each usage row."""
-        return pl.DataFrame()
+        return extras.of_rows(self.layout.usage["extras"])
 
     @cached_property
     def _looked_up(self) -> costs.LookedUp:
@@ -68,7 +69,10 @@ class Enrichment:
     def priced(self) -> pl.DataFrame:
         """With costs, which is all that a branch's records need."""
         priced = costs.with_costs(costs.with_table(self.layout.usage, self._looked_up))
-        return self.layout.of_logs(priced, "session_id", "agent", "project", "label", "role", "conversation")
+        priced = self.layout.of_logs(priced, "session_id", "agent", "project", "label", "role", "conversation")
+        if "project" in self.extras:
+            priced = priced.with_columns(project=pl.coalesce(self.extras["project"], pl.col("project").cast(pl.String)))
+        return priced
 
     @property
     def _billed(self) -> omissions.Billed:

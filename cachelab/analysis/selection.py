@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.analysis import compare, filters, omissions, periods, policies, spend, summary, triggers
+from cachelab.analysis import compare, extras, filters, omissions, periods, policies, spend, summary, triggers
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.active import Active
 from cachelab.analysis.enrich import Enrichment
@@ -94,11 +94,16 @@ class Selection:
 
     @cached_property
     def requests(self) -> pl.DataFrame:
-        return checked(schemas.Requests, self.rows)
+        return checked(schemas.Requests, self.rows).hstack(self._extras_of(self.rows))
 
     @cached_property
     def misses(self) -> pl.DataFrame:
-        return checked(schemas.Misses, self.rows.filter("is_miss"))
+        rows = self.rows.filter("is_miss")
+        return checked(schemas.Misses, rows).hstack(self._extras_of(rows))
+
+    def _extras_of(self, rows: pl.DataFrame) -> list[pl.Series]:
+        further = self.enrichment.extras
+        return [further[name].gather(rows["index"]) for name in extras.names(further)]
 
     @cached_property
     def leaves(self) -> pl.DataFrame:
@@ -142,9 +147,11 @@ class Selection:
 
     def _keyed(self, rows: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, list[pl.Expr]]:
         """Return rows that have the keys, and the keys."""
-        known = summary.KEYS
+        further = {column.name: column for column in self._extras_of(rows)}
+        known = summary.KEYS | {name: pl.col(extras.PREFIX + name) for name in further}
         if unknown := [key for key in by if key not in list(known)]:
             raise CachelabError(f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(known)}.")
+        rows = rows.with_columns(further[key].alias(extras.PREFIX + key) for key in further.keys() & set(by))
         if "hour" in by:
             rows = rows.with_columns(hour=periods.hours(rows["time"], self.scope.tz))
         return rows, [known[key] for key in dict.fromkeys(by)]
@@ -155,15 +162,15 @@ class Selection:
         if set(summary.OF_MISSES) & set(by):
             rows = rows.filter("is_miss")
         groups = self.enrichment.left_out.added_to(summary.summary(rows, keys), rows, keys)
-        return checked(schemas.Summary, groups, *_names(keys))
+        return _grouped(schemas.Summary, groups, keys)
 
     def spend(self, by: list[str]) -> pl.DataFrame:
         rows, keys = self._keyed(self.rows, by)
-        return checked(schemas.Spend, summary.in_order(spend.spend(rows, keys), _names(keys)), *_names(keys))
+        return _grouped(schemas.Spend, summary.in_order(spend.spend(rows, keys), _names(keys)), keys)
 
     def what_if(self, by: list[str]) -> pl.DataFrame:
         rows, keys = self._keyed(self.rows, by)
-        return checked(schemas.WhatIf, summary.in_order(policies.what_if(rows, keys), _names(keys)), *_names(keys))
+        return _grouped(schemas.WhatIf, summary.in_order(policies.what_if(rows, keys), _names(keys)), keys)
 
     def compare(self, before: Any, after: Any) -> pl.DataFrame:
         sides = (self.rows.filter(filters.chosen(self.requests, [side], {})) for side in (before, after))
@@ -191,6 +198,12 @@ class Selection:
         else:
             found, order = self.requests.filter(self.rows.select(wanted).to_series()), "cost"
         return found.sort(order, "prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
+
+
+def _grouped(model: Any, groups: pl.DataFrame, keys: list[pl.Expr]) -> pl.DataFrame:
+    """Check groups, and give the keys their public names."""
+    names = _names(keys)
+    return checked(model, groups, *names).rename({name: name.removeprefix(extras.PREFIX) for name in names})
 
 
 def _names(keys: list[pl.Expr]) -> list[str]:

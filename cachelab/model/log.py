@@ -14,7 +14,9 @@ MAX_MILLIS = 7_258_118_400_000  # The year 2200.
 # Types for the fields that readers decode. A value that does not fit becomes None and a problem.
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Dollars = Annotated[float, Meta(ge=0, le=1e12)]
+Duration = Annotated[float, Meta(ge=0, le=1e12)]  # Milliseconds.
 Millis = Annotated[int, Meta(ge=0, le=MAX_MILLIS)]
+Seconds = Annotated[float, Meta(ge=0, le=MAX_MILLIS // 1000)]  # Since the epoch.
 Timestamp = Annotated[datetime, Meta(tz=True)]
 
 
@@ -68,6 +70,8 @@ class Entry(Struct, omit_defaults=True, gc=False):
     request_key: str | None = None  # Equal in any two logs only for the same request.
     replay_key: str | None = None  # A fork's leading records whose keys the parent session has too are replays.
     inherited: bool = False  # The log says that this was copied into it.
+    request_id: str | None = None  # The provider's id of the HTTP request, by which telemetry names it.
+    extras: str | None = None  # The further columns of a user's own row, as a JSON object.
 
 
 class Event(Struct, array_like=True, frozen=True, gc=False):
@@ -108,6 +112,7 @@ class Log(Struct):
     simulated: bool = False
     label: str | None = None  # The name that the user gave to its source.
     conversation: bool = True  # False where a file names none, so that its requests cannot be compared.
+    in_parts: bool = False  # More of it can be in other files, as with a file a day, and only time orders them.
     agent_cost: Dollars | None = None  # The agent's own total for the session, with subagents and side calls.
     gaps: bool = False  # Lines were lost and no broken link would show it, so the report is incomplete.
     stand_in: bool = False  # A poorer record, left out where another log has all its request keys.

@@ -60,6 +60,8 @@ Code = Literal[
     "unreadable_usage",
     "unknown_entry",
     "no_usage",
+    "only_totals",
+    "unused_column",
     "missing_header",
     "extra_header",
     "missing_id",

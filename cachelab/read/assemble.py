@@ -32,6 +32,7 @@ _LOGS = {
     "forks": pl.Boolean,  # Whether it can hold another session's entries. A program's own conversations cannot.
     "conversation": pl.Boolean,
     "agent_cost": pl.Float64,
+    "telemetry": pl.Boolean,  # Whether it is an agent's report on requests that its transcripts hold too.
 }
 _PREFIXES = {"log": pl.UInt32, **dict.fromkeys(("prefix", "category", "name", "digest"), pl.String), "length": pl.Int64}
 _PROBLEMS = {
@@ -56,7 +57,7 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None, 
     for number, (file, log, _) in enumerate(sessions):
         problems += [(number, file, problem) for problem in log.problems if problem.unless_loaded not in loaded]
     for file, problem in dict.fromkeys((result.file, each) for result in batch.results for each in result.problems):
-        if meant.get(file, True) or problem.code != "foreign_file":
+        if meant.get(file, True) or problem.code not in ("foreign_file", "empty_file"):
             problems.append((None, file, problem))
     prefixes = [
         (number, key, part.category, part.name, part.digest, part.length)
@@ -117,7 +118,8 @@ def _named(sessions: list[Found], loaded: Counter[str]) -> tuple[pl.DataFrame, l
         flags = log.subagent, log.simulated, log.started, log.gaps, loaded[log.session_id] > 1
         forks = not (log.agent in SOURCES and log.conversation)
         about = log.label, log.stand_in, log.session_id, forks, log.conversation, log.agent_cost
-        rows.append((number, name, log.agent, log.project, _shown(file), log.parent_session, *flags, *about))
+        telemetry = log.stand_in and log.in_parts
+        rows.append((number, name, log.agent, log.project, _shown(file), log.parent_session, *flags, *about, telemetry))
     logs = pl.DataFrame(rows, _LOGS, orient="row").sort("log")
     return logs.with_columns(pl.col("started").cast(TIME)), problems
 

@@ -15,7 +15,7 @@ from cachelab.read.files import FileResult
 from cachelab.text import labels
 
 TIME = pl.Datetime("ms", "UTC")
-_IDS = ("entry_id", "parent_id", "request_key", "replay_key")
+_IDS = ("entry_id", "parent_id", "request_key", "replay_key", "request_id")
 _LABELS: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
 _LABELS += ("mode", "speed", "tier", "region", "reported_reason")
 _CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause}
@@ -30,6 +30,7 @@ _SPECIAL: dict[str, pl.DataType] = {
         "inherited": pl.Boolean(),
         "early_output": pl.Boolean(),
         "limit_used": pl.Float64(),
+        "extras": pl.String(),
     },
 }
 _TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}
@@ -82,12 +83,12 @@ def typed(entries: pl.DataFrame) -> Rows:
 def _typed(frame: pl.DataFrame) -> pl.DataFrame:
     limits = dict.fromkeys(_LABELS, labels.MAX_LABEL) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
     return frame.with_columns(
-        *(_cleaned(frame[name], limit) for name, limit in limits.items() if name in frame),
+        *(cleaned(frame[name], limit) for name, limit in limits.items() if name in frame),
         *(frame[name].fill_null(value) for name, value in DEFAULTS.items() if name in frame),
     ).cast(pl.Schema({name: _TYPES[name] for name in frame.columns}))
 
 
-def _cleaned(text: pl.Series, limit: int) -> pl.Series:
+def cleaned(text: pl.Series, limit: int) -> pl.Series:
     """Apply `labels.clean` to the few values that need it."""
     dirty = text.filter(text.str.contains(f"{labels.CONTROLS}|{labels.KEYS}") | (text.str.len_bytes() > limit))
     return text.replace({value: labels.clean(value, limit) for value in dirty.unique()}) if len(dirty) else text

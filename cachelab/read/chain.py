@@ -6,10 +6,16 @@ import msgspec
 from msgspec.structs import replace
 
 from cachelab.model.log import MAX_COUNT, Entry, Event, Log, Problem, Section
-from cachelab.model.vocabulary import Code, Kind, Type
+from cachelab.model.vocabulary import Code, Type
 from cachelab.read.decode import Record
 from cachelab.read.lines import LineReader
 from cachelab.text.labels import digest
+
+UNKNOWN_COUNTS: tuple[Code, str, str] = (
+    "unreadable_usage",
+    "Usage lacks a valid input, cache or output count",
+    "Kept the row with unknown counts",
+)
 
 
 class Tokens(NamedTuple):
@@ -34,6 +40,12 @@ class Tokens(NamedTuple):
     def key(self) -> str:
         """Return the counts as part of a request key."""
         return ":".join(map(str, self))
+
+
+def fill(entry: Entry, tokens: Tokens) -> bool:
+    """Give an entry its counts, or none if a part of the prompt is unknown. Tell whether all are known."""
+    entry.input, entry.cache_read, entry.cache_write, entry.output = [None] * 4 if None in tokens[:3] else tokens
+    return None not in tokens
 
 
 def total(*counts: int | None) -> int | None:
@@ -95,12 +107,8 @@ class Chain:
 
     def count(self, entry: Entry, tokens: Tokens, line: int) -> None:
         """Give an entry its counts, or report that they are unknown."""
-        if None in tokens:
-            problem = "Usage lacks a valid input, cache or output count"
-            self.report(line, "unreadable_usage", problem, "Kept the row with unknown counts")
-        if None in tokens[:3]:
-            tokens = Tokens(None, None, None, None)
-        entry.input, entry.cache_read, entry.cache_write, entry.output = tokens
+        if not fill(entry, tokens):
+            self.report(line, *UNKNOWN_COUNTS)
 
     def note(self, name: str) -> None:
         """Record an event at the leaf. One before the first entry can explain no miss."""
@@ -121,11 +129,6 @@ class Chain:
         self.log.problems.append(Problem(line, problem, action, code=code))
 
 
-def as_side_call(entry: Entry, kind: Kind) -> None:
-    """Mark a request as one that is no response in the conversation."""
-    entry.type, entry.kind = "usage", kind
-
-
 class ChainReader(LineReader[Record]):
     """Read a log that holds a main conversation, and perhaps those of its subagents between its lines."""
 
@@ -134,24 +137,27 @@ class ChainReader(LineReader[Record]):
         self.file = file
         self.main = Chain(self.log)
         self._subagents: dict[str, Chain] = {}
+        self._seen: set[str] = set()
+
+    def is_repeat(self, name: str | None) -> bool:
+        """Tell whether a record of this name has come before. One without a name never has."""
+        if not name:
+            return False
+        repeats = name in self._seen
+        self._seen.add(name)
+        return repeats
 
     def chain(self, subagent: str | None) -> Chain:
         """Return a subagent's conversation, or with no name the main one."""
         if not subagent:
             return self.main
         if subagent not in self._subagents:
-            self._subagents[subagent] = Chain(Log(self.agent, subagent, subagent=True))
+            self._subagents[subagent] = Chain(Log(self.agent, subagent))
         return self._subagents[subagent]
 
     def logs(self) -> list[Log]:
         main = replace(self.log, gaps=self.log.gaps or self.lost_lines > 0)
         return [main, *(as_subagent(chain.log, main) for chain in self._subagents.values() if chain.log.entries)]
-
-    def lose_unknown(self) -> None:
-        """Report a line that may hold usage and cannot be placed."""
-        problem = "An entry has no type, or usage and a type that we do not know"
-        self.report("unknown_entry", problem, "Did not count it")
-        self.lost_lines += 1
 
 
 def as_subagent(log: Log, parent: Log) -> Log:

@@ -1,5 +1,6 @@
 """Everything that cachelab knows about one agent, or one kind of usage file."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,11 @@ from cachelab.model.log import Log
 from cachelab.model.profile import Profile
 from cachelab.read.database import Database
 from cachelab.read.lines import LineReader
+
+
+def folder(variable: str, default: str | Path) -> Path:
+    """Return the folder that an environment variable names, or else the default."""
+    return Path(os.environ.get(variable) or default).expanduser()
 
 
 class Document(NamedTuple):

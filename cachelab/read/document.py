@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from cachelab.model.log import Log, UnreadableError
 from cachelab.read.lines import LineReader
 
-_MESSAGES = re.compile(r'"messages"\s*:\s*\[|\A\s*\[')
+_MESSAGES = re.compile(r'"messages"\s*:\s*\[')
+_MORE_LINES = re.compile(rb"[^\n]*\}\r?\n\{")  # A log of lines can start with a whole document.
 _OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{((?:[^{}]|\{[^{}]*\})*?)"messages"\s*:\s*\[')
 _OPENING_BYTES = 4096
 _GAP = re.compile(r"[\s,]*")
@@ -16,41 +18,55 @@ _INDENT = re.compile(r"\s*(\n[ \t]*)")
 _SCAN = json.JSONDecoder(strict=False).raw_decode
 
 
-def opening(head: bytes) -> bytes:
-    """Return the members of a file's first object that come before its list `messages`, if it has one.
+def opens_with(*keys: bytes) -> Callable[[bytes], bool]:
+    """Return a test for a document that has these keys before its list `messages`.
 
-    >>> opening(b'{"id": 1, "messages": []}'), opening(b'{"id": 1}\\n{"messages": []}')
-    (b'"id": 1, ', b'')
+    >>> has_id = opens_with(b'"id"')
+    >>> has_id(b'{"id": 1, "messages": []}'), has_id(b'{"id": 1}\\n{"messages": []}')
+    (True, False)
     """
-    start = head[:_OPENING_BYTES]
-    found = _OPENING.match(start) if b'"messages"' in start else None
-    return found[1] if found else b""
+
+    def recognises(head: bytes) -> bool:
+        start = head[:_OPENING_BYTES]
+        found = _OPENING.match(start) if b'"messages"' in start else None
+        return found is not None and all(key in found[1] for key in keys) and not _MORE_LINES.match(head)
+
+    return recognises
 
 
-def read(reader: LineReader[Any], stream: IO[bytes]) -> list[Log]:
-    """Feed a reader the document without its messages, and then each message. A bare list is messages alone."""
+def read_with(reader: type[LineReader[Any]]) -> Callable[[str, IO[bytes]], list[Log]]:
+    """Return a function that feeds a reader the document without its messages, and then each message."""
+    return lambda file, stream: _read(reader(file), stream)
+
+
+def _read(reader: LineReader[Any], stream: IO[bytes]) -> list[Log]:
     text = stream.read().decode("utf-8-sig", "replace")
     found = _MESSAGES.search(text)
     if found is None:
         raise UnreadableError("unreadable_file", "A JSON document with no list of messages")
-    spans, end = _items(text, found.end())
-    before, is_list = text[: found.end()], found.start() == 0
+    spans, end = items(text, found.end())
+    before = text[: found.end()]
     is_whole = _is_json(before + text[end:])
-    if not is_list:
-        reader.feed([(before + (text[end:] if is_whole else "]}")).encode()])
-    line, counted = 1, 0
-    for start, stop in spans:
-        line, counted = line + text.count("\n", counted, start), start
+    reader.feed([(before + (text[end:] if is_whole else "]}")).encode()])
+    for line, item in numbered(text, spans):
         reader.line = line - 1
-        reader.feed([text[start:stop].encode()])
+        reader.feed([item])
     if not is_whole:
-        reader.line = line + text.count("\n", counted, end)
+        reader.line = 1 + text.count("\n", 0, end)
         reader.report("unreadable_line", "The document is cut short or damaged", "Kept the messages before that")
         reader.lost_lines += 1
     return reader.logs()
 
 
-def _items(text: str, start: int) -> tuple[list[tuple[int, int]], int]:
+def numbered(text: str, spans: list[tuple[int, int]]) -> Iterator[tuple[int, bytes]]:
+    """Yield each span's first line and its content."""
+    line, counted = 1, 0
+    for start, stop in spans:
+        line, counted = line + text.count("\n", counted, start), start
+        yield line, text[start:stop].encode()
+
+
+def items(text: str, start: int) -> tuple[list[tuple[int, int]], int]:
     """Return where each item of the list lies, and where the list ends. A damaged item lasts until the next."""
     indent = _INDENT.match(text, start)
     spans = []

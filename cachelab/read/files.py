@@ -1,36 +1,26 @@
 """Open a file, tell its format by its content, and read it. Whatever is wrong with it becomes a problem."""
 
-import gzip
 import io
-import sys
-import zlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any, cast
 
 import msgspec
 from msgspec.structs import replace
 
 from cachelab.model.log import MAX_ID, Event, Log, Problem, Section, UnreadableError
-from cachelab.read import database, registry
-from cachelab.read.agents import AGENTS
+from cachelab.read import compressed, database, registry
 from cachelab.read.decode import objects
 from cachelab.read.descriptor import Document
 from cachelab.read.lines import LineReader, split
 from cachelab.text.labels import clean
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-MAX_DECOMPRESSED_BYTES = 2 << 30
 _RECOGNISE_WITHIN_LINES = 1000
-_BUFFER = 1 << 18
-_BROKEN = (OSError, EOFError, zlib.error, zstd.ZstdError, UnreadableError)
+_BROKEN = (OSError, UnreadableError, *compressed.DAMAGE)
 _SQLITE = Document(lambda head: head.startswith(database.MAGIC), partial(database.read, formats=registry.DATABASES))
 
 
@@ -124,44 +114,26 @@ def _open(file: str) -> Iterator[io.BufferedReader]:
             import fsspec
 
             filesystem, path = fsspec.url_to_fs(file)
-            stream = stack.enter_context(io.BufferedReader(filesystem.open(path), _BUFFER))
+            stream = stack.enter_context(io.BufferedReader(filesystem.open(path), compressed.BUFFER))
         else:
-            stream = cast(io.BufferedReader, stack.enter_context(Path(file).open("rb", _BUFFER)))
-        magic = stream.peek(4)
-        codec = gzip if magic.startswith(b"\x1f\x8b") else zstd if magic.startswith(b"\x28\xb5\x2f\xfd") else None
-        if codec is not None:
-            with codec.open(stream) as trial:
-                _refuse_oversize(trial)
-            stream.seek(0)
-            stream = stack.enter_context(io.BufferedReader(codec.open(stream), _BUFFER))
-        yield stream
-
-
-def _refuse_oversize(stream: IO[bytes]) -> None:
-    size = 0
-    with suppress(*_BROKEN):  # The real read meets this again, and keeps the lines before it.
-        while size <= MAX_DECOMPRESSED_BYTES and (chunk := stream.read(_BUFFER)):
-            size += len(chunk)
-    if size > MAX_DECOMPRESSED_BYTES:
-        raise UnreadableError(
-            "over_limit", f"Decompresses to more than the limit of {MAX_DECOMPRESSED_BYTES >> 20:,} MB"
-        )
+            stream = cast(io.BufferedReader, stack.enter_context(Path(file).open("rb", compressed.BUFFER)))
+        yield compressed.plain(stream)
 
 
 def _foreign(head: bytes) -> UnreadableError:
     if not head.strip():
         return UnreadableError("empty_file", "The file is empty")
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return UnreadableError("unreadable_file", "Saved as UTF-16; logs are UTF-8")
-    *others, last = (agent.title for agent in AGENTS.values())
-    return UnreadableError("foreign_file", f"Not a log of {', '.join(others)} or {last}")
+        may_be_ours = re.match(rb"(?is)..\0?\{|.*c\0a\0c\0h\0e", head)
+        return UnreadableError("unreadable_file" if may_be_ours else "foreign_file", "Saved as UTF-16; logs are UTF-8")
+    return UnreadableError("foreign_file", "Not a log of an agent or a usage file that cachelab reads")
 
 
 def _problem(line: int | None, error: Exception, action: str) -> Problem:
     if isinstance(error, UnreadableError):
         return Problem(line, str(error), action, code=error.code)
-    if isinstance(error, OSError) and not isinstance(error, gzip.BadGzipFile):
+    if isinstance(error, OSError) and not isinstance(error, compressed.DAMAGE):
         problem = f"Cannot be read: {error.strerror or type(error).__name__}"
     else:
-        problem = "The compressed data is cut short or damaged"
+        problem = compressed.DAMAGED
     return Problem(line, problem, action, code="unreadable_file")

@@ -53,6 +53,13 @@ class LineReader(ABC, Generic[Record]):
         """Record a problem with the current line."""
         self.log.problems.append(Problem(self.line, problem, action, code=code))
 
+    def lose_unknown(self) -> None:
+        """Report a line that may hold usage and cannot be placed."""
+        self.report(
+            "unknown_entry", "An entry has no type, or usage and a type that we do not know", "Did not count it"
+        )
+        self.lost_lines += 1
+
     def feed(self, lines: Iterable[bytes]) -> None:
         """Take in further lines."""
         decode, add = self._decode, self.add

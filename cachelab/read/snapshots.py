@@ -14,7 +14,6 @@ from msgspec.structs import asdict, replace
 
 from cachelab.model.log import Entry, Event, Log
 from cachelab.read.alignment import Alignment
-from cachelab.read.usage import SOURCES
 
 
 class Merged(NamedTuple):
@@ -76,12 +75,13 @@ def _joined(late: Log, early: Log) -> Log | None:
     """Make one log of two, unless they contradict each other or nothing shows that they are one session."""
     if not early.entries or late.entries == early.entries:
         return with_header(late, early)
-    if (late.agent, late.stand_in) != (early.agent, early.stand_in):
+    if (late.stand_in, late.in_parts) != (early.stand_in, early.in_parts):
         return None
     alignment = Alignment(late.entries, early.entries)
     # A program's own usage comes in parts, such as a file a day, and is ordered by time alone.
-    in_parts = late.agent in SOURCES
-    if in_parts and not (alignment.overlaps or None in (late.label, early.label) or late.label == early.label):
+    in_parts = late.in_parts or late.agent == early.agent == "rows"
+    one_source = late.agent == early.agent and (None in (late.label, early.label) or late.label == early.label)
+    if in_parts and not (alignment.overlaps or one_source):
         return None
     if not in_parts and (alignment.conflicts or not alignment.overlaps):
         return None

@@ -18,7 +18,9 @@ Source: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | 
 
 _LINES = r"\.jsonl(\.(reset|deleted)\.[^/\\]*)?(\.gz|\.zst)?$"
 _LOG_LINES = re.compile(_LINES, re.IGNORECASE)
-_CANDIDATE = re.compile(rf"{_LINES}|\.(json(\.gz|\.zst)?|db|parquet)$", re.IGNORECASE)
+_CANDIDATE = re.compile(
+    rf"{_LINES}|\.(json(\.gz|\.zst)?|db|sqlite|parquet|(csv|tsv|ndjson)(\.gz|\.zst)?)$", re.IGNORECASE
+)
 
 
 def find(source: Source, agent: str | None = None) -> list[str]:
@@ -52,7 +54,7 @@ def places(source: Source, agent: str | None = None) -> list[str]:
     if not named or not all(isinstance(place, str | os.PathLike) and os.fspath(place) for place in named):
         raise CachelabError(
             f"Cannot load this {type(source).__name__}. Give a file, folder, glob or URL, a list of them, "
-            "or a Polars frame."
+            "a frame of usage rows, or a list of responses."
         )
     return [os.fspath(place) for place in named]
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from cachelab.model.log import Entry, Log, UnreadableError
 from cachelab.read import files
 from cachelab.read.descriptor import Document
+from cachelab.read.usage import tables
 from cachelab.store import format_1
 from cachelab.text.labels import digest
 
@@ -134,14 +135,12 @@ def _read(file: str, stream: IO[bytes]) -> list[Log]:
 
 
 def _read_parquet(file: str, stream: IO[bytes]) -> list[Log]:
-    """Tell an archive file that was renamed from other Parquet, which is left to the descriptors' formats."""
+    """Tell an archive file that was renamed from other Parquet, which may hold usage rows."""
     data = stream.read()
     footer = data[-8 - int.from_bytes(data[-8:-4], "little") :]
     if FORMAT_KEY.encode() in footer or LOG_KEY.encode() in footer:  # Either, since one may be damaged.
         return [decode(file, data).log]
-    if other := files.whole_format(data, ()):
-        return other.read(file, io.BufferedReader(io.BytesIO(data)))
-    raise UnreadableError("foreign_file", "Parquet that is not from a cachelab archive")
+    return tables.read_parquet(file, io.BytesIO(data))
 
 
 DOCUMENTS = (Document(lambda head: head.startswith(b"PAR1"), _read_parquet),)

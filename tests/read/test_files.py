@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cachelab
-from cachelab.read import files, lines
+from cachelab.read import compressed, lines
 from tests.logs import PiLog, chain
 
 LOG = chain((10, 0, 90), (10, 90, 0))
@@ -31,7 +31,7 @@ def loaded(data, name="a.jsonl"):
         CLEAN.replace(b'"role"', '"text": "a\u2028b\x85", "role"'.encode()),
         CLEAN.replace(b'"role"', b'"text": "\\ud83d \xff", "x": NaN, "role"'),
         gzip.compress(CLEAN),
-        files.zstd.compress(CLEAN),
+        compressed.zstd.compress(CLEAN),
     ],
     ids=["bom", "crlf", "blank lines", "no final newline", "line separators", "broken text", "gzip", "zstd"],
 )
@@ -59,7 +59,7 @@ def test_a_cut_archive_keeps_the_lines_before_the_cut():
 
 
 def test_limits_refuse_with_their_size(monkeypatch):
-    monkeypatch.setattr(files, "MAX_DECOMPRESSED_BYTES", 1 << 20)
+    monkeypatch.setattr(compressed, "MAX_DECOMPRESSED_BYTES", 1 << 20)
     monkeypatch.setattr(lines, "MAX_LINE_BYTES", 1 << 20)
     with pytest.raises(cachelab.NoLogsError, match="Decompresses to more than the limit of 1 MB"):
         loaded(gzip.compress(CLEAN * 5000))

@@ -1,71 +1,130 @@
 """Usage rows that people logged themselves."""
 
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
 import polars as pl
+from msgspec.structs import replace
 
 from cachelab.errors import CachelabError, NoLogsError
-from cachelab.model.log import MAX_COUNT, MAX_MILLIS, Log, Problem
-from cachelab.read.batch import TIME, Batch, typed
+from cachelab.model.log import Log, Problem, UnreadableError
+from cachelab.read.batch import Batch, as_entries, cleaned, typed
 from cachelab.read.files import FileResult, header
+from cachelab.read.usage import cells, extras
+from cachelab.read.usage.tables import NEEDED, named
+from cachelab.text.labels import MAX_LABEL, digest
 
 FILE = "(frame)"
-_REQUIRED = ("session_id", "time", "input", "cache_read", "cache_write")
+_REQUIRED = ("session_id", *NEEDED)
 _COUNTS = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
 _LABELS = ("session_id", "provider", "model", "project", "version")
+_READERS = dict.fromkeys(_COUNTS, cells.count) | {"cost": cells.dollars, "time": cells.time}
+_OURS = (*_READERS, *_LABELS, "epoch")
+
+
+def as_polars(source: Any) -> pl.DataFrame:
+    """Convert any library's frame. One of pandas goes column by column, since its Arrow stream needs PyArrow."""
+    try:
+        if type(source).__module__.startswith("pandas"):
+            plain = source.astype(object).where(source.notna(), None)
+            return pl.DataFrame({str(name): plain[name].tolist() for name in plain.columns}, strict=False)
+        return source.collect() if isinstance(source, pl.LazyFrame) else pl.DataFrame(source)
+    except (pl.exceptions.PolarsError, TypeError, ValueError, AttributeError) as error:
+        raise CachelabError(f"Cannot read this {type(source).__name__} as a frame: {type(error).__name__}.") from error
 
 
 def read(frame: pl.DataFrame) -> Batch:
     """Make one chain of each session's rows, in time order. A row's line is its position, from 1."""
     _check(frame)
-    given = frame.with_columns(pl.lit(None).alias(name) for name in (*_COUNTS, *_LABELS, "epoch") if name not in frame)
-    given = given.select(*_COUNTS, *_LABELS, "time", "epoch").with_row_index("line", 1)
-    millis = pl.col("time").cast(TIME).dt.epoch("ms")
-    rows = given.with_columns(
-        *map(_count, _COUNTS),
-        pl.col(_LABELS).cast(pl.String),
-        time=pl.when(millis.is_between(0, MAX_MILLIS)).then(millis),
-    )
-    problems = [
-        Problem(
-            line,
-            f"Unreadable value in {name}",
-            "Skipped the row" if name == "session_id" else "Treated as unknown",
-            code="unreadable_value",
+    return _batch(FILE, frame, range(1, frame.height + 1), None)
+
+
+def of_file(file: str, frame: pl.DataFrame, lines: Iterable[int], problems: list[Problem]) -> list[Log]:
+    """Read a file's rows. Where it has no column `session_id`, they are no conversation."""
+    ours = {name: named(name) for name in frame.columns if named(name) in _OURS}
+    if len(set(ours.values())) < len(ours):
+        raise UnreadableError("unreadable_file", "Two columns have the same name, apart from letter case or spaces")
+    frame, unnamed = frame.rename(ours), None
+    if frame["time"].dtype == pl.String and frame["time"].str.contains(cells.AMBIGUOUS_DATE).any():
+        problem = "A time such as 03/04/2026 could be in March or April; write times like 2026-04-03 10:00:00"
+        raise UnreadableError("unreadable_file", problem)
+    if "session_id" not in frame:
+        first = digest(str(frame.select(NEEDED).head(1).rows()))
+        unnamed = f"{PurePath(file).name.split('.')[0]}-{first[:8]}"
+        frame = frame.with_columns(session_id=pl.lit(unnamed))
+    (result,), rows = _batch(file, frame, lines, unnamed)
+    problems = problems + result.problems
+    if not result.logs:
+        raise UnreadableError(
+            "empty_file", "The table has no row with a session_id" if problems else "The table has no rows"
         )
-        for name in dict.fromkeys((*_REQUIRED, *_COUNTS))
-        for line in rows.filter(rows[name].is_null() & (given[name].is_not_null() | (name in _REQUIRED)))["line"]
-    ]
-    entries = _chained(rows.drop_nulls("session_id"))
-    sessions = entries.group_by("session_id", maintain_order=True).agg(
-        pl.col("project").drop_nulls().first(), pl.col("time").min(), pl.len()
-    )
-    logs = [header(Log("rows", name, project, started=started)) for name, project, started, _ in sessions.iter_rows()]
-    return Batch([FileResult(FILE, logs, problems, sessions["len"].to_list())], typed(entries))
+    entries, logs, start = as_entries(rows.wide()), [], 0
+    for log, size in zip(result.logs, result.sizes, strict=True):
+        logs.append(replace(log, entries=entries[start : start + size], problems=[] if logs else problems))
+        start += size
+    return logs
 
 
 def _check(frame: pl.DataFrame) -> None:
     if missing := [name for name in _REQUIRED if name not in frame]:
         raise CachelabError(f"The frame has no column {', '.join(missing)}. It needs {', '.join(_REQUIRED)}.")
     for name, dtype in frame.schema.items():
-        if name == "time" and dtype != pl.Datetime:
-            raise CachelabError(f"Column time is {dtype}, but must be a Datetime. Try .str.to_datetime().")
-        if name in (*_COUNTS, "epoch") and not (dtype.is_numeric() or dtype == pl.Null):
-            raise CachelabError(f"Column {name} is {dtype}, but must hold whole numbers.")
-        if name in _LABELS and (dtype.is_nested() or dtype in (pl.Object, pl.Binary)):
+        if name == "time" and not (dtype == pl.Datetime or dtype.is_numeric()):
+            raise CachelabError(
+                f"Column time is {dtype}, but must be a Datetime, or epoch seconds or milliseconds. "
+                "Try .str.to_datetime()."
+            )
+        if name in (*_COUNTS, "epoch", "cost") and not (dtype.is_numeric() or dtype == pl.Null):
+            raise CachelabError(f"Column {name} is {dtype}, but must hold numbers.")
+        if name in _LABELS and not cells.is_plain(dtype):
             raise CachelabError(f"Column {name} is {dtype}, but must hold text.")
     if frame.is_empty():
         raise NoLogsError("The frame has no rows.")
 
 
-def _count(name: str) -> pl.Expr:
-    whole = pl.col(name).cast(pl.Int64, strict=False)
-    exact = whole.cast(pl.Float64) == pl.col(name).cast(pl.Float64)
-    return pl.when(exact, whole.is_between(0, MAX_COUNT)).then(whole).alias(name)
+def _batch(file: str, frame: pl.DataFrame, lines: Iterable[int], unnamed: str | None) -> Batch:
+    given = frame.with_columns(pl.lit(None).alias(name) for name in _OURS if name not in frame)
+    rows = pl.DataFrame(
+        {
+            "line": pl.Series(list(lines), dtype=pl.Int64),
+            **{name: read(given[name]) for name, read in _READERS.items()},
+            **{name: cells.label(given[name]) for name in (*_LABELS, "epoch")},
+        }
+    )
+    problems = [
+        _unreadable(line, name, given[name].dtype)
+        for name in dict.fromkeys((*_REQUIRED, *_READERS))
+        for line in rows.filter(rows[name].is_null() & (given[name].is_not_null() | (name in _REQUIRED)))["line"]
+    ]
+    further, left_out = extras.chosen(frame.drop(_OURS, strict=False))
+    if rows["project"].n_unique() > 1:  # A session has one project, so each row keeps its own.
+        further.append(cleaned(rows["project"], MAX_LABEL))
+    if further:
+        rows = rows.with_columns(pl.DataFrame(further).select(extras=pl.struct(pl.all()).struct.json_encode()))
+    entries = _chained(rows.rename({"cost": "total_cost"}).drop_nulls("session_id"))
+    sessions = entries.group_by("session_id", maintain_order=True).agg(
+        pl.col("project").drop_nulls().first(), pl.col("time").min(), pl.len()
+    )
+    logs = [
+        header(Log("rows", name, project, started=started, conversation=name != unnamed))
+        for name, project, started, _ in sessions.iter_rows()
+    ]
+    return Batch([FileResult(file, logs, problems + left_out, sessions["len"].to_list())], typed(entries))
+
+
+def _unreadable(line: int, name: str, dtype: pl.DataType) -> Problem:
+    problem = f"Unreadable value in {name}"
+    if name in _COUNTS and dtype == pl.String:
+        problem += ", which takes whole numbers without thousands separators"
+    action = "Skipped the row" if name == "session_id" else "Treated as unknown"
+    return Problem(line, problem, action, code="unreadable_value")
 
 
 def _chained(rows: pl.DataFrame) -> pl.DataFrame:
     """Link the rows, with a boundary wherever the epoch differs from the last one given."""
     moment = pl.col("time").forward_fill().over("session_id")
-    responses = rows.sort("session_id", moment, "line").with_row_index("order")
+    responses = rows.sort("session_id", moment, "line", maintain_order=True).with_row_index("order")
     responses = responses.with_columns(
         entry_id=pl.format("R{}", "line"), type=pl.lit("assistant"), kind=pl.lit("assistant"), start="time"
     )

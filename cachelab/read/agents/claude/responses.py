@@ -90,7 +90,7 @@ class Response:
         if not self.has_own_id():
             key += f"@{self.entries[-1].time or self.entries[0].entry_id}:{_prompt(self.usage)}"
         for number, entry in enumerate(self.entries):
-            entry.request_key = f"{key}.{number}" if number else key
+            entry.request_key, entry.request_id = f"{key}.{number}" if number else key, self.request_id
 
 
 def calls(usage: Usage) -> list[Call]:

@@ -1,0 +1,152 @@
+"""Copilot's `events.jsonl`."""
+
+from pathlib import PurePath
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from cachelab.model.log import Count, Duration, Entry, Log, Problem, Timestamp, millis
+from cachelab.read.chain import Chain, ChainReader, Tokens, only_totals, total
+
+_EVENTS = {
+    "session.resume": "restart",
+    "abort": "interruption",
+    "skill.invoked": "skill",
+    "session.error": "api_error",
+    "session.permissions_changed": "permissions_changed",
+    "session.context_changed": "folder_changed",
+}
+
+
+class Usage(Struct, rename="camel", gc=False):
+    model: str | None = None
+    model_provider: str | None = None
+    input_tokens: Count | None = None
+    cache_read_tokens: Count | None = 0
+    cache_write_tokens: Count | None = 0
+    output_tokens: Count | None = None
+    reasoning_tokens: Count | None = None
+    duration: Duration | None = None
+    reasoning_effort: str | None = None
+    max_prompt_tokens: Count | None = None
+
+    def tokens(self) -> Tokens:
+        return Tokens.of_prompt(self.input_tokens, self.cache_read_tokens, self.cache_write_tokens, self.output_tokens)
+
+
+class Requests(Struct):
+    count: Count | None = None
+
+
+class Metrics(Struct):
+    requests: Requests | None = None
+    usage: Usage | None = None
+
+
+class Context(Struct):
+    cwd: str | None = None
+
+
+class Data(Struct, rename="camel", gc=False):
+    session_id: str | None = None
+    copilot_version: str | None = None
+    context: Context | str | None = None
+    usage: Usage | None = None
+    success: bool | None = None
+    compaction_tokens_used: Usage | None = None
+    model_metrics: dict[str, Metrics] | None = None
+
+
+class Line(Struct, rename="camel", gc=False):
+    type: str | None = None
+    id: str | None = None
+    timestamp: Timestamp | None = None
+    agent_id: str | None = None
+    data: Data | None = None
+
+
+def add_request(chain: Chain, line: int, time: int | None, usage: Usage, entry_id: str | None = None) -> Entry:
+    """Append a request, under a key that is the same in the log and in the store."""
+    duration = None if usage.duration is None else round(usage.duration)
+    entry = chain.add_request(line, time, usage.tokens(), entry_id, duration)
+    entry.provider, entry.model, entry.thinking = usage.model_provider, usage.model, usage.reasoning_effort
+    entry.reasoning, entry.context_window = usage.reasoning_tokens, usage.max_prompt_tokens
+    entry.request_key = f"{usage.tokens().key()}:{chain.log.session_id if duration is None else duration}"
+    return entry
+
+
+class Reader(ChainReader[Line]):
+    """Read one session, with its subagents."""
+
+    agent = "copilot"
+    shape = Line
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file)
+        if self.log.session_id == "events":
+            self.log.session_id = PurePath(file).parent.name or "events"
+        self._version: str | None = None
+        self._totals: Problem | None = None
+        self._recorded = False  # The log has had a usage record.
+        self._unrecorded: list[int] = []  # The lines of the responses before that.
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        types = ("session.start", "session.usage_record", "assistant.turn_start")
+        return record.get("type") in types and isinstance(record.get("data"), dict) and "id" in record
+
+    def add(self, record: Line) -> None:
+        if self.is_repeat(record.id):
+            return
+        chain, time, data = self.chain(record.agent_id), millis(record.timestamp), record.data or Data()
+        self._version = data.copilot_version or self._version
+        if record.type is None:
+            self.lose_unknown()
+        elif record.type == "session.start":
+            self.log.session_id, self.log.started = data.session_id or self.log.session_id, time
+            self.log.project = data.context.cwd if isinstance(data.context, Context) else None
+        elif record.type == "user.message":
+            chain.add(self.line, "user", time, record.id)
+        elif record.type == "tool.execution_complete":
+            chain.add(self.line, "tool_result", time, record.id)
+        elif record.type == "session.usage_record":
+            self._recorded = True
+            add_request(chain, self.line, time, data.usage or Usage(), record.id).version = self._version
+        elif record.type == "assistant.message" and not self._recorded:
+            self._unrecorded.append(self.line)
+        elif record.type == "session.compaction_complete":
+            self._add_compaction(chain, time, record, data)
+        elif record.type == "session.truncation":
+            chain.add(self.line, "history_edit", time, record.id)
+        elif record.type == "session.shutdown" and data.model_metrics and not self._recorded:
+            self._totals = _totals(self.line, list(data.model_metrics.values()))
+        elif record.type in _EVENTS:
+            chain.note(_EVENTS[record.type])
+
+    def _add_compaction(self, chain: Chain, time: int | None, record: Line, data: Data) -> None:
+        if data.compaction_tokens_used:
+            entry = add_request(chain, self.line, time, data.compaction_tokens_used, record.id)
+            entry.type = "compaction" if data.success else "usage"
+            entry.kind, entry.version = "compaction", self._version
+        elif data.success:
+            chain.add(self.line, "compaction", time, record.id)
+
+    def logs(self) -> list[Log]:
+        if self._recorded and not self._unrecorded:
+            return super().logs()
+        # An older version wrote this, so the store may know more.
+        main, *subagents = (replace(log, stand_in=True) for log in super().logs())
+        if self._totals:
+            main.problems = [*main.problems, self._totals]
+        elif self._unrecorded:
+            problem = f"The prompt tokens of {len(self._unrecorded):,} responses are not logged"
+            action = "Left them out; newer versions keep them in session-store.db"
+            main.problems = [*main.problems, Problem(self._unrecorded[0], problem, action, code="no_usage")]
+        return [main, *subagents]
+
+
+def _totals(line: int, models: list[Metrics]) -> Problem:
+    counts = [(model.usage or Usage()).tokens() for model in models]
+    requests = total(*(model.requests.count if model.requests else None for model in models))
+    return only_totals(line, Tokens(*(total(*column) for column in zip(*counts, strict=True))), requests)

@@ -1,0 +1,184 @@
+"""Gemini CLI, whose log is a list of messages with lines that edit it. An older one is a single document."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from cachelab.model.log import Count, Entry, Log, Problem, Timestamp, millis
+from cachelab.read import beside, document
+from cachelab.read.chain import ChainReader, Tokens, mentions, total
+from cachelab.read.descriptor import Descriptor, Document, folder
+
+
+class Usage(Struct, gc=False):
+    input: Count | None = None
+    cached: Count | None = 0
+    tool: Count | None = 0
+    output: Count | None = None
+    thoughts: Count | None = 0
+
+    def tokens(self) -> Tokens:
+        return Tokens.of_prompt(total(self.input, self.tool), self.cached, 0, total(self.output, self.thoughts))
+
+
+class ToolCall(Struct, gc=False):
+    name: str | None = None
+    timestamp: Timestamp | None = None  # When it ended.
+
+
+class Message(Struct, rename="camel", gc=False):
+    id: str | None = None
+    type: str | None = None
+    timestamp: Timestamp | None = None
+    model: str | None = None
+    tokens: Usage | None = None
+    content: msgspec.Raw = msgspec.Raw()
+    tool_calls: list[ToolCall] | None = None
+
+
+class Edit(Struct, rename="camel", gc=False):
+    session_id: str | None = None
+    messages: list[Message] | None = None
+    remove_ids: list[str] | None = None
+
+
+class Line(Message, rename="camel", gc=False):
+    session_id: str | None = None
+    start_time: Timestamp | None = None
+    kind: str | None = None
+    messages: list[Message] | None = None
+    set: Edit | None = field(default=None, name="$set")
+    patch: Edit | None = field(default=None, name="$patch")
+    rewind_to: str | None = field(default=None, name="$rewindTo")
+
+
+class Reader(ChainReader[Line]):
+    """Read one session. A message that an edit drops stays in it, since its request was billed."""
+
+    agent = "gemini"
+    shape = Line
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file)
+        self._entries: dict[str, Entry] = {}
+        self._live: list[str] = []  # The ids of the messages that no edit has dropped.
+        self._summarised = False  # A summary has come since the last response.
+        chats = next((parent for parent in Path(file).parents if parent.name == "chats"), None)
+        if chats and (root := beside.text(self.log, chats.with_name(".project_root"))):
+            self.log.project = root.strip() or None
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        return ("sessionId" in record and "projectHash" in record) or (
+            record.get("type") == "gemini" and "id" in record
+        )
+
+    def add(self, record: Line) -> None:
+        if record.session_id:
+            self._add_header(record)
+        elif edit := record.set or record.patch:
+            self._edit(edit)
+        elif record.rewind_to in self._live:
+            self._drop(self._live[self._live.index(record.rewind_to) :])
+        elif record.rewind_to is None:
+            self._add_message(record)
+
+    def _add_header(self, header: Line) -> None:
+        log, folder = self.log, Path(self.file).parent
+        log.session_id, log.started = header.session_id or log.session_id, millis(header.start_time)
+        log.subagent = header.kind == "subagent"
+        if log.subagent and folder.parent.name == "chats":
+            log.parent_session = folder.name
+        for message in header.messages or ():
+            self._add_message(message)
+
+    def _edit(self, edit: Edit) -> None:
+        if edit.session_id:
+            self.main.note("restart")
+        dropped = set(edit.remove_ids or ())
+        if edit.messages is not None:
+            dropped = set(self._live) - {message.id for message in edit.messages}
+            self._summarised |= any(_is_summary(each) for each in edit.messages if each.id not in self._entries)
+        self._drop([name for name in self._live if name in dropped])
+        for message in edit.messages or ():
+            self._add_message(message)
+        if edit.messages is not None:
+            self._summarised = False
+
+    def _drop(self, names: list[str]) -> None:
+        """Dropping messages for a summary is a compaction, dropping the last ones a rewind, and the rest an edit."""
+        if not names:
+            return
+        if self._summarised:
+            self.main.add(self.line, "compaction", None)
+        elif names == self._live[-len(names) :]:
+            self.main.leaf = self._entries[names[0]].parent_id
+            self.main.add(self.line, "other", None)
+        else:
+            self.main.add(self.line, "history_edit", None)
+        dropped, self._summarised = set(names), False
+        self._live = [name for name in self._live if name not in dropped]
+
+    def _add_message(self, message: Message) -> None:
+        is_response = message.type == "gemini"
+        if message.type is None or (message.tokens and not is_response):
+            return self.lose_unknown()
+        entry = self._entries.get(message.id or "") or self._new_entry(message)
+        if message.tokens and message.tokens.tokens() != Tokens(0, 0, 0, 0):
+            entry.type = entry.kind = "assistant"
+            entry.provider, entry.request_key, entry.reasoning = "google", message.id, message.tokens.thoughts
+            self.main.count(entry, message.tokens.tokens(), self.line)
+        if is_response:
+            entry.model = message.model or entry.model
+        for call in message.tool_calls or ():
+            self.main.ready = max(self.main.ready or 0, millis(call.timestamp) or 0) or None
+        return None
+
+    def _new_entry(self, message: Message) -> Entry:
+        chain, time, ready = self.main, millis(message.timestamp), self.main.ready
+        entry = chain.add(self.line, "other", time, message.id)
+        if message.type == "user":
+            entry.type = "tool_result" if mentions(message.content, b'"functionResponse"') else "user"
+            self._summarised |= _is_summary(message)
+            if mentions(message.content, b'"inlineData"'):
+                chain.note("image")
+        elif message.type == "gemini":
+            entry.start = min(ready, time) if ready and time else None
+            self._summarised &= message.tokens is None
+        else:
+            chain.ready = ready  # A notice on the screen is no input to the model.
+        self._entries[entry.entry_id] = entry
+        self._live.append(entry.entry_id)
+        return entry
+
+    def logs(self) -> list[Log]:
+        (log,) = super().logs()
+        if lines := [entry.line for entry in log.entries if entry.model and not entry.kind]:
+            problem = Problem(
+                lines[0], f"No usage is logged for {len(lines):,} responses", "Left them out", None, "no_usage"
+            )
+            log = replace(log, problems=[*log.problems, problem])
+        return [log]
+
+
+def _is_summary(message: Message) -> bool:
+    return message.type == "user" and mentions(message.content, b"<state_snapshot>")
+
+
+def locations() -> list[Path]:
+    """Return the folder of each project's logs."""
+    return sorted(folder("GEMINI_CLI_HOME", "~").glob(".gemini/tmp/*/chats"))
+
+
+DESCRIPTOR = Descriptor(
+    name="gemini",
+    title="Gemini CLI",
+    locations=locations,
+    lines=(Reader,),
+    documents=(Document(document.opens_with(b'"sessionId"', b'"projectHash"'), document.read_with(Reader)),),
+    always=("final_output", "edits"),
+    sometimes=("start",),
+)

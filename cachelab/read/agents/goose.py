@@ -1,0 +1,125 @@
+"""Goose, whose database has a ledger of requests."""
+
+import os
+import sqlite3
+from collections import defaultdict, deque
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from cachelab.model.log import MAX_MILLIS, Count, Dollars, Log
+from cachelab.read import database
+from cachelab.read.chain import Chain, Tokens, only_totals
+from cachelab.read.database import Database, columns
+from cachelab.read.decode import unreadable_values
+from cachelab.read.descriptor import Descriptor, folder
+
+_LAST_SECOND = MAX_MILLIS // 1000
+
+
+class Session(Struct):
+    id: str | None = None
+    working_dir: str | None = None
+    provider_name: str | None = None
+    parent_session_id: str | None = None
+    accumulated_input_tokens: Count | None = None
+    accumulated_cache_read_tokens: Count | None = None
+    accumulated_cache_write_tokens: Count | None = None
+    accumulated_output_tokens: Count | None = None
+
+    def totals(self) -> Tokens:
+        read, write = self.accumulated_cache_read_tokens, self.accumulated_cache_write_tokens
+        tokens = Tokens.of_prompt(self.accumulated_input_tokens, read or 0, write or 0, self.accumulated_output_tokens)
+        return tokens._replace(cache_read=read, cache_write=write)
+
+
+class Row(Struct):
+    session_id: str | None = None
+    created_timestamp: Annotated[int, Meta(ge=0, le=_LAST_SECOND)] | None = None
+    model: str | None = None
+    input_tokens: Count | None = None
+    cache_read_tokens: Count | None = 0  # Null where the provider reports no caching.
+    cache_write_tokens: Count | None = 0
+    output_tokens: Count | None = None
+    cost: Dollars | None = None
+    cost_source: str | None = None
+    is_compaction: int | None = 0
+
+
+Inputs = deque[tuple[int, int, bool]]  # A message's rowid, its second, and whether it is a tool's result.
+
+
+def _read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
+    sessions = {each.id: (line, each) for line, each, _ in database.rows(connection, "sessions", Session)}
+    inputs, chains = _inputs(connection), dict[str | None, Chain]()
+    for line, row, bad in database.rows(connection, "usage_ledger", Row):
+        _, session = sessions.get(row.session_id, (None, Session(row.session_id)))
+        if row.session_id not in chains:
+            chains[row.session_id] = Chain(_log(session))
+        chain = chains[row.session_id]
+        if bad:
+            chain.log.problems.append(unreadable_values(line, bad))
+        _add(chain, line, row, session, inputs[row.session_id])
+    logs = [chain.log for chain in chains.values()]
+    for name, (line, session) in sessions.items():
+        if name not in chains and session.accumulated_input_tokens:
+            logs.append(log := _log(session))
+            log.problems.append(only_totals(line, session.totals()))
+    return logs
+
+
+def _log(session: Session) -> Log:
+    parent = session.parent_session_id or None
+    return Log("goose", session.id or "unnamed", session.working_dir, parent, subagent=parent is not None)
+
+
+def _inputs(connection: sqlite3.Connection) -> defaultdict[str | None, Inputs]:
+    """Return when each session's model got input. SQLite looks into the text, so that it never reaches us."""
+    inputs: defaultdict[str | None, Inputs] = defaultdict(deque)
+    if {"session_id", "role", "content_json", "created_timestamp"} <= columns(connection, "messages"):
+        query = """SELECT session_id, rowid, created_timestamp, instr(content_json, '"toolResponse"') FROM messages
+            WHERE role = 'user' AND typeof(created_timestamp) = 'integer' AND created_timestamp BETWEEN 0 AND ?
+            ORDER BY created_timestamp, rowid"""
+        for session, rowid, second, is_result in connection.execute(query, [_LAST_SECOND]):
+            inputs[session].append((rowid, second, bool(is_result)))
+    return inputs
+
+
+def _add(chain: Chain, line: int, row: Row, session: Session, inputs: Inputs) -> None:
+    tokens = Tokens.of_prompt(row.input_tokens, row.cache_read_tokens, row.cache_write_tokens, row.output_tokens)
+    if row.cost_source == "carried_forward":
+        chain.log.problems.append(only_totals(line, tokens))
+        return
+    while inputs and inputs[0][1] < (row.created_timestamp or 0):
+        rowid, second, is_result = inputs.popleft()
+        chain.add(rowid, "tool_result" if is_result else "user", second * 1000, f"M{rowid}")
+    entry = chain.add_request(line, row.created_timestamp and row.created_timestamp * 1000, tokens)
+    entry.provider, entry.model, entry.total_cost = session.provider_name, row.model, row.cost or None
+    chain.log.started = chain.log.entries[0].time
+    if row.is_compaction:
+        entry.type = entry.kind = "compaction"
+
+
+def _recognises(connection: sqlite3.Connection, tables: set[str]) -> bool:
+    return "usage_ledger" in tables or "accumulated_input_tokens" in columns(connection, "sessions")
+
+
+def locations() -> list[Path]:
+    """Return where the database is on each system."""
+    if root := os.environ.get("GOOSE_PATH_ROOT"):
+        folders = [Path(root).expanduser() / "data"]
+    else:
+        windows = folder("APPDATA", "~/AppData/Roaming") / "Block/goose"
+        folders = [folder("XDG_DATA_HOME", "~/.local/share") / "goose", windows, windows / "data"]
+    return [each / "sessions/sessions.db" for each in folders]
+
+
+DESCRIPTOR = Descriptor(
+    name="goose",
+    title="Goose",
+    locations=locations,
+    databases=(Database(lambda tables: "sessions" in tables, _read, _recognises),),
+    always=("final_output", "side_calls"),
+    sometimes=("start", "cost", "writes"),
+)

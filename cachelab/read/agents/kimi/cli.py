@@ -1,0 +1,114 @@
+"""Kimi CLI's `wire.jsonl`."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from cachelab.model.log import Count, Log, Seconds
+from cachelab.model.vocabulary import Type
+from cachelab.read import beside
+from cachelab.read.chain import Chain, ChainReader, Tokens
+
+_TYPES: dict[str, Type] = {"TurnBegin": "user", "ToolResult": "tool_result", "CompactionEnd": "compaction"}
+_EVENTS = {"StepInterrupted": "interruption", "SteerInput": "queued_message", "StepRetry": "api_error"}
+
+
+class Usage(Struct, gc=False):
+    input_other: Count | None = None
+    input_cache_read: Count | None = 0
+    input_cache_creation: Count | None = 0
+    output: Count | None = None
+
+
+class Payload(Struct, gc=False):
+    token_usage: Usage | None = None
+    message_id: str | None = None
+    max_context_tokens: Count | None = None
+    agent_id: str | None = None
+    task_tool_call_id: str | None = None  # What older versions name a subagent by.
+    event: "Message | None" = None
+
+
+class Message(Struct, gc=False):
+    type: str | None = None
+    payload: Payload | None = None
+
+
+class Line(Struct, gc=False):
+    type: str | None = None
+    timestamp: Seconds | None = None
+    message: Message | None = None
+
+
+class WorkDir(Struct):
+    path: str | None = None
+
+
+class Settings(Struct):
+    work_dirs: list[WorkDir] | None = None
+
+
+class Reader(ChainReader[Line]):
+    """Read a session or a subagent. What a session repeats of its subagents stands in for their own logs."""
+
+    agent = "kimi"
+    shape = Line
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file)
+        log, session = self.log, Path(file).parent
+        if session.parent.name == "subagents":
+            name, session = session.name, session.parent.parent
+            log.session_id, log.parent_session, log.subagent = f"{name}@{session.name}", session.name, True
+        elif log.session_id == "wire":
+            log.session_id = session.name or "wire"
+        if (sessions := session.parent.parent).name == "sessions":
+            folders = beside.record(log, sessions.with_name("kimi.json"), Settings).work_dirs or ()
+            log.project = next((each.path for each in folders if _md5(each.path or "") == session.parent.name), None)
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        message = record.get("message")
+        is_event = "timestamp" in record and isinstance(message, dict) and {"type", "payload"} <= message.keys()
+        return is_event or (record.get("type") == "metadata" and "protocol_version" in record)
+
+    def add(self, record: Line) -> None:
+        if record.type == "metadata":
+            return
+        time = None if record.timestamp is None else round(record.timestamp * 1000)
+        self.log.started = self.log.started or time
+        chain, message = self.main, record.message or Message()
+        while message.payload and message.payload.event:
+            chain = self.chain(message.payload.agent_id or message.payload.task_tool_call_id or "subagent")
+            message = message.payload.event
+        if message.payload and message.payload.token_usage:
+            self._add_request(chain, time, message.payload, message.payload.token_usage)
+        elif message.type is None:
+            self.lose_unknown()
+        elif message.type == "StepBegin":
+            chain.ready = time
+        elif message.type in _TYPES:
+            chain.add(self.line, _TYPES[message.type], time)
+        elif message.type in _EVENTS:
+            chain.note(_EVENTS[message.type])
+
+    def _add_request(self, chain: Chain, time: int | None, payload: Payload, usage: Usage) -> None:
+        tokens = Tokens(usage.input_other, usage.input_cache_read, usage.input_cache_creation, usage.output)
+        # A subagent's request has a slightly later time in its parent's log.
+        is_subagent = chain is not self.main or self.log.subagent
+        moment = (self.log.parent_session or self.log.session_id) if is_subagent else time
+        key = f"{payload.message_id or moment}:{tokens.key()}"
+        if not self.is_repeat(key if payload.message_id else f"{time}:{key}"):
+            entry = chain.add_request(self.line, time, tokens)
+            entry.request_key, entry.context_window = key, payload.max_context_tokens
+
+    def logs(self) -> list[Log]:
+        main, *subagents = super().logs()
+        return [main, *(replace(log, stand_in=True) for log in subagents)]
+
+
+def _md5(text: str) -> str:
+    return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()

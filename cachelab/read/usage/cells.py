@@ -1,0 +1,88 @@
+"""Turn the cells of a file's rows into values. What could be read in two ways becomes null, never a guess."""
+
+from typing import Any
+
+import polars as pl
+
+from cachelab.model.log import MAX_COUNT, MAX_MILLIS
+
+_LAST_SECOND = MAX_MILLIS // 1000
+_FIRST_SECOND = 100_000_000  # In 1973. A smaller number is more likely a spreadsheet's count of days.
+_ISO = r"^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?:\d\d))?"
+_DOTTED = r"^(\d\d?)\.(\d\d?)\.(\d{4})"  # Everywhere that writes dots puts the day first.
+_FORMATS = ("%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
+_NESTED = "\n"  # Stands for a list or an object, whose content we never keep.
+AMBIGUOUS_DATE = r"^\d\d?[/-]\d\d?[/-]\d{2,4}\b"
+
+
+def as_frame(columns: list[str], rows: list[dict[str, Any]]) -> pl.DataFrame:
+    """Make a column of whole numbers, of numbers or of truth values where every cell is one, and else of text."""
+    return pl.DataFrame([_column(name, [row.get(name) for row in rows]) for name in dict.fromkeys(columns)])
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    name = name.encode(errors="replace").decode()
+    text = pl.Series(name, [None if value is None else _text(value) for value in values], pl.String)
+    if text.null_count() == len(text):
+        return text
+    if text.str.to_lowercase().is_in(["true", "false"]).all():
+        return text.str.to_lowercase() == "true"
+    for dtype in (pl.Int64, pl.Float64):
+        numbers = text.cast(dtype, strict=False)
+        if numbers.cast(pl.String).eq_missing(text).all():
+            return numbers
+    return text
+
+
+def _text(value: Any) -> str:
+    return _NESTED if isinstance(value, list | dict) else str(value).encode(errors="replace").decode()
+
+
+def is_plain(dtype: pl.DataType) -> bool:
+    """Tell whether values of a type can be written as text."""
+    return not (dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration))
+
+
+def label(column: pl.Series) -> pl.Series:
+    """Read text."""
+    if not is_plain(column.dtype):
+        return pl.Series(dtype=pl.String).clear(len(column))
+    return column.cast(pl.String).replace(_NESTED, None)
+
+
+def count(column: pl.Series) -> pl.Series:
+    """Read whole numbers. `9.000` and `9,000` are 9 to some and 9000 to others."""
+    if column.dtype == pl.String:
+        return _within(column.str.extract(r"^(\d+)(?:[.,]00?)?$").cast(pl.Int64, strict=False), MAX_COUNT)
+    number = _number(column)
+    whole = column.cast(pl.Int64, strict=False) if column.dtype.is_numeric() else number.cast(pl.Int64)
+    return _within(pl.select(pl.when(whole.cast(pl.Float64) == number).then(whole)).to_series(), MAX_COUNT)
+
+
+def dollars(column: pl.Series) -> pl.Series:
+    """Read amounts, which may have a dollar sign or a decimal comma."""
+    if column.dtype == pl.String:
+        column = column.str.strip_chars("$ ").str.replace(r"^(\d+),(\d+)$", "${1}.${2}").cast(pl.Float64, strict=False)
+    return _within(_number(column), 1e12)
+
+
+def time(column: pl.Series) -> pl.Series:
+    """Read times as epoch milliseconds. One without a zone is in UTC, and a number is seconds or milliseconds."""
+    if column.dtype in (pl.Datetime, pl.Date):
+        return _within(column.cast(pl.Datetime("ms", "UTC")).dt.epoch("ms"), MAX_MILLIS)
+    text = column if column.dtype == pl.String else pl.Series(dtype=pl.String).clear(len(column))
+    number = pl.lit(text.cast(pl.Float64, strict=False) if column.dtype == pl.String else _number(column))
+    of_number = pl.when(number > _LAST_SECOND).then(number).when(number >= _FIRST_SECOND).then(number * 1000)
+    plain = pl.lit(text).str.replace(_DOTTED, "${3}-${2}-${1}").str.replace(_ISO, "${1}-${2}-${3} ${4}")
+    plain = plain.str.strip_chars().str.replace(r" ?(Z|UTC)$", "+00:00")
+    of_text = (plain.str.to_datetime(each, time_unit="ms", time_zone="UTC", strict=False) for each in _FORMATS)
+    millis = pl.coalesce(*(each.dt.epoch("ms") for each in of_text), of_number.round().cast(pl.Int64, strict=False))
+    return _within(pl.select(millis).to_series(), MAX_MILLIS)
+
+
+def _number(column: pl.Series) -> pl.Series:
+    return column.cast(pl.Float64) if column.dtype.is_numeric() else pl.Series(dtype=pl.Float64).clear(len(column))
+
+
+def _within(numbers: pl.Series, most: float) -> pl.Series:
+    return pl.select(pl.when(numbers.is_between(0, most)).then(numbers)).to_series()

@@ -1,0 +1,235 @@
+"""The responses of the providers' APIs as programs save them, and the results of batches."""
+
+from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, get_args
+
+from msgspec import Struct, field
+
+from cachelab.model.log import Count, Duration, Entry, Log, Seconds
+from cachelab.model.vocabulary import ReportedCause
+from cachelab.read.chain import Tokens
+from cachelab.read.database import utc_millis
+from cachelab.read.descriptor import Descriptor
+from cachelab.read.usage.calls import Call, CallReader, moment, sessions
+from cachelab.read.usage.providers import GeminiUsage, Usage, WireGeminiUsage
+
+_CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
+_OPENAI = ("chat.completion", "chat.completion.chunk", "response")
+
+
+class Named(Struct, gc=False):
+    id: str | None = None
+    type: str | None = None
+
+
+class Diagnostics(Struct, gc=False):
+    cache_miss_reason: Named | None = None
+    reason: str | None = None
+
+
+class Headers(Struct, gc=False):
+    date: str | None = None
+
+
+class Http(Struct, gc=False):
+    headers: Headers | None = None
+    boto_headers: Headers | None = field(default=None, name="HTTPHeaders")
+    request_id: str | None = field(default=None, name="RequestId")
+
+    def time(self) -> int | None:
+        with suppress(ValueError, OverflowError):
+            return utc_millis(parsedate_to_datetime((self.headers or self.boto_headers or Headers()).date or ""))
+        return None
+
+
+class Metrics(Struct, rename="camel", gc=False):
+    latency_ms: Duration | None = None
+
+
+class Body(Struct, gc=False):
+    """A response of any provider, or a line of a batch's results, which holds one."""
+
+    id: str | None = None
+    type: str | None = None
+    object: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    diagnostics: Diagnostics | None = None
+    # What a user can add to a response.
+    session_id: str | int | None = None
+    time: datetime | Seconds | None = None
+    # OpenAI
+    created: Seconds | None = None
+    created_at: Seconds | None = None
+    service_tier: str | None = None
+    status: str | None = None
+    conversation: Named | str | None = None
+    previous_response_id: str | None = None
+    prompt_cache_diagnostics: Diagnostics | None = None
+    # Gemini, from its Python SDK and on the wire
+    usage_metadata: GeminiUsage | None = None
+    model_version: str | None = None
+    response_id: str | None = None
+    create_time: datetime | None = None
+    sdk_http_response: Http | None = None
+    wire_usage: WireGeminiUsage | None = field(default=None, name="usageMetadata")
+    wire_model: str | None = field(default=None, name="modelVersion")
+    wire_id: str | None = field(default=None, name="responseId")
+    wire_time: datetime | None = field(default=None, name="createTime")
+    wire_http: Http | None = field(default=None, name="sdkHttpResponse")
+    # Bedrock
+    stop_reason: str | None = field(default=None, name="stopReason")
+    model_id: str | None = field(default=None, name="modelId")
+    boto: Http | None = field(default=None, name="ResponseMetadata")
+    metrics: Metrics | None = None
+    # Batches
+    custom_id: str | None = None
+    result: "Result | None" = None
+    response: "Result | None" = None
+    error: Any = None
+
+
+class Result(Struct, gc=False):
+    type: str | None = None
+    message: Body | None = None
+    status_code: Count | None = None
+    body: Body | None = None
+
+
+class Reader(CallReader[Body]):
+    """Read responses of any mix of providers."""
+
+    agent = "api"
+    shape = Body
+
+    def __init__(self, file: str) -> None:
+        super().__init__(file)
+        self._previous: dict[str, str] = {}  # The response that each goes on from.
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        usage = record.get("usage")
+        return (
+            (record.get("type") == "message" and isinstance(usage, dict) and "input_tokens" in usage)
+            or record.get("object") in _OPENAI
+            or "usageMetadata" in record
+            or ("usage_metadata" in record and "candidates" in record)
+            or ("stopReason" in record and isinstance(usage, dict) and "inputTokens" in usage)
+            or ("custom_id" in record and ("result" in record or "response" in record))
+        )
+
+    def add(self, record: Body) -> None:
+        outcome = record.result or record.response or Result()
+        if record.custom_id is None and outcome == Result():
+            self._add_body(record, record, None)
+        elif outcome.type == "succeeded" or outcome.status_code == 200:
+            self._add_body(outcome.message or outcome.body or Body(), record, "batch")
+        elif outcome.message or (outcome.body and outcome.body.usage):
+            self.lose_unknown()
+
+    def _add_body(self, body: Body, line: Body, tier: str | None) -> None:
+        named = body.conversation.id if isinstance(body.conversation, Named) else body.conversation
+        for entry in self._entries(body):
+            entry.tier = tier or entry.tier
+            if line.time is not None:
+                entry.time = entry.start = moment(line.time)
+            self.keep(entry, named if line.session_id is None else str(line.session_id))
+
+    def _entries(self, body: Body) -> list[Entry]:
+        if gemini := body.usage_metadata or body.wire_usage:
+            return [self._of_gemini(body, gemini)]
+        usage = body.usage
+        if usage is None:
+            self._report_no_usage(body)
+            return []
+        if body.stop_reason or usage.uncached is not None:
+            return [self._of_bedrock(body, usage)]
+        if body.object or usage.prompt_tokens is not None or usage.input_tokens_details:
+            return [self._of_openai(body, usage)]
+        # With several calls behind a response, its own counts leave out those for a compaction or another model.
+        calls = usage.iterations if usage.iterations and len(usage.iterations) > 1 else [usage]
+        return [self._of_anthropic(body, usage, call, number) for number, call in enumerate(calls)]
+
+    def _report_no_usage(self, body: Body) -> None:
+        is_unfinished = body.status in ("queued", "in_progress", "failed") or body.object == "chat.completion.chunk"
+        if not (is_unfinished or body.error or body.type == "error"):
+            self.report("no_usage", "A response has no usage", "Did not count it")
+            self.lost_lines += 1
+
+    def _entry(self, key: str | None, tokens: Tokens, usage: Usage, start: int | None, end: int | None = None) -> Entry:
+        entry = self.request(key, tokens, start, end)
+        entry.cache_write_1h, entry.reasoning = usage.one_hour_writes(), usage.reasoning()
+        return entry
+
+    def _of_anthropic(self, body: Body, usage: Usage, call: Usage, number: int) -> Entry:
+        entry = self._entry(f"{body.id}.{number}" if body.id and number else body.id, call.of_anthropic(), call, None)
+        entry.model = call.model or body.model
+        entry.provider = "anthropic" if "claude" in (entry.model or "") else None
+        entry.speed, entry.tier, entry.region = usage.speed, usage.service_tier, usage.inference_geo
+        if call.type == "compaction":
+            entry.type = entry.kind = "compaction"
+        elif call.type not in (None, "message", "fallback_message"):
+            entry.type = entry.kind = "usage"
+        if usage.server_tool_use and number == 0:
+            entry.web_searches = usage.server_tool_use.web_search_requests
+        if body.diagnostics and body.diagnostics.cache_miss_reason and number == 0:
+            entry.reported_cause = _CAUSES.get(body.diagnostics.cache_miss_reason.type)
+        return entry
+
+    def _of_openai(self, body: Body, usage: Usage) -> Entry:
+        entry = self._entry(body.id, usage.of_openai(), usage, moment(body.created or body.created_at))
+        entry.model, entry.tier = body.model, body.service_tier
+        if (body.id or "").startswith("gen-"):  # Many providers copy the shape, so it alone names none.
+            entry.provider, entry.total_cost = "openrouter", None if usage.is_byok else usage.cost
+        elif usage.prompt_cache_hit_tokens is not None:
+            entry.provider = "deepseek"
+        if body.prompt_cache_diagnostics:
+            entry.reported_cause = _CAUSES.get(body.prompt_cache_diagnostics.reason)
+        if body.id and body.previous_response_id:
+            self._previous[body.id] = body.previous_response_id
+        return entry
+
+    def _of_gemini(self, body: Body, usage: GeminiUsage) -> Entry:
+        end = (body.sdk_http_response or body.wire_http or Http()).time()
+        start = utc_millis(body.create_time or body.wire_time)
+        entry = self.request(body.response_id or body.wire_id, usage.tokens(), start, end)
+        entry.provider, entry.model = "google", body.model_version or body.wire_model
+        entry.reasoning = usage.thoughts_token_count
+        return entry
+
+    def _of_bedrock(self, body: Body, usage: Usage) -> Entry:
+        http, latency = body.boto or Http(), body.metrics and body.metrics.latency_ms
+        end = http.time()
+        start = max(0, end - round(latency)) if end and latency else None
+        entry = self._entry(http.request_id, usage.of_bedrock(), usage, start, end)
+        entry.provider, entry.model = "amazon-bedrock", body.model_id or body.model
+        return entry
+
+    def logs(self) -> list[Log]:
+        """A chain of responses is a conversation, which has the name of its first."""
+        roots: dict[str, str] = {}
+        for name in self._previous:
+            path = {name: None}
+            while name not in roots and name in self._previous and self._previous[name] not in path:
+                path[name := self._previous[name]] = None
+            roots |= dict.fromkeys(path, roots.get(name, name))
+        calls = [Call(entry, named or roots.get(entry.entry_id)) for entry, named in self.calls.values()]
+        logs = sessions(self.log, calls)
+        for log in logs:
+            earlier: set[str] = set()
+            for entry in log.entries:  # Two responses that go on from the same one are branches.
+                if (previous := self._previous.get(entry.entry_id)) in earlier:
+                    entry.parent_id = previous
+                earlier.add(entry.entry_id)
+        return self.with_problems(logs)
+
+
+DESCRIPTOR = Descriptor(
+    name="api",
+    title="API responses",
+    lines=(Reader,),
+    always=("final_output",),
+    sometimes=("start", "cost", "writes", "one_hour_writes", "side_calls", "miss_reason"),
+)
