@@ -18,6 +18,7 @@ from cachelab.text import headline
 if TYPE_CHECKING:
     import altair as alt
 
+Kind = Literal["daily", "causes", "reuse", "spend", "context", "compare"]
 FindingLike = pl.DataFrame | Mapping[str, Any] | tuple[Any, ...] | str
 
 
@@ -28,7 +29,7 @@ class History:
 
     >>> import cachelab
     >>> cachelab.demo().summary(by="agent")["agent"].to_list()
-    ['pi']
+    ['claude', 'codex', 'pi']
     """
 
     def __init__(self, selection: Selection) -> None:
@@ -101,8 +102,9 @@ class History:
 
     @property
     def simulated(self) -> bool:
-        """Whether the simulator wrote any of the sessions."""
-        return bool(self._selection.active.layout.tables.logs["simulated"].any())
+        """Whether the simulator wrote all of the sessions. The column `sessions.simulated` tells each apart."""
+        logs = self._selection.logs if self._selection.logs.height else self._selection.active.layout.logs
+        return bool(logs["simulated"].all())
 
     def filter(self, *predicates: pl.Expr, **equal: Any) -> "History":
         """Keep the requests that pass, as Polars' own `filter` does on the columns of `requests`.
@@ -122,8 +124,8 @@ class History:
 
         Args:
             by: One or more of day, week, month, hour, block, session, project, label, agent, role, version,
-                provider, model, base_model, variant, turn, kind, cause, break_at and trigger; or `[]` for one grand
-                total. By the last three, only misses are counted.
+                provider, model, base_model, variant, turn, kind, cause, break_at and trigger; a further column of your
+                own rows; or `[]` for one grand total. By the last three, only misses are counted.
 
         A sum is null where a part of it is unknown; the `known_` columns then give the rest.
 
@@ -228,36 +230,54 @@ class History:
     def _branch(self, session_id: str, leaf_id: str | None = None) -> Session:
         return Session(History(self._selection.branch(session_id, leaf_id)))
 
-    def chart(self, kind: Literal["daily", "causes", "reuse"] = "daily") -> "alt.TopLevelMixin":
-        """Draw hit rate and miss cost by day, miss cost by cause, or the share reused against idle time."""
-        from cachelab.charts import history as charts
+    def chart(self, kind: Kind = "daily", **compared: Any) -> "alt.TopLevelMixin":
+        """Draw the requests as an Altair chart.
 
-        drawings: dict[str, Any] = {
-            "daily": lambda: charts.daily_chart(self.summary("day"), simulated=self.simulated),
-            "causes": lambda: charts.cause_chart(self.summary("cause"), simulated=self.simulated),
-            "reuse": lambda: charts.reuse_chart(self.requests, simulated=self.simulated),
-        }
-        if kind not in list(drawings):
-            raise CachelabError(f"Unknown chart {kind!r}. Choose from {', '.join(drawings)}.")
-        chart: alt.TopLevelMixin = drawings[kind]()
-        return chart
+        Args:
+            kind: `daily` shows hit rate and miss cost by day, `causes` miss cost by cause, `reuse` the share reused
+                against idle time, `spend` the parts of the cost, `context` cost against prompt size, and `compare`
+                the result of `compare`.
+            compared: For `compare`, the arguments of that method.
+
+        >>> import cachelab
+        >>> cachelab.demo().chart("compare", at="2026-04-16").title.text
+        'Before and after (simulated)'
+        """
+        from cachelab.charts.display import as_altair
+        from cachelab.report.figures import figure
+
+        return as_altair(figure(self, kind, **compared))
 
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write one offline page (`.html`), or the daily chart (`.svg`, `.png`).
 
-        With `anonymous`, project names and paths are left out.
+        With `anonymous`, projects, labels, sessions and files get pseudonyms such as "Project A".
+
+        >>> import cachelab
+        >>> cachelab.demo().save("report.html", anonymous=True).name
+        'report.html'
         """
         from cachelab.report.export import save
         from cachelab.report.history import page
 
-        cache = self._selection.enrichment.options.cache
-        return save(path, lambda: page(self, anonymous=anonymous), self.chart, cache=cache)
+        shown = History(self._selection.anonymous()) if anonymous else self
+        return save(path, lambda: page(shown), shown.chart, cache=self._selection.enrichment.options.cache)
 
     def archive(self, folder: str | os.PathLike[str]) -> int:
-        """Keep every loaded session as Parquet that `load` opens, and return how many were new or had grown."""
+        """Keep sessions as Parquet that `load` opens, and return how many were new or had grown.
+
+        Each session in `sessions` is kept whole, whichever of its requests are selected.
+
+        >>> import cachelab
+        >>> history = cachelab.demo().filter(agent="pi")
+        >>> history.archive("kept") == history.sessions.height == cachelab.load("kept").sessions.height
+        True
+        """
         from cachelab.store.archive import archive
 
-        return archive(self._selection.active.layout.tables, self._selection.enrichment.options.table, folder)
+        tables = self._selection.active.layout.tables
+        logs = self._selection.of_sessions(tables.logs)["log"].to_list()
+        return archive(tables.only(*logs), self._selection.enrichment.options.table, folder)
 
     def __repr__(self) -> str:
         covered = self._selection.logs.select("agent_title", "simulated").to_dicts()

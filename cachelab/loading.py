@@ -173,11 +173,11 @@ def _options(
     return {"since": start, "until": end, "zone": zone, "miss_threshold": miss_threshold, "max_ancestry": max_ancestry}
 
 
-def from_logs(file: str, logs: list[Log], prices: Prices = None) -> "History":
-    """Analyse logs that are already read."""
+def from_logs(logs: list[tuple[str, Log]], prices: Prices = None) -> "History":
+    """Analyse logs that are already read, each given with its file."""
     from cachelab.read.batch import unpacked
 
-    return _history(unpacked(*pack([FileResult(file, logs)])), PriceTable(prices), [file])
+    return _history(unpacked(*pack(FileResult(file, [log]) for file, log in logs)), PriceTable(prices), [])
 
 
 def _history(

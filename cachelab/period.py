@@ -24,7 +24,7 @@ _UNITS = {
 _MONTHS = {"mo": 1, "month": 1, "months": 1, "y": 12, "year": 12, "years": 12}
 _SPAN = re.compile(r"(?:last )?(\d+(?:\.\d+)?) ?([a-z]+)(?: ago)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)([ t].+)?)?")
-_YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?([-/.](\d\d|\d{4}))?([ t].+)?")
+_YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?([-/.](\d\d|\d{4}))?([ t]\d.*)?")
 
 
 def zone(tz: str | tzinfo | None) -> tzinfo | None:

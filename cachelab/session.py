@@ -162,13 +162,14 @@ class Session:
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write the Cache view as one offline page (`.html`), or the trend (`.svg`, `.png`).
 
-        With `anonymous`, project names and paths are left out.
+        With `anonymous`, its project, label, id and file get pseudonyms such as "Project A".
         """
         from cachelab.report.export import save
         from cachelab.report.session import page
 
-        cache = self._history._selection.enrichment.options.cache
-        return save(path, lambda: page(self, anonymous=anonymous), self.chart, cache=cache)
+        selection = self._history._selection
+        shown = Session(type(self._history)(selection.anonymous())) if anonymous else self
+        return save(path, lambda: page(shown), shown.chart, cache=selection.enrichment.options.cache)
 
     def __repr__(self) -> str:
         return headline.of_session(self._history)

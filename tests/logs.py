@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import cachelab
+from cachelab.loading import from_logs
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 # A dollar per thousand input tokens, so that costs can be checked by eye.
@@ -123,3 +124,8 @@ class RunningLog(PiLog):
         self.respond(*counts, **fields)
         self.holding = False
         return encoded(self.lines[-1]).encode()
+
+
+def of_logs(logs, prices=None):
+    """Analyse logs that were made as a reader would make them."""
+    return from_logs([("log", log) for log in logs], prices)

@@ -123,7 +123,8 @@ print("started")
 cachelab.simulate.write("logs")
 cachelab.read.parallel._WORTH_PROCESSES = 0
 before_threads, after_threads = (cachelab.load("logs", cache=False).requests for _ in range(2))
-print(before_threads.equals(after_threads) and after_threads.equals(cachelab.demo().requests), "loky" in sys.modules)
+as_demo = after_threads.drop("file").equals(cachelab.demo().requests.drop("file"))
+print(before_threads.equals(after_threads) and as_demo, "loky" in sys.modules)
 """
     assert python(code) == "started\nTrue True"
 

@@ -16,14 +16,14 @@ class Active:
     """The active branch of every session, or one branch of the session numbered `log`."""
 
     def __init__(self, enrichment: Enrichment, log: int | None = None, leaf_id: str | None = None) -> None:
-        self._enrichment, self._log = enrichment, log
+        self._enrichment, self._log, self.leaf_id = enrichment, log, leaf_id
         self.layout = enrichment.layout
         if log is not None:
             self.layout = Layout(enrichment.tables.only(log), enrichment.options.max_ancestry, leaf_id)
 
     @cached_property
     def _records(self) -> pl.DataFrame:
-        priced = self._enrichment.priced
+        priced = self._enrichment.priced.with_columns(copied=self._enrichment.copies)
         if self._log is not None:
             priced = priced.filter(log=self._log).with_columns(self.layout.usage["log"])
         return records.records(priced.with_columns(*self.layout.placed))

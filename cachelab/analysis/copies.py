@@ -64,7 +64,7 @@ def _of_stand_ins(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
 
 
 def _of_telemetry(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
-    """Telemetry repeats a transcript's request under its request id or, where one lacks that, its session and prompt."""
+    """Telemetry repeats a transcript's request under its request id, or else with the same session and prompt."""
     if not logs["telemetry"].any():
         return rows.clear().select("index", original="log")
     is_part = pl.col("subagent") | ~pl.col("conversation")

@@ -13,6 +13,7 @@ from cachelab.analysis.active import Active
 from cachelab.analysis.enrich import Enrichment
 from cachelab.analysis.findings import Found, findings
 from cachelab.analysis.leaves import leaves
+from cachelab.analysis.pseudonyms import Anonymous
 from cachelab.errors import CachelabError
 from cachelab.model import schemas
 from cachelab.model.schemas import checked, dtypes
@@ -42,6 +43,14 @@ class Selection:
         kept = self.rows["index"].filter(filters.chosen(self.requests, predicates, equal))
         words = self.scope.filters + filters.described(predicates, equal)
         return replace(self, kept=kept, scope=replace(self.scope, filters=words)) if words else self
+
+    def anonymous(self) -> "Selection":
+        """Select the same requests under pseudonyms."""
+        enrichment = Anonymous(self.enrichment)
+        scope = replace(self.scope, filters=("a filter holds",) if self.scope.filters else ())
+        return replace(
+            self, enrichment=enrichment, active=Active(enrichment, self.log, self.active.leaf_id), scope=scope
+        )
 
     def of_sessions(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Under a filter, leave out the rows of the sessions that have no selected request."""

@@ -76,8 +76,9 @@ def as_altair(spec: Spec) -> Layers | Column:
     """Make a chart of a specification with layers or panels. `from_dict` would take seconds to check every row."""
     whole = {name: value for name, value in spec.items() if name not in ("layer", "vconcat", "params")}
     if "vconcat" in spec:
-        selections = [alt.TopLevelSelectionParameter(**param) for param in spec["params"]]
-        return Column(vconcat=[_panel(panel) for panel in spec["vconcat"]], params=selections, **whole)
+        if "params" in spec:
+            whole["params"] = [alt.TopLevelSelectionParameter(**param) for param in spec["params"]]
+        return Column(vconcat=[_panel(panel) for panel in spec["vconcat"]], **whole)
     return Layers(layer=[_layer(layer) for layer in spec["layer"]], **whole)
 
 
@@ -86,7 +87,8 @@ def _panel(spec: Spec) -> Layers | Column | alt.Chart:
 
 
 def _layer(spec: Spec) -> alt.Chart:
-    return alt.Chart(**spec | {"encoding": alt.FacetedEncoding(**spec["encoding"])})
+    typed: Spec = spec | {"encoding": alt.FacetedEncoding(**spec["encoding"])}
+    return alt.Chart(**typed)
 
 
 def _height(chart: Any) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from cachelab.text import labels
 from cachelab.text.labels import HIGH_FROM, MODERATE_FROM, marked
 
 Spec = dict[str, Any]  # Vega-Lite as plain values. A page needs no more, so it is spared Altair's slow import.
@@ -106,3 +107,33 @@ def no_responses(unavailable: str | None) -> str:
     if unavailable:
         return f"The branch is unavailable. {unavailable}"
     return "No conversational responses yet. The trend appears after a response is recorded."
+
+
+def loss(summary: pl.DataFrame) -> tuple[dict[str, Any], str]:
+    """Encode what misses lost, in dollars or else in tokens, and say what that leaves out."""
+    misses, unpriced = int(summary["misses"].sum()), int(summary["unpriced_misses"].sum())
+    if unpriced == misses:
+        caveat = "No miss is priced, so the bars show tokens." if misses else "No misses were found."
+        return quantity("missed_tokens", "Missed tokens", labelExpr=TOKENS), caveat
+    caveat = f" Partial sums: they leave out {labels.plural(unpriced, 'unpriced miss')}." if unpriced else ""
+    return quantity("known_miss_cost", "Miss cost", labelExpr=DOLLARS), f"Costs are list-price estimates.{caveat}"
+
+
+def partial(dollars: str, unpriced: str) -> pl.Expr:
+    """Word a sum of money, with the number of requests that it leaves out."""
+    money = worded(dollars, labels.money)
+    partial = (pl.col(unpriced) > 0) & pl.col(dollars).is_not_null()
+    return pl.when(partial).then(pl.format("{} (and {} unpriced)", money, unpriced)).otherwise(money)
+
+
+def bars(rows: pl.DataFrame, amount: Spec, details: list[dict[str, str]], heading: Any) -> Spec:
+    """Draw a bar under each row's `words`, in the order of the rows."""
+    y = {"field": "words", "type": "nominal", "sort": None, "axis": None}
+    bar = {"type": "bar", "color": VIOLET, "size": 12, "yOffset": 8}
+    words = TEXT | {"align": "left", "x": 0, "dy": -8, "limit": {"expr": "width"}}
+    layers = [
+        layer(bar, {"x": amount | {"axis": None}, "y": y, "tooltip": details}),
+        layer(words, {"y": y, "text": {"field": "words"}, "tooltip": details}),
+    ]
+    size = {"width": WIDTH, "height": 40 * rows.height, "view": {"stroke": None}}
+    return {"data": data(rows), "layer": layers, "title": heading, **size}

@@ -71,7 +71,8 @@ def _bars(slots: int) -> list[Spec]:
     ]
     band = parts.by_band(offset=60)
     tooltip = parts.tooltip(position="Response", entry_id="Entry", label="Hit rate", band="Band", epoch="Epoch")
-    bar = {"x": _x(slots, "left"), "x2": {"field": "right"}, "y": parts.percent("hit_rate", None), "y2": {"datum": 0}}
+    bar: dict[str, Any] = {"x": _x(slots, "left"), "x2": {"field": "right"}}
+    bar |= {"y": parts.percent("hit_rate", None), "y2": {"datum": 0}}
     bar |= {"color": band["color"], "tooltip": tooltip}
     symbol = {"type": "point", "filled": True, "opacity": 1, "size": 30 if crowded else 70, "yOffset": 13}
     return [

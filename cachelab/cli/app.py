@@ -2,13 +2,17 @@
 
 from cyclopts import App, CycloptsError
 
-from cachelab.cli import MISTAKE, commands, lab, live
+from cachelab.cli import MISTAKE, advice, commands, lab, live
 
 app = App(
     name="cachelab", help="See how well your coding agent's prompt cache works, where it broke, and what that cost."
 )
 for command in (
     commands.report,
+    advice.findings,
+    advice.spend,
+    advice.what_if,
+    advice.compare,
     commands.stats,
     commands.misses,
     commands.archive,

@@ -1,60 +1,62 @@
 """The commands that report on a history, and keep it."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from cachelab.cli.options import Flag, Loading
+from cachelab.cli import tables
+from cachelab.cli.options import Flag, Loading, Selecting, Several, keys
+from cachelab.cli.output import writer
 from cachelab.errors import CachelabError, NoLogsError
+from cachelab.text.headline import rate_scope
 from cachelab.text.labels import plural, rate
 
-_DEFAULTS = Loading()
-Keys = Annotated[list[str] | None, Parameter(negative=())]
+_DEFAULTS, _ALL = Loading(), Selecting()
 
 
 def report(
     *sources: str,
     output: Annotated[Path, Parameter(alias="-o")] = Path("cachelab.html"),
-    session: str | None = None,
     anonymous: Flag = False,
+    selecting: Selecting = _ALL,
     loading: Loading = _DEFAULTS,
 ) -> None:
-    """Write one offline page: what the cache cost, why, and each costly session's Cache view.
+    """Write one offline page: what to change, why, and in which sessions. With --session, that session's page.
 
     Parameters
     ----------
     sources
-        Logs, folders, globs, URLs or archives. By default, every agent's own folder, or else a simulated demo.
+        Logs, folders, globs, URLs or archives, each with LABEL= before it if you like.
+        By default, every agent's own folder, or else a simulated demo.
     output
         The page (.html), or its main chart (.svg, .png).
-    session
-        Report on the one session whose id starts like this.
     anonymous
-        Leave out project names and paths.
+        Give projects, labels, sessions and files pseudonyms such as "Project A".
     """
-    from cachelab.loading import demo
-
     try:
         history = loading.load(sources)
     except NoLogsError as error:
         if sources:
             raise
         print(f"{error.reason}\nThis report shows simulated logs instead.", file=sys.stderr)
-        history = demo()
+        history = loading.demo()
+    history = replace(selecting, session=None).of(history)
     alone = history.sessions["unavailable"].to_list() == [None] and not (loading.since or loading.until)
-    subject = history.session(session) if alone or session else history
+    subject = history.session(selecting.session) if alone or selecting.session else history
     path = subject.save(output, anonymous=anonymous)
     print(f"{subject!r}\nWrote {path}")
 
 
 def stats(
     *sources: str,
-    by: Keys = None,
+    by: Several = None,
     json: Flag = False,
     csv: Flag = False,
     fail_below: Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))] = None,
+    selecting: Selecting = _ALL,
     loading: Loading = _DEFAULTS,
 ) -> int:
     """Sum the requests by group: hit rate, tokens, cost and misses.
@@ -62,9 +64,11 @@ def stats(
     Parameters
     ----------
     sources
-        Logs, folders, globs, URLs or archives. By default, every agent's own folder.
+        Logs, folders, globs, URLs or archives, each with LABEL= before it if you like.
+        By default, every agent's own folder.
     by
-        day (the default), week, month, session, project, model, provider, agent, version, turn, kind or cause.
+        day (the default), week, month, hour, block, session, project, label, agent, role, version, provider, model,
+        base_model, variant, turn, kind, cause, break_at, trigger, or a further column of your own rows.
         Give several with commas.
     json
         Print a JSON list with every column.
@@ -73,12 +77,9 @@ def stats(
     fail_below
         Exit with 1 if the hit rate, in percent, is below this or unknown.
     """
-    from cachelab.cli import output
-    from cachelab.text.headline import rate_scope
-
-    write = output.writer(json, csv, output.summary_table)
-    history = loading.load(sources)
-    write(history.summary(_keys(by or ["day"])), history)
+    write = writer(json, csv, tables.summary)
+    history = selecting.of(loading.load(sources))
+    write(history.summary(keys(by or ["day"])), history)
     if fail_below is None:
         return 0
     total = history.summary([]).row(0, named=True)
@@ -88,13 +89,21 @@ def stats(
     return 1
 
 
-def misses(*sources: str, by: Keys = None, json: Flag = False, csv: Flag = False, loading: Loading = _DEFAULTS) -> None:
+def misses(
+    *sources: str,
+    by: Several = None,
+    json: Flag = False,
+    csv: Flag = False,
+    selecting: Selecting = _ALL,
+    loading: Loading = _DEFAULTS,
+) -> None:
     """List the requests that paid again for their prefix, costliest first, with cause and evidence.
 
     Parameters
     ----------
     sources
-        Logs, folders, globs, URLs or archives. By default, every agent's own folder.
+        Logs, folders, globs, URLs or archives, each with LABEL= before it if you like.
+        By default, every agent's own folder.
     by
         Sum them instead, by cause or by any keys that stats takes.
     json
@@ -102,20 +111,14 @@ def misses(*sources: str, by: Keys = None, json: Flag = False, csv: Flag = False
     csv
         Print CSV with every miss and column.
     """
-    from cachelab.cli import output
-
-    write = output.writer(json, csv, output.miss_summary_table if by else output.miss_table)
-    history = loading.load(sources)
-    frame = history.summary(_keys(by)).remove(misses=0) if by else history.misses
+    write = writer(json, csv, tables.miss_summary if by else tables.misses)
+    history = selecting.of(loading.load(sources))
+    frame = history.summary(keys(by)).remove(misses=0) if by else history.misses
     cost = "known_miss_cost" if by else "miss_cost"
     write(frame.sort(cost, "missed_tokens", descending=True, nulls_last=True, maintain_order=True), history)
 
 
-def _keys(by: list[str]) -> list[str]:
-    return [key.strip() for keys in by for key in keys.split(",")]
-
-
-def archive(folder: str, /, *sources: str, loading: Loading = _DEFAULTS) -> None:
+def archive(folder: str, /, *sources: str, selecting: Selecting = _ALL, loading: Loading = _DEFAULTS) -> None:
     """Keep sessions as Parquet, without prompt text, so that they outlive the logs. Run it again to add what is new.
 
     Parameters
@@ -123,9 +126,10 @@ def archive(folder: str, /, *sources: str, loading: Loading = _DEFAULTS) -> None
     folder
         The archive: a folder or URL, which several machines may share.
     sources
-        Logs, folders, globs, URLs or archives. By default, every agent's own folder.
+        Logs, folders, globs, URLs or archives, each with LABEL= before it if you like.
+        By default, every agent's own folder.
     """
     if loading.since or loading.until:
         raise CachelabError("An archive holds whole sessions, so it takes no --since or --until.")
-    added = loading.load(sources).archive(folder)
+    added = selecting.of(loading.load(sources)).archive(folder)
     print(f"Archived {plural(added, 'new or grown session')} in {folder}")

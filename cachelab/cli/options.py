@@ -4,20 +4,24 @@ import sys
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from cachelab.errors import CachelabError
-from cachelab.read.agents import AGENTS
 from cachelab.read.labelled import from_arguments
+from cachelab.read.registry import DESCRIPTORS
+from cachelab.text.labels import clean, plural
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from cachelab.history import History
 
 Flag = Annotated[bool, Parameter(negative=())]
-Agent = Annotated[str | None, Parameter(help=f"Read only this agent's logs: {', '.join(AGENTS)}.")]
-_MAX_PROBLEMS_SHOWN = 20
+Agent = Annotated[str | None, Parameter(help=f"Read only this agent's logs: {', '.join(DESCRIPTORS)}.")]
+Several = Annotated[list[str] | None, Parameter(negative=())]
+_MAX_OF_A_KIND = 5
 
 
 @Parameter(name="*", group="Loading")
@@ -28,7 +32,8 @@ class Loading:
     Parameters
     ----------
     since
-        Only requests from then on: a span such as 7d, 12h or 2w, or a date such as 2026-03-01.
+        Only requests from then on: a span such as 7d or 12h, a date such as 2026-03-01, a month such as 2026-03,
+        today, yesterday, "last week" or "last month".
     until
         Only requests before then. A date is included whole.
     tz
@@ -63,13 +68,79 @@ class Loading:
         with ExitStack() as stack:
             executor = stack.enter_context(_client(address)) if (address := options.pop("scheduler")) else None
             history = load(from_arguments(sources), executor=executor, **options)
-        problems = history.problems
-        shown = problems.head(_MAX_PROBLEMS_SHOWN).select("file", "line", "problem", "action")
-        for file, line, problem, action in shown.iter_rows():
-            print(f"{file}{f':{line}' if line else ''}: {problem}. {action}.", file=sys.stderr)
-        if (more := problems.height - _MAX_PROBLEMS_SHOWN) > 0:
-            print(f"And {more:,} more; cachelab.load().problems has them all.", file=sys.stderr)
+        _tell(history.problems)
         return history
+
+    def demo(self) -> "History":
+        """Load the simulated logs with the same options."""
+        from cachelab.loading import demo
+
+        return demo(**{name: value for name, value in asdict(self).items() if name not in ("cache", "scheduler")})
+
+
+def keys(by: list[str] | None) -> list[str]:
+    """Split the values of --by at their commas."""
+    return [key.strip() for given in by or () for key in given.split(",")]
+
+
+def _tell(problems: "pl.DataFrame") -> None:
+    shown = problems.group_by("code", maintain_order=True).head(_MAX_OF_A_KIND)
+    for file, line, problem, action in shown.select("file", "line", "problem", "action").iter_rows():
+        print(f"{file}{f':{line}' if line else ''}: {problem}. {action}.", file=sys.stderr)
+    if more := problems.height - shown.height:
+        print(f"And {plural(more, 'similar problem')}; cachelab.load().problems has them all.", file=sys.stderr)
+
+
+@Parameter(name="*", group="Selecting")
+@dataclass(frozen=True, kw_only=True)
+class Selecting:
+    """Which requests to cover. Giving a flag twice selects both values.
+
+    Parameters
+    ----------
+    project
+        Only this project, by its path or the last part of that.
+    model
+        Only this model, with or without its date or a gateway's prefix.
+    label
+        Only the sources that were given as LABEL=SOURCE with this label.
+    session
+        Only the session whose id starts like this.
+    role
+        Only main conversations, or only subagents.
+    """
+
+    project: Several = None
+    model: Several = None
+    label: Several = None
+    session: str | None = None
+    role: Literal["main", "subagent"] | None = None
+
+    def of(self, history: "History") -> "History":
+        """Filter a history. A name that no request has is a mistake, and the error lists the near ones."""
+        equal: dict[str, Any] = {}
+        if self.model:
+            by_base = set(self.model) <= set(history.models["base_model"])
+            equal["base_model" if by_base else "model"] = self.model
+        equal |= {name: values for name in ("project", "label") if (values := getattr(self, name))}
+        for column, values in equal.items():
+            for value in values:
+                if history.filter(**{column: value}).requests.is_empty() and history.requests.height:
+                    raise _unknown(column.removeprefix("base_"), value, history.requests[column])
+        if self.session:
+            equal["session_id"] = history.session(self.session).session_id
+        if self.role:
+            equal["role"] = self.role
+        return history.filter(**equal) if equal else history
+
+
+def _unknown(noun: str, name: str, column: "pl.Series") -> CachelabError:
+    from cachelab.analysis.filters import near
+
+    known = column.drop_nulls().value_counts(sort=True)[column.name].to_list()
+    alike = near(name, known)
+    hint = f"Did you mean {' or '.join(alike)}?" if alike else f"The most used are {', '.join(known[:8])}."
+    return CachelabError(f"No request has the {noun} {clean(name)!r}. {hint if known else f'None has a {noun}.'}")
 
 
 def _client(address: str) -> Any:

@@ -23,6 +23,7 @@ from cachelab.live.tail import Tail, identity, whole_lines
 from cachelab.model import log as model
 from cachelab.model.log import Log, UnreadableError
 from cachelab.read.agents import claude
+from cachelab.read.agents.claude.reader import Reader
 from cachelab.read.files import recognise
 from cachelab.read.stamp import stamp
 from cachelab.store import disk
@@ -75,7 +76,7 @@ def _whole(file: str, stream: IO[bytes]) -> _Kept | None:
     offsets = [stream.seek(0)]
     lines = _counted(stream, offsets)
     reader, seen = recognise(file, lines)
-    if not isinstance(reader, claude.Reader):
+    if not isinstance(reader, Reader):
         return None
     reader.feed(chain(seen, lines))
     log = _main(reader.logs())
@@ -90,7 +91,7 @@ def _extended(kept: _Kept, file: str, stream: IO[bytes]) -> _Kept | None:
     if size == kept.end.offset:  # A write that added nothing replaced the file.
         return kept if written == kept.written else None
     offsets = [stream.seek(kept.restart.offset)]
-    reader = claude.Reader(file)
+    reader = Reader(file)
     reader.line = kept.restart.lines
     reader.feed(_counted(stream, offsets))
     log = _main(reader.logs())
@@ -140,7 +141,7 @@ def _identity(stream: IO[bytes], offset: int) -> int:
 
 
 def _version() -> str:
-    code = [__file__, model.__file__, *sorted(Path(claude.__file__).parent.glob("*.py"))]
+    code = [__file__, model.__file__, *sorted(map(str, Path(claude.__file__).parent.glob("*.py")))]
     return digest(" ".join(map(stamp, code)))
 
 

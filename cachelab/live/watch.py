@@ -1,9 +1,12 @@
 """A notebook cell that keeps itself current."""
 
+import secrets
 import threading
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from html import escape
+from typing import Any
 
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
@@ -12,10 +15,11 @@ from cachelab.live.follow import POLL_SECONDS, Follower
 from cachelab.live.status import Marks, Status, status_of
 from cachelab.model.log import Log
 from cachelab.providers.prices import PriceTable
-from cachelab.text.labels import printable
+from cachelab.text.labels import moment, printable
 
 Bundle = dict[str, str]  # One output, by MIME type.
 
+_COUNTDOWN_SECONDS = 5
 _STYLES = {
     "text": "",
     "warning": "color:var(--jp-warn-color0,#b45309)",
@@ -24,44 +28,113 @@ _STYLES = {
 }
 
 
-class Watch:
-    """The handle of one live view. `status` is what it shows: None while it is disabled or has no log."""
+_by_cell: dict[str, list[tuple[int, "Watch"]]] = {}  # Each with the number of the run that started it.
 
-    def __init__(self, follower: Follower, table: PriceTable, render: Callable[[str, Log], Bundle]) -> None:
+
+class Watch:
+    """The handle of one live view. `status` is what it shows: None while it is disabled or has no log.
+
+    >>> import cachelab
+    >>> handle = cachelab.watch("logs")
+    Waiting. No agent logs in logs.
+    >>> handle.status, handle.session
+    (None, None)
+    >>> handle.stop()
+    """
+
+    def __init__(
+        self,
+        follower: Follower,
+        table: PriceTable,
+        analyse: Callable[[list[tuple[str, Log]]], Any],
+        render: Callable[..., str],
+        script: str,
+    ) -> None:
         self.status: Status | None = None
-        self._follower, self._table, self._render = follower, table, render
-        self._marks: dict[str, Marks] = {}  # By session.
-        self._enabled, self._since = True, time.time() * 1000
+        self._follower, self._table, self._analyse, self._render, self._script = (
+            follower,
+            table,
+            analyse,
+            render,
+            script,
+        )
+        self._marks: dict[str, tuple[Marks, list[int | None]]] = {}  # By session, with the responses before them.
+        self._enabled, self._since, self._key = True, time.time() * 1000, secrets.token_hex(4)
         self._lock, self._stopped = threading.RLock(), threading.Event()
         follower.update()
-        self._mark(Marks(run=self._responses()))
+        self._mark(Marks(run=len(self._responses())))
         self._line, self._view = _Output(), _Output()
         self._draw()
         self._thread = threading.Thread(target=self._run, name="cachelab.watch", daemon=True)
         self._thread.start()
+        _take_over_cell(self)
+
+    @property
+    def session(self) -> Any:
+        """The `Session` that is being watched, as it stands now; None while there is no log.
+
+        >>> import cachelab
+        >>> handle = cachelab.watch("logs")
+        Waiting. No agent logs in logs.
+        >>> handle.stop(), handle.session
+        (None, None)
+        """
+        with self._lock:
+            file, log = self._follower.file, self._follower.log
+            return self._analyse([(file, log), *self._follower.relatives()]) if file and log else None
 
     def reset(self) -> None:
-        """Count from here: ◆ and ◇ show n/a until the next response."""
+        """Count from here: ◆ and ◇ show n/a until the next response.
+
+        >>> import cachelab
+        >>> handle = cachelab.watch("logs")
+        Waiting. No agent logs in logs.
+        >>> handle.reset()
+        >>> handle.stop()
+        """
         with self._lock:
             self._follower.update()
-            self._mark(Marks(reset=self._responses()))
+            self._mark(Marks(reset=len(self._responses())))
             self._draw()
 
     def disable(self) -> None:
-        """Hide the view and stop reading, until `enable`."""
+        """Hide the view and stop reading, until `enable`.
+
+        >>> import cachelab
+        >>> handle = cachelab.watch("logs")
+        Waiting. No agent logs in logs.
+        >>> handle.disable()
+        Disabled.
+        >>> handle.stop()
+        """
         with self._lock:
             self._enabled = False
             self._draw()
 
     def enable(self) -> None:
-        """Catch up with the log and show the view again."""
+        """Catch up with the log and show the view again.
+
+        >>> import cachelab
+        >>> handle = cachelab.watch("logs")
+        Waiting. No agent logs in logs.
+        >>> handle.enable()
+        >>> handle.stop()
+        """
         with self._lock:
             self._enabled = True
             self._follower.update()
             self._draw()
 
     def stop(self) -> None:
-        """Stop for good, and leave the last view in the cell."""
+        """Stop for good, and leave the last view in the cell.
+
+        >>> import cachelab
+        >>> handle = cachelab.watch("logs")
+        Waiting. No agent logs in logs.
+        >>> handle.stop()
+        >>> handle
+        <cachelab.watch: stopped>
+        """
         self._stopped.set()
         self._thread.join()
 
@@ -76,15 +149,28 @@ class Watch:
                 try:
                     if self._enabled and self._follower.update():
                         self._draw()
+                    elif self.status and time.monotonic() - self._line.drawn > _COUNTDOWN_SECONDS:
+                        self._draw_line(self.status)
                 except Exception as error:  # Nobody can catch it in this thread, and a stale view would mislead.
                     self._line.show({"text/plain": printable(f"cachelab.watch could not update: {error}")})
 
-    def _responses(self) -> int:
-        return sum(entry.kind == "assistant" for entry in self._follower.log.entries) if self._follower.log else 0
+    def _responses(self) -> list[int | None]:
+        """Return each response's time, by which a replaced log is told from one that grew."""
+        log = self._follower.log
+        return [entry.start or entry.time for entry in log.entries if entry.kind == "assistant"] if log else []
 
     def _mark(self, marks: Marks) -> None:
         if self._follower.log:
-            self._marks[self._follower.log.session_id] = marks
+            self._marks[self._follower.log.session_id] = marks, self._responses()
+
+    def _marks_of(self, log: Log) -> Marks:
+        marks, before = self._marks.get(
+            log.session_id, (Marks(run=0 if (log.started or 0) >= self._since else None), [])
+        )
+        if before and self._responses()[: len(before)] != before:
+            del self._marks[log.session_id]
+            return Marks()
+        return marks
 
     def _draw(self) -> None:
         file, log = self._follower.file, self._follower.log
@@ -95,31 +181,59 @@ class Watch:
             self._line.show({"text/plain": f"Waiting. {self._follower.why_none()}" if self._enabled else "Disabled."})
             self._view.show({"text/plain": ""})
             return
-        is_new = (log.started or 0) >= self._since
-        self.status = status_of(log, self._table, self._marks.get(log.session_id, Marks(run=0 if is_new else None)))
-        self._line.show({"text/plain": str(self.status), "text/html": _html(self.status)})
+        self.status = status_of(log, self._table, self._marks_of(log))
+        self._draw_line(self.status)
         if get_ipython():
-            self._view.show(self._render(file, log))
+            session = self.session
+            self._view.show({"text/plain": repr(session), "text/html": self._render(session, keeps=self._key)})
+
+    def _draw_line(self, status: Status) -> None:
+        """After a browser reloads the notebook, updates can stop reaching it. So the line says when it was drawn."""
+        bundle = {"text/plain": str(status)}
+        if get_ipython():
+            bundle["text/html"] = _html(status)
+        name, now = f"c{secrets.token_hex(4)}", moment(datetime.now(UTC), None)
+        footer = f'<small id="{name}" style="{_STYLES["dim"]}">Last updated {now}</small>'
+        keep = f'keep(document.getElementById("{name}").previousElementSibling, "line {self._key}");'
+        self._line.show(bundle, f"{footer}<script>{{ {self._script} {keep} }}</script>")
+
+
+def _take_over_cell(watch: Watch) -> None:
+    """Stop the watchers of this cell's earlier runs. Their outputs are gone, and their handles mostly too."""
+    shell: Any = get_ipython()
+    cell = getattr(shell, "parent_header", {}).get("metadata", {}).get("cellId")
+    if cell is not None:
+        earlier = _by_cell.get(cell, [])
+        for run, other in earlier:
+            if run != shell.execution_count:
+                other.stop()
+        _by_cell[cell] = [each for each in earlier if each[0] == shell.execution_count] + [
+            (shell.execution_count, watch)
+        ]
 
 
 class _Output:
     """One output of the cell, redrawn only when it differs. Outside IPython its text is printed."""
 
     def __init__(self) -> None:
+        self.drawn = 0.0  # When it was last compared.
         self._handle = DisplayHandle()  # type: ignore[no-untyped-call]
         self._shown: Bundle | None = None
 
-    def show(self, bundle: Bundle) -> None:
+    def show(self, bundle: Bundle, footer: str = "") -> None:
+        self.drawn = time.monotonic()
         if bundle == self._shown:
             return
         if get_ipython():
-            self._handle.display(bundle, raw=True, update=self._shown is not None)  # type: ignore[no-untyped-call]
+            whole = bundle | {"text/html": bundle["text/html"] + footer} if footer else bundle
+            self._handle.display(whole, raw=True, update=self._shown is not None)  # type: ignore[no-untyped-call]
         elif bundle["text/plain"]:
             print(bundle["text/plain"])
         self._shown = bundle
 
 
 def _html(status: Status) -> str:
-    line = " ".join(f'<span style="{_STYLES[tone]}">{escape(text)}</span>' for text, tone in status.segments())
+    parts = status.segments(countdown=True)
+    line = " ".join(f'<span style="{_STYLES[tone]}">{escape(text)}</span>' for text, tone in parts)
     summary = f'<summary style="cursor:pointer;font-family:monospace;font-size:1.15em">{line}</summary>'
     return f'<details class="cachelab-status tex2jax_ignore">{summary}<pre>{escape(status.details())}</pre></details>'

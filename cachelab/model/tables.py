@@ -53,11 +53,18 @@ class Tables:
     headers: list[Log]  # Each session's `Log`, without its entries.
     agents: Mapping[str, Profile]  # By name, for every session's agent.
 
-    def only(self, log: int) -> "Tables":
-        """Keep one session, as number 0."""
-        rows = self.rows.gather((self.rows.entries["log"] == log).arg_true())
+    def only(self, *kept: int) -> "Tables":
+        """Keep some sessions, given in rising order, and number them from 0."""
+        if len(kept) == len(self.headers):
+            return self
+        is_kept, number = (
+            pl.col("log").is_in(kept),
+            pl.lit(pl.Series(kept, dtype=pl.UInt32)).search_sorted(pl.col("log")),
+        )
+        rows = self.rows.gather(self.rows.entries.select(is_kept.arg_true()).to_series())
         logs, entries, events, prefixes, problems = (
-            frame.filter(log=log).with_columns(log=pl.lit(0, pl.UInt32))
+            frame.filter(is_kept).with_columns(log=number)
             for frame in (self.logs, rows.entries, self.events, self.prefixes, self.problems)
         )
-        return Tables(logs, Rows(entries, rows.usage), events, prefixes, problems, [self.headers[log]], self.agents)
+        headers = [self.headers[log] for log in kept]
+        return Tables(logs, Rows(entries, rows.usage), events, prefixes, problems, headers, self.agents)

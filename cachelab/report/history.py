@@ -1,67 +1,69 @@
-"""Many sessions as a notebook cell, a page or a picture."""
+"""Many sessions as a notebook cell or a page."""
 
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from markupsafe import Markup
 
-from cachelab.charts.history import daily_chart
-from cachelab.report import render
-from cachelab.report.anonymous import anonymised
+from cachelab.report import figures, render
+from cachelab.report.trail import trails
 from cachelab.report.view import Row, view
 
 if TYPE_CHECKING:
     from cachelab.history import History
 
 MAX_SESSIONS = 10
-MAX_VIEW_BYTES = 3_000_000
+MAX_VIEW_BYTES = 2_000_000
+MAX_MISSES = 2000
+_GROUPS = ("project", "agent", "base_model", "label")
 
 
 def cell(history: "History") -> str:
-    """Render the money, the findings and the days."""
-    return render.cell("history.html", **_context(history, _frames(history)))
+    """Render the bill, the changes worth most, the findings and the days."""
+    return render.cell("history.html", trails=trails(history, 0), **_context(history))
 
 
-def page(history: "History", *, anonymous: bool) -> str:
-    """Render the same with the other charts, the policies, the models and the costliest sessions."""
-    ranked = _ranked(history.summary(["session"]))
-    shown = pl.col("session_id").is_in(ranked["session_id"].head(MAX_SESSIONS).implode())
-    frames = _frames(history) | {
-        **{name: getattr(history, name).filter(shown) for name in ("records", "misses", "prefix_changes")},
-        "ranked": ranked,
-        "models": _ranked(history.summary(["model"])),
-        "policies": history.what_if(),
+def page(history: "History") -> str:
+    """Render the same with every miss there is room for, more charts, the policies, tables and sessions."""
+    ranked = _ranked(history, "session")
+    return render.page(
+        "history.html",
+        "Prompt cache report",
+        trails=trails(history, MAX_MISSES),
+        charts=[figures.figure(history, kind) for kind in ("context", "causes", "reuse")],
+        groups={key: _ranked(history, key) for key in _GROUPS},
+        blocks=_ranked(history, "block").drop_nulls("block"),
+        ranked=ranked,
+        costliest=_costliest(history, ranked.head(MAX_SESSIONS)),
+        **_context(history),
+    )
+
+
+def _context(history: "History") -> dict[str, Any]:
+    worth = pl.col("recoverable") > 0
+    return {
+        "history": history,
+        "total": history.summary([]).row(0, named=True),
+        "days": history.summary("day").join(figures.marks(history), "day", "left", maintain_order="left"),
+        "daily": figures.figure(history, "daily"),
+        "spend": history.spend().filter(pl.col("cost").abs() >= 5e-5).sort("cost", descending=True).to_dicts(),
+        "changes": history.findings.with_row_index("number", 1).filter(worth).head(3).to_dicts(),
     }
-    if anonymous:
-        frames = anonymised(frames, history.sessions)
-    charts = history.chart("causes"), history.chart("reuse")
-    context = _context(history, frames)
-    return render.page("history.html", "Prompt cache report", charts=charts, costliest=_costliest(frames), **context)
 
 
-def _frames(history: "History") -> dict[str, pl.DataFrame]:
-    names = ("sessions", "findings", "problems")
-    summaries = {"total": history.summary([]), "days": history.summary(["day"])}
-    return {name: getattr(history, name) for name in names} | summaries
-
-
-def _context(history: "History", frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
-    daily = daily_chart(frames["days"], simulated=history.simulated)
-    return frames | {"history": history, "daily": daily, "total": frames["total"].row(0, named=True)}
-
-
-def _ranked(summary: pl.DataFrame) -> pl.DataFrame:
+def _ranked(history: "History", key: str) -> pl.DataFrame:
+    summary = history.summary(key)
     return summary.sort("known_cost", "known_prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
 
 
-def _costliest(frames: dict[str, pl.DataFrame]) -> list[tuple[Row, Row, Markup]]:
+def _costliest(history: "History", bills: pl.DataFrame) -> list[tuple[Row, Row, Markup]]:
     """Return the bill, the row of `sessions` and the rendered Cache view of as many sessions as there is room for."""
+    wanted = pl.col("session_id").is_in(bills["session_id"].implode())
+    frames = [frame.filter(wanted) for frame in (history.records, history.misses, history.prefix_changes)]
     shown, room = [], MAX_VIEW_BYTES
-    for bill in frames["ranked"].head(MAX_SESSIONS).iter_rows(named=True):
-        session = frames["sessions"].filter(session_id=bill["session_id"]).row(0, named=True)
-        html = render.part(
-            "nested.html", view=view(session, frames["records"], frames["misses"], frames["prefix_changes"])
-        )
+    for bill in bills.iter_rows(named=True):
+        session = history.sessions.filter(session_id=bill["session_id"]).row(0, named=True)
+        html = render.part("nested.html", history=history, view=view(session, *frames))
         room -= len(html.encode())
         if room < 0:
             break

@@ -7,7 +7,7 @@ from base64 import b64encode
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
@@ -16,26 +16,24 @@ from cachelab.analysis.causes import CAUSES
 from cachelab.charts.parts import Spec
 from cachelab.read.registry import profile
 from cachelab.report import vega
-from cachelab.text import labels
-
-if TYPE_CHECKING:
-    import altair as alt
+from cachelab.text import headline, labels
 
 _PLAIN = {"aria": False, "view": {"stroke": None}}  # On a page, HTML does the describing.
-_PAGE_SCRIPTS = ("view.js", "charts.js")
+_CELL_SCRIPTS = ("view.js", "keep.js")
+_PAGE_SCRIPTS = ("view.js", "tables.js", "charts.js")
 
 
-def cell(template: str, **context: Any) -> str:
+def cell(template: str, keeps: str | None = None, **context: Any) -> str:
     """Render a fragment whose CSS and script touch nothing outside it."""
-    assets = {"style": _asset("style.css"), "script": _asset("view.js")}
-    return _TEMPLATES.get_template("cell.html").render(context | assets, body=template, page=False)
+    assets = {"style": _asset("style.css"), "script": script(*_CELL_SCRIPTS)}
+    return _TEMPLATES.get_template("cell.html").render(context | assets, body=template, keeps=keeps, page=False)
 
 
 def page(template: str, title: str, **context: Any) -> str:
     """Render a document whose policy allows its own style and scripts, and nothing else."""
     body = part(template, **context)
     style = _asset("page.css") + _asset("style.css")
-    scripts = [Markup(vega.packing().result()), Markup("").join(map(_asset, _PAGE_SCRIPTS))]
+    scripts = [Markup(vega.packing().result()), script(*_PAGE_SCRIPTS)]
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {' '.join(map(_hash, scripts))}; img-src data:"
     policy += "; base-uri 'none'; form-action 'none'"
     themed = template != "chart.html"
@@ -44,18 +42,22 @@ def page(template: str, title: str, **context: Any) -> str:
     )
 
 
+def script(*names: str) -> Markup:
+    """Put scripts together."""
+    return Markup("").join(map(_asset, names))
+
+
 def part(template: str, **context: Any) -> Markup:
     """Render a piece of a page."""
     return Markup(_TEMPLATES.get_template(template).render(context, page=True))
 
 
-def specification(chart: "alt.TopLevelMixin | Spec") -> Spec:
+def specification(chart: Spec) -> Spec:
     """Give one of our charts as a page draws it: without its title, which the page sets as text."""
-    whole = chart if isinstance(chart, dict) else chart.to_dict(validate=False)
-    return {name: value for name, value in whole.items() if name != "title"} | {"config": _PLAIN}
+    return {name: value for name, value in chart.items() if name != "title"} | {"config": _PLAIN}
 
 
-def _drawn(chart: "alt.TopLevelMixin | Spec") -> Markup:
+def _drawn(chart: Spec) -> Markup:
     from cachelab.charts import display
 
     return Markup(display.svg(specification(chart)))
@@ -79,10 +81,6 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _share(percent: float) -> str:
-    return f"{percent:.0f}%" if 1 <= percent <= 99 else labels.rate(percent)
-
-
 def _signed(change: float | None) -> str:
     return "unknown" if change is None else f"{round(change, 2) or 0:+,}"
 
@@ -104,11 +102,11 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _TEMPLATES.globals["unique_id"] = lambda: f"c{secrets.token_hex(4)}"
+_TEMPLATES.globals["headline"] = headline
 _TEMPLATES.filters |= {
-    **{label.__name__: label for label in (labels.rate, labels.money, labels.plural, labels.span)},
+    **{label.__name__: label for label in (labels.rate, labels.money, labels.plural, labels.span, labels.share)},
     "number": labels.count,
     "with_code": _with_code,
-    "share": _share,
     "signed": _signed,
     "time": _time,
     "agent_title": lambda name: profile(name).title,

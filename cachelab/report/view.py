@@ -22,6 +22,7 @@ class View:
     rows: list[Row]
     points: list[Row]
     misses: list[Row]  # The events of the costliest.
+    copied: bool  # Whether any record is another session's.
     absence: str | None
     extremes: dict[str, Row]
     legend = parts.BANDS
@@ -69,6 +70,7 @@ def view(session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_chang
         .sort(*loss, descending=True, nulls_last=True)
         .head(MAX_ROWS)
         .to_dicts(),
+        copied=records["copied"].any(),
         absence=charts.absence(points),
         extremes=charts.extremes(points),
     )

@@ -1,9 +1,10 @@
 """Rates and sums in words, each with its scope: a partial one is always labelled."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from cachelab.text.labels import marked, moment, money, part_of, plural, rate
+from cachelab.text.labels import marked, moment, money, part_of, plural, rate, span
 
 if TYPE_CHECKING:
     from cachelab.history import History
@@ -50,11 +51,28 @@ def _cost(row: Row) -> str:
 def _misses_and_savings(total: Row) -> list[str]:
     misses = total["misses"]
     lost = _sum_scope(total["known_miss_cost"], misses - total["unpriced_misses"], misses, "miss")
-    found = f"{misses:,}, costing {lost}" if misses else "none found" if total["known_requests"] else "unknown"
+    found = f"{misses:,}, costing {lost}" if misses else "none found" if can_miss(total) else "unknown"
     saved = money(total["known_net_savings"])
     if total["net_savings"] is None and total["known_net_savings"] is not None:
         saved += " (a partial sum)"
-    return [f"Misses: {found}", f"Saved by the cache, net of the premium for writes: {saved}"]
+    notes = [f"  {note}" for note in unthreaded(total)]
+    return [f"Misses: {found}", *notes, f"Saved by the cache, net of the premium for writes: {saved}"]
+
+
+def can_miss(row: Row) -> bool:
+    """Tell whether a summary's count of misses means anything: that takes cache accounting and a conversation."""
+    return bool(row["known_requests"]) and row["unthreaded"] < row["requests"]
+
+
+def unthreaded(row: Row) -> list[str]:
+    """Say how many requests of a summary are in no conversation, and how to name one."""
+    if not row["unthreaded"]:
+        return []
+    return [
+        f"No conversation is named for {part_of(row['unthreaded'], row['requests'], 'request')}, so no miss can be "
+        "found among them. To name one, add session_id to each response or row, set gen_ai.conversation.id on a span, "
+        "pass litellm_session_id to LiteLLM, or give Langfuse's traces a session."
+    ]
 
 
 def left_out(row: Row) -> list[str]:
@@ -62,7 +80,7 @@ def left_out(row: Row) -> list[str]:
 
     >>> import cachelab
     >>> row = cachelab.demo().summary([]).row(0, named=True)
-    >>> left_out(row | {"early_outputs": 3})
+    >>> left_out(row | {"early_outputs": 3, "unlogged_side_calls": False})
     ['The cost is a lower bound: it leaves out some output of 3 requests that were logged before they ended.']
     """
     gaps = []
@@ -115,6 +133,24 @@ def unpriced(rows: Sequence[Row]) -> list[str]:
     if rest := sum(row["requests"] for row in rows[_MAX_LISTED:]):
         lines.append(f"{plural(rest, 'more request')}, which history.unpriced lists")
     return lines
+
+
+def miss_share(row: Row) -> float | None:
+    """Return the percentage of a summary's priced requests that went to misses. It is partial if any has no price."""
+    known = can_miss(row) and not row["unthreaded"] and row["known_cost"] and row["known_miss_cost"] is not None
+    return 100 * row["known_miss_cost"] / row["known_cost"] if known else None
+
+
+def limit(row: Row) -> str:
+    """Word how much of a subscription's window a summary's requests had used.
+
+    >>> limit({"limit_used": 62.0, "limit_minutes": 300})
+    '62% of 5 h'
+    """
+    if row["limit_used"] is None:
+        return "unknown"
+    window = f" of {span(timedelta(minutes=row['limit_minutes']))}" if row["limit_minutes"] else ""
+    return f"{row['limit_used']:.0f}%{window}"
 
 
 def selection(scope: "Scope") -> str | None:

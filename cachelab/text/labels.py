@@ -59,6 +59,22 @@ def rate(value: float | None) -> str:
     return f"{shown:g}%"
 
 
+def share(percent: float | None) -> str:
+    """Show a part of a whole as a whole percentage, unless that would be all or nothing.
+
+    >>> share(16.4), share(0.25)
+    ('16%', '0.25%')
+    """
+    return f"{percent:.0f}%" if percent is not None and 1 <= percent <= 99 else rate(percent)
+
+
+def measure(name: str, value: float | None) -> str:
+    """Show a value of one of the measures that `compare` has."""
+    if name.endswith("_rate"):
+        return rate(value)
+    return money(value) if "cost" in name else count(None if value is None else round(value))
+
+
 def money(dollars: float | None) -> str:
     """Show dollars to the cent, or to four decimals where that would read as nothing.
 

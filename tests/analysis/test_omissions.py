@@ -3,9 +3,8 @@ from pathlib import Path
 import pytest
 
 import cachelab
-from cachelab.loading import from_logs
 from cachelab.model.log import Entry, Log
-from tests.logs import PRICES, chain
+from tests.logs import PRICES, chain, of_logs
 from tests.read import samples
 from tests.read.samples import claude_line, claude_response, claude_usage, ms, write
 
@@ -44,7 +43,7 @@ def claude_logs(place, *more):
 
 def test_a_session_names_its_subagents_at_any_depth_and_a_whole_history_leaves_none_out():
     logs = [spending("s", 0), spending("child", 1, 2, parent="s"), spending("grandchild", 3, parent="child")]
-    history = from_logs("log", logs, PRICES)
+    history = of_logs(logs, PRICES)
     expected = [("child", 2, 1, 1), ("grandchild", 1, 0, 0), ("s", 1, 2, 3)]
     for frame in (history.sessions, history.summary("session")):
         assert sorted(frame["session_id", "cost", "subagents", "subagent_cost"].rows()) == expected
@@ -57,12 +56,12 @@ def test_a_session_names_its_subagents_at_any_depth_and_a_whole_history_leaves_n
 def test_a_subagent_that_is_left_out_counts_on_the_day_that_it_began():
     day = 86_400
     logs = [spending("s", 0, day, 2 * day), spending("child", day + 1, 2 * day + 1, parent="s")]
-    assert from_logs("log", logs, PRICES).filter(role="main").summary("day")["subagent_cost"].to_list() == [0, 2, 0]
+    assert of_logs(logs, PRICES).filter(role="main").summary("day")["subagent_cost"].to_list() == [0, 2, 0]
 
 
 def test_an_unpriced_subagent_is_not_free_and_a_cycle_of_parents_ends():
     logs = [spending("a", 0, parent="b"), spending("b", 1, parent="a", model="unheard-of")]
-    history = from_logs("log", logs, PRICES)
+    history = of_logs(logs, PRICES)
     assert history.sessions["subagents", "subagent_cost", "known_subagent_cost"].rows() == [(1, None, None), (1, 1, 1)]
     assert "leaves out 1 subagent of unknown cost." in repr(history.session("a"))
 

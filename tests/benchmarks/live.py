@@ -56,7 +56,7 @@ def updates(folder):
         return status_of(follower.log, table)
 
     def view():
-        return from_logs(follower.file, [follower.log], WINDOWS).session()._repr_html_()
+        return from_logs([(follower.file, follower.log)], WINDOWS).session()._repr_html_()
 
     status(), view()  # The first of each imports libraries.
     report("update: status", status, 20, log.respond)

@@ -3,9 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 import cachelab
-from cachelab.loading import from_logs
 from cachelab.model.log import Entry, Log
-from tests.logs import COST
+from tests.logs import COST, of_logs
 from tests.read.samples import claude_response, claude_usage, write
 
 COUNTS = {"input": 1000, "cache_read": 20_000, "cache_write": 3000, "cache_write_1h": 1000, "output": 400}
@@ -64,7 +63,7 @@ def request(model, day=LISTED, **served):
 
 def priced(requests, prices=None):
     entries = [Entry(n, f"e{n}", None, "assistant", kind="assistant", **each) for n, each in enumerate(requests, 1)]
-    return from_logs("log", [Log("claude", "s", entries=entries)], prices).requests.to_dicts()
+    return of_logs([Log("claude", "s", entries=entries)], prices).requests.to_dicts()
 
 
 @pytest.fixture(scope="module")

@@ -7,11 +7,10 @@ import polars as pl
 import pytest
 
 import cachelab
-from cachelab.loading import from_logs
 from cachelab.model.log import Log
 from cachelab.store import archive_file
 from cachelab.tap import file as tap
-from tests.logs import PRICES, START, PiLog, RunningLog, chain, load, usage
+from tests.logs import PRICES, START, PiLog, RunningLog, chain, load, of_logs, usage
 from tests.read.samples import write, write_all
 
 VERSION_1 = Path(__file__).with_name("archive-v1")
@@ -37,7 +36,9 @@ def test_an_archive_opens_as_the_same_history_with_causes_and_own_prices():
     again = cachelab.load("kept")
     assert {"expired", "system_changed"} <= set(again.misses["cause"])
     for name in ("entries", "records", "requests", "misses", "findings", "models"):
-        assert getattr(again, name).equals(getattr(history, name)), name
+        assert (
+            getattr(again, name).drop("file", strict=False).equals(getattr(history, name).drop("file", strict=False))
+        ), name
     assert again.sessions.drop("file").equals(history.sessions.drop("file"))
 
 
@@ -159,7 +160,7 @@ def test_every_field_of_the_model_is_kept():
 
     prices = b'{"acme":{"large":{}}}'
     log = filled(Log, agent="pi", prices=prices, depends={}, revision=1, project="blake2b-128:" + "0" * 32)
-    from_logs("log", [log]).archive("first")
+    of_logs([log]).archive("first")
     cachelab.load("first").archive("kept")
     assert only_stored() == log
 

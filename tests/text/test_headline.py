@@ -4,9 +4,8 @@ import polars as pl
 import pytest
 
 import cachelab
-from cachelab.loading import from_logs
 from cachelab.model.log import Entry, Log
-from tests.logs import COST, chain, load
+from tests.logs import COST, chain, load, of_logs
 
 
 def test_a_history_names_its_agents_and_says_once_that_dollars_are_list_prices():
@@ -33,7 +32,7 @@ def test_one_simulated_session_does_not_label_the_others():
         Log("claude", name, simulated=name == "made-up", entries=[Entry(1, name, None, "assistant", kind="assistant")])
         for name in ("made-up", "real")
     ]
-    history = from_logs("log", logs)
+    history = of_logs(logs)
     assert repr(history).startswith("2 sessions (1 of them simulated) from Claude Code\n")
     assert "simulated" not in repr(history.filter(session_id="real"))
     assert repr(history.session("real")).startswith("Session real (Claude Code)\n")

@@ -45,6 +45,8 @@ class _Compared(Usage):
 class Records(Served, _Compared):
     """Usage rows of active branches, in branch order. A response is compared with the one before it in its epoch."""
 
+    copied: bool = sure("Whether it was copied from another loaded session, where its cost and any miss count.")
+
 
 class _Origin(OfSession):
     agent: str = sure("The agent that wrote the log.")

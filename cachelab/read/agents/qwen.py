@@ -106,8 +106,8 @@ class Reader(ChainReader[Line]):
             self._add_event(record, payload.ui_event)
         elif record.usage_metadata:
             self._add_message(record, record.usage_metadata)
-        elif record.type == "user" or record.type == "tool_result":
-            self.main.add(self.line, record.type, time, record.uuid)
+        elif record.type in ("user", "tool_result"):
+            self.main.add(self.line, "user" if record.type == "user" else "tool_result", time, record.uuid)
         elif record.subtype == "chat_compression" and (payload.info or Compression()).compression_status == _COMPRESSED:
             self.main.add(self.line, "compaction", time, record.uuid)
         elif record.subtype == "slash_command":

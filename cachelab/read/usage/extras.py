@@ -20,7 +20,8 @@ _PRIVATE_VALUE = r"\n|\S@\S+\.\w|(\S+ +){12}"  # Several lines, an address, or a
 
 def chosen(further: pl.DataFrame) -> tuple[list[pl.Series], list[Problem]]:
     """Keep the columns that label a row. One that may hold a prompt, an address or a key must reach no frame."""
-    kept, problems = [], []
+    kept: list[pl.Series] = []
+    problems = []
     for column in further.iter_columns():
         if not column.name.strip() or column.null_count() == len(column):
             continue

@@ -59,7 +59,7 @@ def of_file(file: str, frame: pl.DataFrame, lines: Iterable[int], problems: list
         raise UnreadableError(
             "empty_file", "The table has no row with a session_id" if problems else "The table has no rows"
         )
-    entries, logs, start = as_entries(rows.wide()), [], 0
+    entries, logs, start = as_entries(rows.wide()), list[Log](), 0
     for log, size in zip(result.logs, result.sizes, strict=True):
         logs.append(replace(log, entries=entries[start : start + size], problems=[] if logs else problems))
         start += size

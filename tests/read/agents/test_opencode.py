@@ -165,7 +165,7 @@ def test_other_databases_and_documents_are_not_claimed(tmp_path):
     with closing(sqlite3.connect(tmp_path / "a.db")) as database:
         database.execute("CREATE TABLE message (text)")
     document = write_export(tmp_path / "a.json", {"info": {"title": "An API"}, "paths": {}})
-    assert read_file(str(tmp_path / "a.db")).problems[0].code == "unreadable_file"
+    assert read_file(str(tmp_path / "a.db")).problems[0].code == "foreign_file"
     assert read_file(str(document)).problems[0].code == "foreign_file"
 
 

@@ -19,10 +19,11 @@ def files(shared):
 
 def test_ordinary_use_leaves_every_request_on_the_branch_and_loses_nothing(files):
     for path in files:
-        (log,) = read_file(str(path)).logs
-        assert [entry for entry in branch(log) if entry.kind] == requests(log), path
-        assert not log.gaps, path
-        assert {problem.code for problem in log.problems if not problem.unless_loaded} <= {"joined_link"}, path
+        for log in read_file(str(path)).logs:
+            assert [entry for entry in branch(log) if entry.kind] == requests(log), path
+            assert not log.gaps, path
+            codes = {problem.code for problem in log.problems if not problem.unless_loaded}
+            assert codes <= {"joined_link", "subagent_without_log"}, path
 
 
 def test_estimated_starts_never_run_backwards(files):

@@ -99,7 +99,7 @@ def _of_text(text: str) -> list[str]:
 
 def _of_result(content: msgspec.Raw) -> list[str]:
     """Look into a tool's result only if it is a list of blocks. Most are one long text, which stays undecoded."""
-    if memoryview(content)[:1] != b"[":
+    if memoryview(content)[:1].tobytes() != b"[":
         return []
     try:
         return [_BLOCKS[block.type] for block in _decode_blocks(content) if block.type in _BLOCKS]

@@ -1,0 +1,199 @@
+"""Frames as text for people. Each ends with the headline of the history that it is from."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from cachelab.read.registry import profile
+from cachelab.text import headline
+from cachelab.text.labels import count, measure, moment, money, plural, rate, share
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cachelab.history import History
+
+Row = dict[str, Any]
+Columns = dict[str, Callable[[Row], str]]
+_MAX_MISSES_SHOWN = 20
+_PARTIAL = "* A partial figure: it leaves out the requests for which it is unknown."
+_UNWRAPPED = ("time", "block", "cause")
+
+
+def summary(frame: "pl.DataFrame", history: "History") -> None:
+    """Print a summary. One by five-hour block also has what matters under a subscription."""
+    columns: Columns = {
+        "requests": lambda row: count(row["requests"]),
+        "hit rate": lambda row: _figure(row, "hit_rate", rate),
+        "prompt tokens": lambda row: _figure(row, "prompt_tokens", count),
+        "cost": lambda row: _figure(row, "cost", money),
+        "misses": lambda row: count(row["misses"] if headline.can_miss(row) else None),
+        "miss cost": lambda row: _figure(row, "miss_cost", money) if headline.can_miss(row) else money(None),
+    }
+    if "version" in frame.columns:
+        columns["miss rate"] = lambda row: rate(row["miss_rate"])
+    if "block" in frame.columns:
+        columns["to misses"] = lambda row: _partial(share(headline.miss_share(row)), row)
+        if frame["limit_used"].count():
+            columns["limit used"] = headline.limit
+    _grouped(frame, "requests", {}, columns, history)
+    _close(history)
+
+
+def miss_summary(frame: "pl.DataFrame", history: "History") -> None:
+    """Print the misses of a summary."""
+    columns: Columns = {
+        "misses": lambda row: count(row["misses"]),
+        "missed tokens": lambda row: count(row["missed_tokens"]),
+        "miss cost": lambda row: _figure(row, "miss_cost", money),
+    }
+    _grouped(frame, "requests", {}, columns, history)
+    _close(history)
+
+
+def misses(frame: "pl.DataFrame", history: "History") -> None:
+    """Print the first misses."""
+    rows = [
+        [
+            moment(row["time"], history.scope.tz),
+            row["session_id"][:13],
+            row["cause"],
+            f"{row['evidence']}\n{row['file']}:{row['line']}",
+            money(row["miss_cost"]),
+        ]
+        for row in frame.head(_MAX_MISSES_SHOWN).to_dicts()
+    ]
+    _table(["time", "session", "cause", "evidence"], ["miss cost"], rows)
+    if frame.height > len(rows):
+        print(f"{frame.height - len(rows):,} more are left out; --csv and --json have them all, and --by sums them.")
+    _close(history)
+
+
+def spend(frame: "pl.DataFrame", history: "History") -> None:
+    """Print the parts of the cost that are not zero."""
+    columns: Columns = {"cost": lambda row: _partial(money(row["cost"]), row), "share": lambda row: share(row["share"])}
+    _grouped(frame.remove(cost=0), "part", {"part": lambda row: row["title"]}, columns, history)
+    _close(history)
+
+
+def what_if(frame: "pl.DataFrame", history: "History") -> None:
+    """Print what each policy would have changed, and what that assumes."""
+    columns: Columns = {
+        "change": lambda row: _partial(_change(row["change"]), row) if row["offered"] else "not offered",
+        "range": lambda row: f"{_change(row['change_low'])} to {_change(row['change_high'])}" if row["offered"] else "",
+    }
+    others = frame.remove(policy="recorded")
+    _grouped(others, "policy", {"policy": lambda row: row["title"]}, columns, history)
+    for title, assumes in others.remove(offered=0).select("title", "assumes").unique(maintain_order=True).iter_rows():
+        _paragraph(f"{title}: {assumes}", "", "  ")
+    print()
+    _close(history)
+
+
+def compare(frame: "pl.DataFrame", history: "History") -> None:
+    """Print each measure before and after, with its verdict."""
+    rows = [
+        [
+            row["title"],
+            row["verdict"],
+            *(measure(row["measure"], row[side]) for side in ("before", "after")),
+            _interval(row),
+            f"{row['sessions_before']:,} and {row['sessions_after']:,}",
+        ]
+        for row in frame.to_dicts()
+    ]
+    _table(["measure", "verdict"], ["before", "after", "95% interval of the change", "sessions"], rows)
+    if notes := frame["note"].drop_nulls().to_list():
+        _paragraph(max(notes, key=len), "", "")
+    _close(history)
+
+
+def findings(frame: "pl.DataFrame", history: "History") -> None:
+    """Print each finding with its evidence and advice. What is to be pasted stands on a line of its own."""
+    for number, row in enumerate(frame.to_dicts(), 1):
+        _paragraph(row["sentence"], f"{number:>2}. ")
+        _paragraph(row["evidence"])
+        _paragraph(row["action"])
+        if row["setting"]:
+            _paragraph(f"Put this in {row['setting_file']}:" if row["setting_file"] else "Run this:")
+            print(f"        {row['setting']}")
+        if row["setting_note"]:
+            _paragraph(row["setting_note"])
+        if row["recoverable"]:
+            monthly = f", or {money(row['per_30_days'])} per 30 days" if row["per_30_days"] else ""
+            _paragraph(f"That would have saved about {money(row['recoverable'])}{monthly}. {row['assumes'] or ''}")
+            print(f"    To check it afterwards: {row['check']}")
+        print()
+    if frame.is_empty():
+        print(f"No findings in {plural(history.requests.height, 'request')}.\n")
+    _close(history)
+
+
+def _interval(row: Row) -> str:
+    ends = row["change_low"], row["change_high"]
+    if None in ends:
+        return "unknown"
+    if row["measure"].endswith("_rate"):
+        return " to ".join(f"{end:+.2f}" for end in ends) + " points"
+    return " to ".join(_change(end) if "cost" in row["measure"] else f"{end:+,.0f}" for end in ends)
+
+
+def _change(dollars: float | None) -> str:
+    return f"+{money(dollars)}" if dollars and dollars > 0 else money(dollars)
+
+
+def _partial(text: str, row: Row) -> str:
+    return f"{text}*" if row["unpriced"] and text != "unknown" else text
+
+
+def _figure(row: Row, name: str, show: Callable[[Any], str]) -> str:
+    known = row[f"known_{name}"]
+    return f"{show(known)}*" if row[name] is None and known is not None else show(known)
+
+
+def _key(name: str, value: Any, history: "History") -> str:
+    if isinstance(value, datetime):
+        return moment(value, history.scope.tz)
+    if value is None:
+        return "none" if name in ("trigger", "label") else "unknown"
+    return profile(value).title if name == "agent" else str(value)
+
+
+def _grouped(frame: "pl.DataFrame", first: str, words: Columns, figures: Columns, history: "History") -> None:
+    """Print the keys, which stand before the column `first`, and then columns of words and of figures."""
+    keys = frame.columns[: frame.get_column_index(first)]
+    rows = [
+        [_key(key, row[key], history) for key in keys] + [show(row) for show in (words | figures).values()]
+        for row in frame.iter_rows(named=True)
+    ]
+    _table([*keys, *words], list(figures), rows)
+    if any(cell.endswith("*") for row in rows for cell in row[len(keys) :]):
+        print(_PARTIAL)
+
+
+def _close(history: "History") -> None:
+    print(repr(history))
+    if history.unpriced.height:
+        print("  To give prices, use --prices FILE.")
+
+
+def _paragraph(text: str, first: str = "    ", later: str = "    ") -> None:
+    width = min(shutil.get_terminal_size((100, 0)).columns, 100)
+    print(textwrap.fill(text, width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False))
+
+
+def _table(labels: list[str], figures: list[str], rows: list[list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    left = (Column(name, overflow="fold", no_wrap=name in _UNWRAPPED) for name in labels)
+    table = Table(*left, *(Column(name, justify="right", no_wrap=True) for name in figures), box=box.SIMPLE_HEAD)
+    table.show_edge = table.pad_edge = False
+    for row in rows:
+        table.add_row(*row)
+    if rows:
+        Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table, "")

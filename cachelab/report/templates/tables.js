@@ -1,0 +1,25 @@
+// A column's button sorts its table: figures from the largest, words from A. Unknown values stay last.
+for (const button of document.querySelectorAll("th > button")) {
+  button.addEventListener("click", () => {
+    const header = button.parentElement;
+    const isFigure = header.matches(".n");
+    const descending = header.ariaSort ? header.ariaSort === "ascending" : isFigure;
+    const value = ({ cells }) => cells[header.cellIndex].dataset.value ?? cells[header.cellIndex].textContent;
+    const order = (a, b) => (isFigure ? a - b : a.localeCompare(b, "en", { numeric: true })) * (descending ? -1 : 1);
+    const body = header.closest("table").tBodies[0];
+    body.append(...[...body.rows].sort((a, b) => !value(a) - !value(b) || order(value(a), value(b))));
+    for (const other of header.parentElement.cells) other.ariaSort = null;
+    header.ariaSort = descending ? "descending" : "ascending";
+  });
+}
+
+// A link to a finding opens it, and the keyboard goes on from there.
+for (const link of document.querySelectorAll('a[href^="#"]')) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const target = document.querySelector(link.hash);
+    for (let fold = target; fold; fold = fold.parentElement.closest("details")) fold.open = true;
+    target.firstElementChild.focus({ preventScroll: true });
+    target.scrollIntoView();
+  });
+}
