@@ -48,7 +48,7 @@ def daily_chart(days: pl.DataFrame, marks: pl.DataFrame, *, simulated: bool) -> 
     x = _calendar(dict(zip(rows["at"], dated["day"], strict=True)))
     panels = [{"layer": _rates(x, rows.height) + _marks(x), "width": parts.WIDTH, "height": 150}]
     if rows["misses"].sum():
-        panels.append({"layer": _losses(x, loss), "width": parts.WIDTH, "height": 110})
+        panels.append({"layer": _losses(x, loss, cut=bool(rows["cut"].count())), "width": parts.WIDTH, "height": 110})
     notes = (
         "The rate is weighted by tokens, over the requests with cache accounting.",
         caveat,
@@ -102,15 +102,16 @@ def _marks(x: Spec) -> list[Spec]:
     ]
 
 
-def _losses(x: Spec, loss: Spec) -> list[Spec]:
+def _losses(x: Spec, loss: Spec, *, cut: bool) -> list[Spec]:
     edges = {"calculate": "datum.at + 0.4", "as": "end"}, {"calculate": "datum.at - 0.4", "as": "at"}
     bar = {"x": x, "x2": {"field": "end"}, "y": loss, "y2": {"datum": 0}, "tooltip": _DETAILS}
-    return [
-        parts.layer(
-            {"type": "rect", "color": parts.VIOLET, "stroke": parts.VIOLET}, bar, {"filter": "datum.misses"}, *edges
-        ),
-        parts.layer(parts.TEXT | {"dy": -8}, {"x": x, "y": loss, "text": {"field": "cut"}}, {"filter": "datum.cut"}),
-    ]
+    bars = parts.layer(
+        {"type": "rect", "color": parts.VIOLET, "stroke": parts.VIOLET}, bar, {"filter": "datum.misses"}, *edges
+    )
+    figures = parts.layer(
+        parts.TEXT | {"dy": -8}, {"x": x, "y": loss, "text": {"field": "cut"}}, {"filter": "datum.cut"}
+    )
+    return [bars, figures] if cut else [bars]
 
 
 def _top(amounts: pl.Series) -> float:

@@ -203,7 +203,8 @@ def test_damaged_files_load_and_leave_the_numbers_of_others_alone(tmp_path):
     after = cachelab.load(tmp_path)
     names = before.sessions["session_id"].to_list()
     for frame in ("sessions", "requests", "misses"):
-        mine = [row for row in getattr(after, frame).to_dicts() if row["session_id"] in names]
-        assert sorted(mine, key=str) == sorted(getattr(before, frame).to_dicts(), key=str)
+        # A five-hour block begins with the first request of any session.
+        old, new = (getattr(each, frame).drop("block", strict=False).to_dicts() for each in (before, after))
+        assert sorted((row for row in new if row["session_id"] in names), key=str) == sorted(old, key=str)
     assert after.problems["file"].n_unique() > 100
     assert not any("sound" in file for file in after.problems["file"])

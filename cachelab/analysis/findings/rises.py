@@ -8,7 +8,7 @@ import polars as pl
 from cachelab.analysis.findings.finding import NO_CURE, TURNS, Case, Finding, price, sentences, stake
 from cachelab.analysis.findings.reasons import explain, reason
 from cachelab.analysis.regression import MIN_DAYS, regressions
-from cachelab.text.labels import plural
+from cachelab.text.labels import plural, share
 
 MAX_REGRESSIONS = 3
 _SETTINGS = {"version": "the agent's version", "model": "the model", "thinking": "the thinking level"}
@@ -42,9 +42,9 @@ def _rise(case: Case, row: dict[str, Any]) -> Finding:
         subject=row["subject"],
         detail=row["turn"],
         title=f"More misses since {row['day']}",
-        sentence=f"In {case.agent.title} since {row['day']}, {row['after']:.0%} of "
+        sentence=f"In {case.agent.title} since {row['day']}, {share(100 * row['after'])} of "
         f"{TURNS.get(row['turn'], 'request')}s miss for the {row['scope']} {row['subject']}, up from "
-        f"{row['before']:.0%}.",
+        f"{share(100 * row['before'])}.",
         evidence=f"{row['k0']:,.0f} of {row['n0']:,.0f} missed before that day, and {row['k1']:,.0f} of "
         f"{row['n1']:,.0f} since, costing {price(misses)}. What rose most is this: {main.title} "
         f"({plural(main.requests.height, 'miss')}). Around then {_changes(series, row)}.",

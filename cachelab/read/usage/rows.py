@@ -40,11 +40,16 @@ def read(frame: pl.DataFrame) -> Batch:
     return _batch(FILE, frame, range(1, frame.height + 1), None)
 
 
+def refuse_twins(columns: list[str]) -> None:
+    """Refuse a table in which one of our columns could be either of two."""
+    ours = [name for name in map(named, columns) if name in _OURS]
+    if len(set(ours)) < len(ours):
+        raise UnreadableError("unreadable_file", "Two columns have the same name, apart from letter case or spaces")
+
+
 def of_file(file: str, frame: pl.DataFrame, lines: Iterable[int], problems: list[Problem]) -> list[Log]:
     """Read a file's rows. Where it has no column `session_id`, they are no conversation."""
     ours = {name: named(name) for name in frame.columns if named(name) in _OURS}
-    if len(set(ours.values())) < len(ours):
-        raise UnreadableError("unreadable_file", "Two columns have the same name, apart from letter case or spaces")
     frame, unnamed = frame.rename(ours), None
     if frame["time"].dtype == pl.String and frame["time"].str.contains(cells.AMBIGUOUS_DATE).any():
         problem = "A time such as 03/04/2026 could be in March or April; write times like 2026-04-03 10:00:00"

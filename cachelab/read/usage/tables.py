@@ -14,7 +14,9 @@ from cachelab.read.usage import records
 
 NEEDED = ("time", "input", "cache_read", "cache_write")
 _HEADER_WITHIN_LINES = 50
-_CSV = re.compile(rb'(?is)(?!\W*[\[{]\s*["\[{]).{0,4096}?(cache[ _-]?(read|write)|usage_?details|call_type)')
+_CSV = re.compile(
+    rb"(?i)(?:\A|[\r\n])[^{}:\r\n]*(cache[ _-]?(read|write)|usage_?details|call_type)[^{}:\r\n]*(?:[\r\n]|\Z)"
+)
 _ROW = re.compile(rb'(?im)^(?:\xef\xbb\xbf)?\{[^{\n]*"cache_(read|write)"\s*:')
 _EXPORTED = ({"usage_details"}, {"usageDetails"}, {"call_type", "startTime"})
 _NUMERIC = re.compile(r"(prompt|completion)_tokens|spend|response_cost")
@@ -28,6 +30,15 @@ def named(column: str) -> str:
     ('cache_read', 'session_id', 'cache_write')
     """
     return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", column.strip()).lower()
+
+
+def _is_csv(head: bytes) -> bool:
+    return not head.startswith(b"{") and _CSV.search(head, 0, _HEAD_BYTES) is not None
+
+
+def _is_rows(head: bytes) -> bool:
+    start = head[:_HEAD_BYTES].lower()
+    return (b'"cache_read"' in start or b'"cache_write"' in start) and _ROW.search(start) is not None
 
 
 def _is_export(columns: list[str]) -> bool:
@@ -50,8 +61,8 @@ def _read_csv(file: str, stream: IO[bytes]) -> list[Log]:
         for cells in islice(reader, position + 1, None):
             if not any(cell.strip() for cell in cells) or cells == columns:
                 continue
-            if any(cells[len(columns) :]):
-                problem = "The row has more cells than the header"
+            if any(cells[len(columns) :]) or any(columns[len(cells) :]):
+                problem = f"The row has {'more' if len(cells) > len(columns) else 'fewer'} cells than the header"
                 problems.append(Problem(reader.line_num, problem, "Skipped the row", code="unreadable_line"))
             else:
                 row = {name: cell.strip() or None for name, cell in zip(columns, cells, strict=False)}
@@ -113,6 +124,7 @@ def read_parquet(file: str, stream: IO[bytes]) -> list[Log]:
         raise UnreadableError("unreadable_file", "The Parquet file is cut short or damaged") from None
     if _is_export(columns):
         return _exported(file, list(enumerate(frame.iter_rows(named=True), 1)))
+    rows.refuse_twins(columns)
     return rows.of_file(file, frame, range(1, frame.height + 1), [])
 
 
@@ -121,6 +133,7 @@ def _own(file: str, columns: list[str], found: list[tuple[int, dict[str, Any]]],
 
     if _missing(columns):
         raise _lacking(columns)
+    rows.refuse_twins(columns)
     frame = cells.as_frame(columns, [row for _, row in found])
     return rows.of_file(file, frame, [line for line, _ in found], problems)
 
@@ -149,11 +162,8 @@ DESCRIPTOR = Descriptor(
     documents=(
         Document(lambda head: head.startswith(b"PAR1"), read_parquet),
         records.DOCUMENT,
-        Document(
-            lambda head: b"cache_" in head[:_HEAD_BYTES].lower() and bool(_ROW.search(head, 0, _HEAD_BYTES)),
-            _read_lines,
-        ),
-        Document(lambda head: bool(_CSV.match(head)), _read_csv),
+        Document(_is_rows, _read_lines),
+        Document(_is_csv, _read_csv),
     ),
     always=("start", "writes", "final_output"),
     sometimes=("cost", "one_hour_writes", "side_calls"),

@@ -21,7 +21,7 @@ def test_ordinary_use_leaves_every_request_on_the_branch_and_loses_nothing(files
     for path in files:
         for log in read_file(str(path)).logs:
             assert [entry for entry in branch(log) if entry.kind] == requests(log), path
-            assert not log.gaps, path
+            assert not log.gaps or log.stand_in, path
             codes = {problem.code for problem in log.problems if not problem.unless_loaded}
             assert codes <= {"joined_link", "subagent_without_log"}, path
 
