@@ -18,18 +18,20 @@ _INDENT = re.compile(r"\s*(\n[ \t]*)")
 _SCAN = json.JSONDecoder(strict=False).raw_decode
 
 
-def opens_with(*keys: bytes) -> Callable[[bytes], bool]:
-    """Return a test for a document that has these keys before its list `messages`.
+def opens_with(*keys: bytes, marker: bytes) -> Callable[[bytes], bool]:
+    """Return a test for a document with a list `messages`, which follows these keys or holds the pattern `marker`.
 
-    >>> has_id = opens_with(b'"id"')
-    >>> has_id(b'{"id": 1, "messages": []}'), has_id(b'{"id": 1}\\n{"messages": []}')
-    (True, False)
+    >>> has_id = opens_with(b'"id"', marker=b'"mine"')
+    >>> has_id(b'{"id": 1, "messages": []}'), has_id(b'{"messages": ["mine"]}'), has_id(b'{"id": 1}\\n{"messages": []}')
+    (True, True, False)
     """
 
     def recognises(head: bytes) -> bool:
         start = head[:_OPENING_BYTES]
         found = _OPENING.match(start) if b'"messages"' in start else None
-        return found is not None and all(key in found[1] for key in keys) and not _MORE_LINES.match(head)
+        if found is None or _MORE_LINES.match(head):
+            return False
+        return all(key in found[1] for key in keys) or re.search(marker, head) is not None
 
     return recognises
 
@@ -47,6 +49,8 @@ def _read(reader: LineReader[Any], stream: IO[bytes]) -> list[Log]:
     spans, end = items(text, found.end())
     before = text[: found.end()]
     is_whole = _is_json(before + text[end:])
+    if is_whole and not reader.recognises(json.loads(before + text[end:], strict=False)):
+        raise UnreadableError("foreign_file", "A JSON document of no agent that cachelab reads")
     reader.feed([(before + (text[end:] if is_whole else "]}")).encode()])
     for line, item in numbered(text, spans):
         reader.line = line - 1

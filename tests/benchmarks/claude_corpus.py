@@ -1,71 +1,70 @@
-"""Build a Claude Code corpus from sample transcripts, and print its true totals as JSON.
+"""Build a Claude Code corpus from masked transcripts.
 
-    python tests/benchmarks/claude_corpus.py OUT --megabytes 1000 SAMPLE.jsonl...
+    python tests/benchmarks/claude_corpus.py OUT ../shared/field --megabytes 1000
 
-Each session is the first part of a sample under new session, line, message and request ids and on another day,
-so line sizes and escapes stay those of the samples. The same arguments always give the same bytes.
-Point `CLAUDE_CONFIG_DIR` at OUT to have other tools read it.
+Each session is a sample under new session, line, message and request ids and on another day, so the mix of line
+sizes is the real one. Runs of x's are filled with code, since its quotes and newlines slow a decoder.
+The same arguments always give the same bytes. Point `CLAUDE_CONFIG_DIR` at OUT to have other tools read it.
 """
 
 import argparse
+import gzip
 import json
 import random
 import re
 import uuid
-from collections import Counter
 from datetime import date, timedelta
 from pathlib import Path
-
-from cachelab.read.decode import objects
 
 IDS = re.compile(rb'("(?:uuid|parentUuid|logicalParentUuid|requestId)": ?"[^"]*|"id": ?"msg_[^"]*)')
 SESSION = re.compile(rb'("sessionId": ?")[^"]*')
 DAY = re.compile(rb'("timestamp": ?")(\d{4}-\d\d-\d\d)')
-COUNTS = {
-    "input": "input_tokens",
-    "cache_read": "cache_read_input_tokens",
-    "cache_write": "cache_creation_input_tokens",
-    "output": "output_tokens",
-}
+MASK = re.compile(rb"x{48,}")
+CODE = [
+    json.dumps(line + "\n")[1:-1].encode()
+    for line in (
+        "def price(order, rate):",
+        '    if order["status"] != "paid":',
+        '        raise ValueError(f"Order {order.id} is not paid yet")',
+        "    # Taxes are added last, so that a discount lowers them too.",
+        "    return sum(item.count * item.price for item in order.items) * rate",
+        "",
+    )
+]
+BLOCK = b"".join(CODE)
 
 
-def read_sample(path):
-    """Return each line with the responses on it."""
-    lines = path.read_bytes().splitlines(keepends=True)
-    return [(line, [found["message"] for found in objects(line) if found["type"] == "assistant"]) for line in lines]
+def filled(mask):
+    """Return as many bytes of whole lines of code, so that no escape is cut in two."""
+    blocks, rest = divmod(len(mask[0]), len(BLOCK))
+    text = b""
+    for line in CODE:
+        if len(text + line) <= rest:
+            text += line
+    return BLOCK * blocks + text.ljust(rest)
 
 
-def write_session(out, sample, rng, totals):
-    lines = sample[: rng.randint(len(sample) // 4, len(sample))]
+def write_session(out, sample, number, rng):
     name, shift = str(uuid.UUID(int=rng.getrandbits(128), version=4)), timedelta(rng.randrange(200))
-    data = b"".join(line for line, _ in lines)
-    data = SESSION.sub(rb"\g<1>" + name.encode(), IDS.sub(rb"\g<1>-%x" % totals["files"], data))
+    data = SESSION.sub(rb"\g<1>" + name.encode(), IDS.sub(rb"\g<1>-%x" % number, sample))
     data = DAY.sub(lambda found: found[1] + str(date.fromisoformat(found[2].decode()) - shift).encode(), data)
     path = out / "projects" / f"-src-project-{rng.randrange(40)}" / f"{name}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
-    totals.update(files=1, lines=len(lines), bytes=len(data))
-    responses = [message for _, messages in lines for message in messages if message["model"] != "<synthetic>"]
-    fullest = {message["id"]: message["usage"] for message in sorted(responses, key=output)}
-    for usage in fullest.values():
-        for call in usage.get("iterations") or [usage]:
-            totals.update({column: call[key] for column, key in COUNTS.items()}, requests=1)
-
-
-def output(message):
-    return message["usage"]["output_tokens"]
+    return path.write_bytes(data)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
-    parser.add_argument("samples", type=Path, nargs="+")
+    parser.add_argument("samples", type=Path, help="a folder with */claude/*.jsonl.gz")
     parser.add_argument("--megabytes", type=float, default=1000)
     arguments = parser.parse_args()
-    samples, rng, totals = [read_sample(path) for path in arguments.samples], random.Random(0), Counter()
-    while totals["bytes"] < arguments.megabytes * 1e6:
-        write_session(arguments.out, rng.choice(samples), rng, totals)
-    print(json.dumps(totals))
+    samples, rng = sorted(arguments.samples.glob("*/claude/*.jsonl.gz")), random.Random(0)
+    files = size = 0
+    while size < arguments.megabytes * 1e6:
+        sample = MASK.sub(filled, gzip.decompress(rng.choice(samples).read_bytes()))
+        size, files = size + write_session(arguments.out, sample, files, rng), files + 1
+    print(f"{files:,} files, {size / 1e6:,.0f} MB")
 
 
 if __name__ == "__main__":

@@ -22,14 +22,6 @@ from pathlib import Path
 
 import psutil
 
-JSON_LOOP = """
-import json, pathlib, sys
-for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
-    for line in path.open("rb"):
-        try: json.loads(line)
-        except ValueError: pass
-"""
-RECORDS = "import cachelab, sys; cachelab.load(sys.argv[1], cache=False).records"
 TOTALS = {
     "ccusage": lambda out: [out["totals"][f"{n}Tokens"] for n in ("input", "cacheRead", "cacheCreation")],
     "tokscale": lambda out: [out[f"total{name}"] for name in ("Input", "CacheRead", "CacheWrite")],
@@ -63,9 +55,9 @@ def contenders(corpus, peers, agent, scratch):
         os.truncate(log, size)
     yield "tokscale, first run", tokscale
     yield "tokscale, with its cache", tokscale
-    yield "report, no index", [cachelab, "report", corpus, "--no-cache", "-o", scratch / "report.html"]
-    yield "load().records, no index", [sys.executable, "-c", RECORDS, corpus]
-    yield "json.loads loop", [sys.executable, "-c", JSON_LOOP, corpus]
+    report = [cachelab, "report", corpus, "-o", scratch / "report.html"]
+    yield "report, first on a warm index", report
+    yield "report, warm", report
 
 
 def run(command, scratch, sample):
@@ -92,7 +84,7 @@ def main():
     parser.add_argument("peers", type=Path)
     parser.add_argument("--agent", choices=["pi", "claude"], default="pi")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--only", default="", help="time only ccusage and the names that start like this")
+    parser.add_argument("--only", nargs="+", default=[""], help="time only ccusage and names that start like these")
     options = parser.parse_args()
 
     times, peaks, totals = {}, {}, {}
@@ -101,7 +93,7 @@ def main():
             for name, command in contenders(
                 options.corpus.resolve(), options.peers.resolve(), options.agent, Path(folder)
             ):
-                if not name.startswith(("ccusage", options.only)):
+                if not name.startswith(("ccusage", *options.only)):
                     continue
                 seconds, peak, output = run(command, Path(folder), sample=number == 0)
                 if number:

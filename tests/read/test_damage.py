@@ -207,4 +207,4 @@ def test_damaged_files_load_and_leave_the_numbers_of_others_alone(tmp_path):
         old, new = (getattr(each, frame).drop("block", strict=False).to_dicts() for each in (before, after))
         assert sorted((row for row in new if row["session_id"] in names), key=str) == sorted(old, key=str)
     assert after.problems["file"].n_unique() > 100
-    assert not any("sound" in file for file in after.problems["file"])
+    assert not any("sound" in file for file in after.problems.remove(code="unused_column")["file"])

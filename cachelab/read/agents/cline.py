@@ -144,7 +144,9 @@ DESCRIPTOR = Descriptor(
     title="Cline",
     locations=locations,
     subagent_logs=subagent_logs,
-    documents=(Document(document.opens_with(b'"sessionId"', b'"agent"'), document.read_with(Reader)),),
+    documents=(
+        Document(document.opens_with(b'"sessionId"', b'"agent"', marker=b'"modelInfo"'), document.read_with(Reader)),
+    ),
     always=("writes", "final_output", "version"),
     sometimes=("start", "cost"),
 )

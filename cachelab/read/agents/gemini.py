@@ -178,7 +178,12 @@ DESCRIPTOR = Descriptor(
     title="Gemini CLI",
     locations=locations,
     lines=(Reader,),
-    documents=(Document(document.opens_with(b'"sessionId"', b'"projectHash"'), document.read_with(Reader)),),
+    documents=(
+        Document(
+            document.opens_with(b'"sessionId"', b'"projectHash"', marker=rb'"type": ?"gemini"'),
+            document.read_with(Reader),
+        ),
+    ),
     always=("final_output", "edits"),
     sometimes=("start",),
 )

@@ -53,7 +53,8 @@ def label(column: pl.Series) -> pl.Series:
 def count(column: pl.Series) -> pl.Series:
     """Read whole numbers. `9.000` and `9,000` are 9 to some and 9000 to others."""
     if column.dtype == pl.String:
-        return _within(column.str.extract(r"^(\d+)(?:[.,]00?)?$").cast(pl.Int64, strict=False), MAX_COUNT)
+        digits = column.str.replace_all(r"(\d)['’\s](\d{3})", "${1}${2}")
+        return _within(digits.str.extract(r"^(\d+)(?:[.,]00?)?$").cast(pl.Int64, strict=False), MAX_COUNT)
     number = _number(column)
     whole = column.cast(pl.Int64, strict=False) if column.dtype.is_numeric() else number.cast(pl.Int64)
     return _within(pl.select(pl.when(whole.cast(pl.Float64) == number).then(whole)).to_series(), MAX_COUNT)

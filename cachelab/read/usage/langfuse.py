@@ -118,7 +118,7 @@ class Reader(CallReader[Observation]):
         self._traces[entry.entry_id] = trace
 
     def _counts(self, details: dict[str, Any]) -> dict[str, int] | None:
-        given = {name: str(value) for name, value in details.items() if value is not None}
+        given = {name: str(value).removesuffix(".0") for name, value in details.items() if value is not None}
         counts = {name: int(text) for name, text in given.items() if _COUNT.fullmatch(text)}
         if len(counts) < len(given):
             self.report("unreadable_value", "A count in the usage is no whole number", "Treated as unknown")

@@ -16,6 +16,7 @@ from cachelab.read.usage.calls import Call, CallReader, moment, sessions
 from cachelab.read.usage.providers import GeminiUsage, Usage, WireGeminiUsage
 
 _CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
+_OF_GEMINI = {"candidates", "modelVersion", "model_version", "responseId", "response_id"}
 _OPENAI = ("chat.completion", "chat.completion.chunk", "response")
 
 
@@ -114,8 +115,7 @@ class Reader(CallReader[Body]):
         return (
             (record.get("type") == "message" and isinstance(usage, dict) and "input_tokens" in usage)
             or record.get("object") in _OPENAI
-            or "usageMetadata" in record
-            or ("usage_metadata" in record and "candidates" in record)
+            or (bool(record.keys() & {"usageMetadata", "usage_metadata"}) and bool(record.keys() & _OF_GEMINI))
             or ("stopReason" in record and isinstance(usage, dict) and "inputTokens" in usage)
             or ("custom_id" in record and ("result" in record or "response" in record))
         )

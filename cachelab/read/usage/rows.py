@@ -20,6 +20,7 @@ _REQUIRED = ("session_id", *NEEDED)
 _COUNTS = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
 _LABELS = ("session_id", "provider", "model", "project", "version")
 _READERS = dict.fromkeys(_COUNTS, cells.count) | {"cost": cells.dollars, "time": cells.time}
+_TOTAL = r"(?i)^(grand |sub)?(totals?|summe?|gesamt)\b"
 _OURS = (*_READERS, *_LABELS, "epoch")
 
 
@@ -54,6 +55,13 @@ def of_file(file: str, frame: pl.DataFrame, lines: Iterable[int], problems: list
     if frame["time"].dtype == pl.String and frame["time"].str.contains(cells.AMBIGUOUS_DATE).any():
         problem = "A time such as 03/04/2026 could be in March or April; write times like 2026-04-03 10:00:00"
         raise UnreadableError("unreadable_file", problem)
+    named_total = pl.any_horizontal(False, pl.col(pl.String).str.contains(_TOTAL))
+    is_sum = frame.select(named_total & cells.time(frame["time"]).is_null()).to_series().fill_null(False)
+    numbers = pl.Series(list(lines), dtype=pl.Int64)
+    problems += [
+        Problem(line, "A row of totals", "Skipped the row", code="only_totals") for line in numbers.filter(is_sum)
+    ]
+    frame, lines = frame.filter(~is_sum), numbers.filter(~is_sum)
     if "session_id" not in frame:
         first = digest(str(frame.select(NEEDED).head(1).rows()))
         unnamed = f"{PurePath(file).name.split('.')[0]}-{first[:8]}"
@@ -61,9 +69,7 @@ def of_file(file: str, frame: pl.DataFrame, lines: Iterable[int], problems: list
     (result,), rows = _batch(file, frame, lines, unnamed)
     problems = problems + result.problems
     if not result.logs:
-        raise UnreadableError(
-            "empty_file", "The table has no row with a session_id" if problems else "The table has no rows"
-        )
+        raise UnreadableError("empty_file", "The table has no rows with a session_id and usage")
     entries, logs, start = as_entries(rows.wide()), list[Log](), 0
     for log, size in zip(result.logs, result.sizes, strict=True):
         logs.append(replace(log, entries=entries[start : start + size], problems=[] if logs else problems))

@@ -233,3 +233,10 @@ def test_cline_takes_its_project_compaction_and_subagents_from_the_files_beside_
     history = cachelab.load("a")
     assert history.requests.filter(role="main")["epoch", "project"].rows() == [(n, "/src/app") for n in (0, 0, 1)]
     assert (history.sessions.filter("subagent")["parent_session"].to_list(), history.problems.height) == (["a"], 0)
+
+
+@pytest.mark.parametrize("document", [more.cline_document(), more.gemini_document()], ids=["cline", "gemini"])
+def test_a_document_loads_with_its_keys_in_any_order(document):
+    assert counts(cachelab.load(write("a.json", dict(sorted(document.items()))))) == counts(
+        cachelab.load(write("b.json", document))
+    )

@@ -41,6 +41,7 @@ def comparable(history):
         CLEAN.replace("T10", " 10").replace(":00Z", ""),
         CLEAN.replace("2026-03-01T", "01.03.2026 ").replace("00Z", "00"),
         CLEAN.replace("T10", "T11").replace("00Z", "00.000+01:00"),
+        CLEAN.replace("9000", "9 000").replace("9400", "9'400"),
         CLEAN.replace("9000", "9000.0").replace("0.5", "$0.50"),
     ],
 )
@@ -110,6 +111,11 @@ def test_a_count_that_could_be_misread_is_unknown_and_reported(count):
 def test_a_row_with_too_few_or_too_many_cells_is_reported(row):
     history = load(CLEAN + row)
     assert (history.requests.height, history.problems["line"].to_list()) == (3, [5])
+
+
+def test_a_row_of_totals_is_no_request():
+    history = load(CLEAN + "Total,,18,2000,19200,180,1.75,,")
+    assert (history.requests["cost"].sum(), history.problems["line", "code"].rows()) == (1.75, [(5, "only_totals")])
 
 
 def test_a_table_that_is_not_ours_is_no_problem_in_a_folder():
