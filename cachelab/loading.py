@@ -71,7 +71,7 @@ def load(
 
     named = labelled.by_label(source)
     batch, places, meant = _read(named, agent, cache, executor)
-    options["with_subagents"] = partial(_with_subagents, meant, cache)
+    options["with_subagents"] = partial(_with_subagents, meant, places, cache)
     return _history(batch, table, places, meant, agent, [label for label in named if label], **options)
 
 
@@ -102,11 +102,11 @@ def _read(
     return joined(labelled.with_label(batch, label) for label, batch in (frames | parts).items()), places, meant
 
 
-def _with_subagents(asked: Mapping[str, bool], cache: bool, loaded: "Tables") -> "Tables | None":
+def _with_subagents(asked: Mapping[str, bool], places: list[str], cache: bool, loaded: "Tables") -> "Tables | None":
     """Read sessions again with their subagents, if logs of those were not asked for."""
     from cachelab.read.assemble import assemble
 
-    files = subagents.with_missing(loaded.logs, asked)
+    files = subagents.with_missing(loaded.logs, asked, places)
     return assemble(index.read(files, cache=cache, executor=None, meanwhile=lambda: None), {}) if files else None
 
 

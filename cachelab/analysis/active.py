@@ -18,7 +18,7 @@ class Active:
     def __init__(self, enrichment: Enrichment, log: int | None = None, leaf_id: str | None = None) -> None:
         self._enrichment, self._log, self.leaf_id = enrichment, log, leaf_id
         self.layout = enrichment.layout
-        if log is not None:
+        if log is not None and (leaf_id is not None or len(enrichment.tables.headers) > 1):
             self.layout = Layout(enrichment.tables.only(log), enrichment.options.max_ancestry, leaf_id)
 
     @cached_property
@@ -55,6 +55,8 @@ class Active:
     @cached_property
     def prefix_changes(self) -> pl.DataFrame:
         layout = self.layout
+        if layout.tables.prefixes.is_empty():
+            return pl.DataFrame(schema=schemas.dtypes(schemas.PrefixChanges))
         described = pl.col("prefix").is_not_null() | pl.col("tap_prefix").is_not_null()
         rows = layout.usage.with_columns(*layout.placed, earlier=layout.ancestors.nearest(is_response & described, []))
         rows = rows.with_columns(*prefixes.pair("earlier"), previous_entry_id=pl.col("entry_id").gather("earlier"))

@@ -166,6 +166,16 @@ class Selection:
         return rows, [known[key] for key in dict.fromkeys(by)]
 
     def summary(self, by: list[str]) -> pl.DataFrame:
+        """Sum by keys. A page and its charts ask for some sums several times."""
+        if repr(by) not in self._summaries:
+            self._summaries[repr(by)] = self._summary(by)
+        return self._summaries[repr(by)].clone()
+
+    @cached_property
+    def _summaries(self) -> dict[str, pl.DataFrame]:
+        return {}
+
+    def _summary(self, by: list[str]) -> pl.DataFrame:
         late = any(key in list(_LATE_KEYS) for key in by)
         rows, keys = self._keyed(self.rows if late else self.enrichment.compared.filter(self._chosen), by)
         if set(summary.OF_MISSES) & set(by):

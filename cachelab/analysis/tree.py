@@ -70,13 +70,14 @@ def _on_cycles(parents: pl.Series) -> pl.Series:
 
 def paths(parent: pl.Series, leaves: pl.Series) -> pl.DataFrame:
     """Return each `row` between a leaf and its root, with its `distance` from the leaf."""
-    path = pl.DataFrame({"row": leaves}).with_columns(distance=pl.lit(0, pl.Int64))
-    stride = 1
-    while True:
-        further = path.with_columns(pl.col("distance") + stride, row=parent.gather(path["row"])).drop_nulls()
-        if further.is_empty():
-            return path
-        path, parent, stride = pl.concat([path, further]), parent.gather(parent), 2 * stride
+    rows, stride = leaves.rechunk(), 1
+    distances = pl.zeros(len(rows), pl.Int64, eager=True)
+    while (further := parent.gather(rows)).count():
+        reached = further.is_not_null()
+        rows = pl.concat([rows, further.filter(reached).cast(rows.dtype)], rechunk=True)
+        distances = pl.concat([distances, distances.filter(reached) + stride], rechunk=True)
+        parent, stride = parent.gather(parent), 2 * stride
+    return pl.DataFrame({"row": rows, "distance": distances})
 
 
 def nearest(link: pl.Series, wanted: pl.Series) -> pl.Series:

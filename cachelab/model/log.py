@@ -74,6 +74,10 @@ class Entry(Struct, omit_defaults=True, gc=False):
     extras: str | None = None  # The further columns of a user's own row, as a JSON object.
 
 
+_FIRST_OF_USAGE = Entry.__struct_fields__.index("status")
+OF_EVERY_ENTRY, OF_USAGE = Entry.__struct_fields__[:_FIRST_OF_USAGE], Entry.__struct_fields__[_FIRST_OF_USAGE:]
+
+
 class Event(Struct, array_like=True, frozen=True, gc=False):
     """Something that happened at an entry or just after it, and so before the next request on that branch."""
 

@@ -6,12 +6,24 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.model.log import Entry, Log
+from cachelab.model.log import OF_EVERY_ENTRY, Log
 from cachelab.model.profile import Profile
 
 DEFAULTS = {"status": "recorded", "inherited": False}  # The fields that are never null.
-_FIELDS = Entry.__struct_fields__
-_OF_EVERY_ENTRY = _FIELDS[: _FIELDS.index("kind") + 1]
+
+
+def filled(frame: pl.DataFrame) -> pl.DataFrame:
+    """Leave out the columns that hold nothing."""
+    return pl.DataFrame([column for column in frame.get_columns() if column.null_count() < frame.height])
+
+
+def completed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    """Put those back, as constants, which take no memory."""
+    if frame.is_empty():
+        return pl.DataFrame(schema=schema)
+    return frame.select(
+        pl.col(name) if name in frame else pl.lit(None, dtype).alias(name) for name, dtype in schema.items()
+    )
 
 
 class Rows(NamedTuple):
@@ -22,7 +34,7 @@ class Rows(NamedTuple):
 
     @classmethod
     def split(cls, wide: pl.DataFrame) -> "Rows":
-        return cls(wide.select(_OF_EVERY_ENTRY), wide.drop(_OF_EVERY_ENTRY).filter(wide["kind"].is_not_null()))
+        return cls(wide.select(OF_EVERY_ENTRY), wide.drop(OF_EVERY_ENTRY).filter(wide["kind"].is_not_null()))
 
     def wide(self) -> pl.DataFrame:
         """Return one frame with every field."""
@@ -33,7 +45,8 @@ class Rows(NamedTuple):
 
     def gather(self, rows: pl.Series) -> "Rows":
         """Keep the given entries, in the given order."""
-        return Rows(self.entries[rows], self.usage[self.usage_rows().gather(rows).drop_nulls()])
+        usage = filled(self.usage)[self.usage_rows().gather(rows).drop_nulls()]
+        return Rows(self.entries[rows], completed(usage, self.usage.schema))
 
     def usage_rows(self) -> pl.Series:
         """Return each entry's row in `usage`, or null."""

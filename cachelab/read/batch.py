@@ -1,17 +1,17 @@
 """Files that have been read, with their entries in one frame."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple, get_args
 
 import msgspec
 import polars as pl
 
-from cachelab.model.log import MAX_ID, Entry
-from cachelab.model.tables import DEFAULTS, Rows
+from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry
+from cachelab.model.tables import DEFAULTS, Rows, completed, filled
 from cachelab.model.vocabulary import Kind, ReportedCause, Status, Type
-from cachelab.read.files import FileResult
+from cachelab.read.files import FileResult, pack
 from cachelab.text import labels
 
 TIME = pl.Datetime("ms", "UTC")
@@ -35,6 +35,9 @@ _SPECIAL: dict[str, pl.DataType] = {
 }
 _TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}
 _AS_JSON = _TYPES | dict.fromkeys((*_LABELS, *_CHOICES), pl.String()) | dict.fromkeys(("time", "start"), pl.Int64())
+_OF_ENTRIES, _OF_USAGE = ({name: _TYPES[name] for name in names} for names in (OF_EVERY_ENTRY, OF_USAGE))
+_LIMITS = dict.fromkeys(_LABELS, labels.MAX_LABEL) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
+_MAY_BE_DIRTY = f"{labels.CONTROLS}|{labels.KEYS}"
 
 
 class Batch(NamedTuple):
@@ -65,32 +68,46 @@ class Batch(NamedTuple):
 
 def joined(batches: Iterable[Batch]) -> Batch:
     """Put batches end to end."""
-    results, rows = zip(*(list(batches) or [unpacked([], b"")]), strict=True)
-    return Batch(list(chain(*results)), Rows(*map(pl.concat, zip(*rows, strict=True))))
+    results, rows = zip(*(list(batches) or [unpacked(*pack([]))]), strict=True)
+    if len(rows) == 1:
+        return Batch(results[0], rows[0])
+    return Batch(list(chain(*results)), whole([list(map(filled, each)) for each in rows]))
 
 
-def unpacked(results: list[FileResult], lines: bytes) -> Batch:
-    """Parse what `files.pack` made."""
-    return Batch(results, typed(pl.read_ndjson(io.BytesIO(lines), schema=_AS_JSON) if lines else pl.DataFrame()))
+def whole(parts: Iterable[Sequence[pl.DataFrame]]) -> Rows:
+    """Put pairs of entries and usage end to end, and give them every column that they lack."""
+    entries, usage = (pl.concat(frames, how="diagonal") for frames in zip(*parts, strict=True))
+    return Rows(completed(entries, _OF_ENTRIES), completed(usage, _OF_USAGE))
+
+
+def unpacked(results: list[FileResult], columns: bytes) -> Batch:
+    """Read what `files.pack` made."""
+    frames = (
+        pl.DataFrame([_typed(pl.Series(name, values, _AS_JSON[name])) for name, values in part.items()])
+        for part in msgspec.msgpack.decode(columns)
+    )
+    return Batch(results, whole([list(frames)]))
 
 
 def typed(entries: pl.DataFrame) -> Rows:
     """Give entries every column, in its type, with clean labels and ids."""
     absent = (pl.Series(name, dtype=_AS_JSON[name]).clear(entries.height) for name in _TYPES if name not in entries)
-    return Rows(*map(_typed, Rows.split(entries.with_columns(absent).select(*_TYPES))))
+    frames = Rows.split(entries.with_columns(absent).select(*_TYPES))
+    return Rows(*(pl.DataFrame(list(map(_typed, frame.get_columns()))) for frame in frames))
 
 
-def _typed(frame: pl.DataFrame) -> pl.DataFrame:
-    limits = dict.fromkeys(_LABELS, labels.MAX_LABEL) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
-    return frame.with_columns(
-        *(cleaned(frame[name], limit) for name, limit in limits.items() if name in frame),
-        *(frame[name].fill_null(value) for name, value in DEFAULTS.items() if name in frame),
-    ).cast(pl.Schema({name: _TYPES[name] for name in frame.columns}))
+def _typed(column: pl.Series) -> pl.Series:
+    if column.name in _LIMITS:
+        column = cleaned(column, _LIMITS[column.name])
+    if column.name in DEFAULTS and column.has_nulls():
+        column = column.fill_null(DEFAULTS[column.name])
+    return column.cast(_TYPES[column.name])
 
 
 def cleaned(text: pl.Series, limit: int) -> pl.Series:
     """Apply `labels.clean` to the few values that need it."""
-    dirty = text.filter(text.str.contains(f"{labels.CONTROLS}|{labels.KEYS}") | (text.str.len_bytes() > limit))
+    column = pl.col("text")
+    dirty = text.to_frame("text").filter(column.str.contains(_MAY_BE_DIRTY) | (column.str.len_bytes() > limit))["text"]
     return text.replace({value: labels.clean(value, limit) for value in dirty.unique()}) if len(dirty) else text
 
 

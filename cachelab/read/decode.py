@@ -10,10 +10,11 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
-from cachelab.model.log import Problem
+from cachelab.model.log import Problem, UnreadableError
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 
+MAX_LINE_BYTES = 256 << 20
 MAX_OBJECTS = 10_000
 REFUSALS = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -30,6 +31,8 @@ _TOLERANT = json.JSONDecoder(parse_float=_number, parse_constant=str, strict=Fal
 
 def objects(data: bytes) -> Iterator[dict[str, Any]]:
     """Yield each JSON object in `data`, then raise ValueError, with a reason to show, if anything else follows."""
+    if len(data) > MAX_LINE_BYTES:
+        raise UnreadableError("over_limit", f"A line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
     text = data.decode("utf-8", "replace")
     position = 0
     for number in count():

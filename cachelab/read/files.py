@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import chain, islice
+from operator import attrgetter, countOf
 from pathlib import Path
 from typing import Any, cast
 
 import msgspec
 from msgspec.structs import replace
 
-from cachelab.model.log import MAX_ID, Event, Log, Problem, Section, UnreadableError
+from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Event, Log, Problem, Section, UnreadableError
 from cachelab.read import compressed, database, registry
 from cachelab.read.decode import objects
 from cachelab.read.descriptor import Document
@@ -78,14 +79,25 @@ def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None
 
 
 def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
-    """Move the entries out of `results` into one JSON Lines buffer, which Polars parses in parallel."""
-    encode = msgspec.json.Encoder().encode_lines
-    packed, chunks = [], []
+    """Move the entries out of `results` into a buffer of columns, which needs no Polars and is quick to send."""
+    packed: list[FileResult] = []
+    entries: list[Entry] = []
     for result in results:
-        chunks += [encode(log.entries) for log in result.logs]
+        for log in result.logs:
+            entries += log.entries
         sizes = [len(log.entries) for log in result.logs]
         packed.append(replace(result, logs=list(map(header, result.logs)), sizes=sizes))
-    return packed, b"".join(chunks)
+    usage = [entry for entry in entries if entry.kind]
+    return packed, msgspec.msgpack.encode([_columns(entries, OF_EVERY_ENTRY), _columns(usage, OF_USAGE)])
+
+
+def _columns(entries: list[Entry], names: Sequence[str]) -> dict[str, list[Any]]:
+    """Leave out the columns that hold nothing, as most do for any one agent."""
+    return {
+        name: list(map(get, entries))
+        for name, get in zip(names, map(attrgetter, names), strict=True)
+        if countOf(map(get, entries), None) < len(entries)
+    }
 
 
 def header(log: Log) -> Log:

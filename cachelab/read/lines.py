@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import PurePath
 from typing import IO, Any, ClassVar, Generic
 
@@ -9,19 +10,16 @@ import msgspec
 
 from cachelab.model.log import Log, Problem, UnreadableError
 from cachelab.model.vocabulary import Code
+from cachelab.read import decode
 from cachelab.read.decode import REFUSALS, Record, objects, salvage, unreadable_values
 
-MAX_LINE_BYTES = 256 << 20
 MAX_LINES = 10_000_000
 MAX_BAD_LINES = 10_000
 
 
 def split(stream: IO[bytes]) -> Iterator[bytes]:
-    """Yield the lines of a stream, which end at `\\n` alone."""
-    while line := stream.readline(MAX_LINE_BYTES + 1):
-        if len(line) > MAX_LINE_BYTES:
-            raise UnreadableError("over_limit", f"A line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
-        yield line
+    """Yield the lines of a stream, which end at `\\n` alone. One past the limit is cut, and `objects` refuses it."""
+    return iter(partial(stream.readline, decode.MAX_LINE_BYTES + 1), b"")
 
 
 class LineReader(ABC, Generic[Record]):
@@ -62,17 +60,17 @@ class LineReader(ABC, Generic[Record]):
 
     def feed(self, lines: Iterable[bytes]) -> None:
         """Take in further lines."""
-        decode, add = self._decode, self.add
+        fast, add = self._decode, self.add
         for line in lines:
             self.line += 1
             if self.line > MAX_LINES:
                 raise UnreadableError("over_limit", f"More lines than the limit of {MAX_LINES:,}")
             if self.lost_lines > MAX_BAD_LINES:
                 raise UnreadableError("over_limit", f"More unreadable lines than the limit of {MAX_BAD_LINES:,}")
-            if line.isspace():
+            if line == b"\n":
                 continue
             try:
-                record = decode(line)
+                record = fast(line)
             except REFUSALS:
                 self._feed_refused(line)
             else:

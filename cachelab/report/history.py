@@ -1,5 +1,6 @@
 """Many sessions as a notebook cell or a page."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from cachelab.history import History
 
 MAX_SESSIONS = 10
+MAX_NESTED_ROWS = 50
 MAX_VIEW_BYTES = 2_000_000
 MAX_MISSES = 2000
 _GROUPS = ("project", "agent", "base_model", "label")
@@ -25,18 +27,19 @@ def cell(history: "History") -> str:
 
 def page(history: "History") -> str:
     """Render the same with every miss there is room for, more charts, the policies, tables and sessions."""
-    ranked = _ranked(history, "session")
-    return render.page(
-        "history.html",
-        "Prompt cache report",
-        trails=trails(history, MAX_MISSES),
-        charts=[figures.figure(history, kind) for kind in ("context", "causes", "reuse")],
-        groups={key: _ranked(history, key) for key in _GROUPS},
-        blocks=_ranked(history, "block").drop_nulls("block"),
-        ranked=ranked,
-        costliest=_costliest(history, ranked.head(MAX_SESSIONS)),
-        **_context(history),
-    )
+    with ThreadPoolExecutor(1) as pool:  # Templates keep Python busy, while the analysis leaves it waiting for Polars.
+        pool.submit(render.prepare)
+        ranked = _ranked(history, "session")
+        frames = history.sessions, history.records, history.misses, history.prefix_changes
+        costliest = pool.submit(_costliest, history, ranked.head(MAX_SESSIONS), *frames)
+        context = _context(history) | {
+            "trails": trails(history, MAX_MISSES),
+            "charts": [figures.figure(history, kind) for kind in ("context", "causes", "reuse")],
+            "groups": {key: _ranked(history, key) for key in _GROUPS},
+            "blocks": _ranked(history, "block").drop_nulls("block"),
+            "ranked": ranked,
+        }
+    return render.page("history.html", "Prompt cache report", costliest=costliest.result(), **context)
 
 
 def _context(history: "History") -> dict[str, Any]:
@@ -56,14 +59,16 @@ def _ranked(history: "History", key: str) -> pl.DataFrame:
     return summary.sort("known_cost", "known_prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
 
 
-def _costliest(history: "History", bills: pl.DataFrame) -> list[tuple[Row, Row, Markup]]:
+def _costliest(history: "History", bills: pl.DataFrame, *frames: pl.DataFrame) -> list[tuple[Row, Row, Markup]]:
     """Return the bill, the row of `sessions` and the rendered Cache view of as many sessions as there is room for."""
     wanted = pl.col("session_id").is_in(bills["session_id"].implode())
-    frames = [frame.filter(wanted) for frame in (history.records, history.misses, history.prefix_changes)]
+    sessions, records, misses, changes = (frame.filter(wanted) for frame in frames)
     shown, room = [], MAX_VIEW_BYTES
     for bill in bills.iter_rows(named=True):
-        session = history.sessions.filter(session_id=bill["session_id"]).row(0, named=True)
-        html = render.part("nested.html", history=history, view=view(session, *frames))
+        session = sessions.filter(session_id=bill["session_id"]).row(0, named=True)
+        html = render.part(
+            "nested.html", history=history, view=view(session, records, misses, changes, MAX_NESTED_ROWS)
+        )
         room -= len(html.encode())
         if room < 0:
             break

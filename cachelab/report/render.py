@@ -42,6 +42,12 @@ def page(template: str, title: str, **context: Any) -> str:
     )
 
 
+def prepare() -> None:
+    """Compile the templates ahead of their use."""
+    for name in _TEMPLATES.list_templates(["html"]):
+        _TEMPLATES.get_template(name)
+
+
 def script(*names: str) -> Markup:
     """Put scripts together."""
     return Markup("").join(map(_asset, names))

@@ -31,8 +31,10 @@ class View:
     max_labelled = charts.MAX_LABELLED
 
 
-def view(session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_changes: pl.DataFrame) -> View:
-    """Gather the view from frames that hold this session, and maybe others."""
+def view(
+    session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_changes: pl.DataFrame, most: int = MAX_ROWS
+) -> View:
+    """Gather the view from frames that hold this session, and maybe others. It lists the `most` latest rows."""
     records, misses, changes = (
         frame.filter(session_id=session["session_id"]) for frame in (records, misses, prefix_changes)
     )
@@ -64,12 +66,9 @@ def view(session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_chang
     return View(
         session,
         uncounted={reason: n for reason, n in records.select(**reasons).row(0, named=True).items() if n},
-        rows=events.tail(MAX_ROWS).to_dicts(),
+        rows=events.tail(most).to_dicts(),
         points=points.join(events, "entry_id", maintain_order="left").to_dicts(),
-        misses=events.filter(missed.is_not_null())
-        .sort(*loss, descending=True, nulls_last=True)
-        .head(MAX_ROWS)
-        .to_dicts(),
+        misses=events.filter(missed.is_not_null()).sort(*loss, descending=True, nulls_last=True).head(most).to_dicts(),
         copied=records["copied"].any(),
         absence=charts.absence(points),
         extremes=charts.extremes(points),

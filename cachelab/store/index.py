@@ -22,6 +22,8 @@ from cachelab.store import archive_file, disk
 from cachelab.text import labels
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from cachelab.read.batch import Batch
 
 _SHARDS = 32
@@ -32,12 +34,12 @@ _CLOCK_TICK = 0.02  # Seconds. A write within one tick of another may leave the 
 class _Stored(Struct):
     stamps: dict[str, str] = {}
     results: list[FileResult] = []
-    rows: list[bytes] = []  # Arrow IPC.
+    rows: list[bytes] = []  # Arrow IPC, without the columns that hold nothing.
 
 
 class _Shard:
     def __init__(self, number: int, files: list[str], cache: bool) -> None:
-        self._name, self._files, self._cache = f"index-{number:02}", files, cache
+        self._name, self._cache = f"index-{number:02}", cache
         self._stored = (disk.recall(self._name, _version(), _Stored) if cache else None) or _Stored()
         self._stamps = {file: stamp(file) for file in (*files, *self._stored.stamps)}
         self._current = [result.file for result in self._stored.results if self._is_current(result)]
@@ -48,24 +50,27 @@ class _Shard:
         others = (stamp(file) == seen for log in result.logs for file, seen in log.depends.items())
         return self._stamps[result.file] == self._stored.stamps[result.file] and all(others)
 
-    def merge(self, fresh: list["Batch"]) -> "Batch":
-        """Return the wanted files, and store what is worth keeping if that has changed."""
+    def parts(self, fresh: list["Batch"]) -> tuple[list[FileResult], list["pl.DataFrame"]]:
+        """Return the wanted files and any others that it holds, with their rows. Store what is worth keeping."""
         import polars as pl
 
-        from cachelab.model.tables import Rows
-        from cachelab.read.batch import Batch, joined
+        from cachelab.model.tables import filled
+        from cachelab.read.batch import Batch, joined, whole
 
         stored, self._stored = self._stored, _Stored()
+        frames = list(map(pl.read_ipc, stored.rows)) if self._current else []
+        if not fresh and len(self._current) == len(stored.results):
+            return stored.results, frames
         if self._current:
-            fresh.append(Batch(stored.results, Rows(*map(pl.read_ipc, stored.rows))).take(self._current))
+            fresh.append(Batch(stored.results, whole([frames])).take(self._current))
         batch = joined(fresh)
         lasting = sorted(r.file for r in batch.results if self._stamps[r.file] and not r.transient)
         if self._cache and (len(lasting), len(stored.results)) != (len(self._current),) * 2:
             keep = batch.take(lasting)
-            rows = [frame.write_ipc(None, compression="zstd").getvalue() for frame in keep.rows]
+            rows = [filled(frame).write_ipc(None, compression="lz4").getvalue() for frame in keep.rows]
             stamps = {file: self._stamps[file] for file in lasting}
             disk.remember(self._name, _version(), _Stored(stamps, keep.results, rows))
-        return batch.take(self._files)
+        return batch.results, list(map(filled, batch.rows))
 
 
 def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[], object]) -> "Batch":
@@ -79,10 +84,14 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
         time.sleep(_CLOCK_TICK)
         disk.sweep(disk.cache_folder())
     with parallel.reading(jobs, archive_file.read_file, executor) as batches:
-        from cachelab.read.batch import joined
+        from cachelab.read.batch import Batch, joined, whole
 
         Thread(target=meanwhile).start()  # Only now, since a thread would have ruled out forking.
-        return joined(shard.merge(list(islice(batches, len(shard.jobs)))) for shard in shards)
+        parts = [shard.parts(list(islice(batches, len(shard.jobs)))) for shard in shards]
+    if not parts:
+        return joined([])
+    batch = Batch([result for results, _ in parts for result in results], whole(frames for _, frames in parts))
+    return batch if len(batch.results) == len(files) else batch.take(files)
 
 
 @cache

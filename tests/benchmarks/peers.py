@@ -25,7 +25,9 @@ import psutil
 TOTALS = {
     "ccusage": lambda out: [out["totals"][f"{n}Tokens"] for n in ("input", "cacheRead", "cacheCreation")],
     "tokscale": lambda out: [out[f"total{name}"] for name in ("Input", "CacheRead", "CacheWrite")],
-    "stats": lambda out: [sum(row[name] for row in out) for name in ("input", "cache_read", "cache_write")],
+    "stats": lambda out: [  # The others leave out subagents that only their parent's log holds.
+        sum(row[name] for row in out if "@" not in row["session_id"]) for name in ("input", "cache_read", "cache_write")
+    ],
 }
 
 

@@ -8,9 +8,12 @@ import pytest
 import vl_convert
 
 import cachelab
-from cachelab.charts.history import cause_chart, daily_chart, reuse_chart
+from cachelab.charts.daily import daily_chart
+from cachelab.charts.misses import cause_chart, reuse_chart
 from cachelab.charts.timeline import timeline_chart
 from cachelab.charts.trend import trend_chart
+from cachelab.report.figures import marks as day_marks
+from tests.logs import chain, load
 from tests.report import states
 
 VEGA_LITE = "application/vnd.vegalite.v5+json"
@@ -21,9 +24,13 @@ def mixed(tmp_path_factory):
     return states.load(tmp_path_factory.mktemp("logs"), "mixed")
 
 
+def spec(chart):
+    return chart if isinstance(chart, dict) else chart.to_dict()
+
+
 def texts(chart):
     """Draw with the oldest Vega-Lite at hand, as JupyterLab's is older than Altair's."""
-    svg = ElementTree.fromstring(vl_convert.vegalite_to_svg(chart.to_dict(), vl_version="5.8"))
+    svg = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec(chart), vl_version="5.8"))
     return [text for text in svg.itertext() if text.strip()]
 
 
@@ -34,7 +41,7 @@ def marks(chart, kind):
         for child in node.get("items", []):
             yield from walk(child)
 
-    return list(walk(vl_convert.vegalite_to_scenegraph(chart.to_dict())["scenegraph"]))
+    return list(walk(vl_convert.vegalite_to_scenegraph(spec(chart))["scenegraph"]))
 
 
 def test_the_trend_has_a_fixed_axis_a_legend_and_its_latest_and_minimum(mixed):
@@ -55,7 +62,7 @@ def test_zero_and_unknown_get_marks_of_their_own_and_no_bar(mixed):
 def test_a_few_points_keep_their_width_and_are_each_labelled(mixed):
     few = mixed.session().chart(last=3)
     assert {"0%", "99.5%", "unknown"} <= set(texts(few))
-    assert {bar["width"] for bar in marks(few, "rect")} == {16}
+    assert {round(bar["width"], 6) for bar in marks(few, "rect")} == {16}
 
 
 def test_labels_stay_legible_on_a_dark_background(mixed):
@@ -87,7 +94,7 @@ def test_a_message_stands_in_for_an_empty_axis(tmp_path, state, message):
 
 def test_the_timeline_marks_epochs_switches_and_the_causes_of_misses(mixed):
     chart = mixed.session().timeline()
-    assert {"Cache read", "New epoch", "Model switch", "model_changed", "unexplained"} <= set(texts(chart))
+    assert {"Cache read", "Compaction", "Model switch", "Model changed", "Unexplained"} <= set(texts(chart))
     assert len(marks(chart, "symbol")) == mixed.misses.height == 3
     assert len([rule for rule in marks(chart, "rule") if "strokeDash" in rule]) == 2
 
@@ -99,7 +106,7 @@ def test_long_branches_pass_altairs_row_limit_and_the_timeline_keeps_every_miss(
     assert len(marks(timeline, "symbol")) == 3
     assert len(marks(timeline, "area")) < 3 * 2 * 1010
     trend = trend_chart(pl.concat([session.trend()] * 500), slots=None, simulated=False)
-    assert [len(rows) for rows in trend.to_dict()["datasets"].values()] == [6000]
+    assert len(trend["data"]["values"]) == 6000
 
 
 def test_charts_show_offline_also_when_restyled_and_composed(mixed):
@@ -116,7 +123,7 @@ def test_a_renderer_that_the_user_chose_is_respected(mixed):
 
 
 def test_partial_costs_are_labelled_and_tokens_stand_in_where_nothing_is_priced(mixed):
-    causes = mixed.summary(by="cause")
+    causes = mixed.summary(by="cause").with_columns(title="cause")
     shown = texts(cause_chart(causes, simulated=True))
     assert {"Misses by cause (simulated)", "model_changed · unknown · 1 miss"} <= set(shown)
     assert any("leave out 1 unpriced miss" in text for text in shown)
@@ -127,7 +134,7 @@ def test_partial_costs_are_labelled_and_tokens_stand_in_where_nothing_is_priced(
 def test_days_keep_their_dates_and_undated_requests_are_named(mixed):
     day = mixed.summary(by="day")
     days = pl.concat(day.with_columns(day=pl.lit(when, pl.Date)) for when in (date(2026, 3, 1), date(2026, 3, 3), None))
-    shown = texts(daily_chart(days, simulated=False))
+    shown = texts(daily_chart(days, day_marks(mixed), simulated=False))
     assert {text for text in shown if re.match(r"\w{3} \d", text)} == {"Mar 1", "Mar 2", "Mar 3"}
     assert "Requests with no date are left out." in shown
 
@@ -147,13 +154,20 @@ def test_reuse_is_pooled_by_tokens_and_never_across_the_lifetime():
         cache_read=pl.col("reused") * pl.col("eligible_tokens") / 100,
         missed_tokens=pl.when("is_miss").then(2000),
     )
-    rows = reuse_chart(requests, simulated=False).data["values"]
+    rows = reuse_chart(requests, simulated=False)["data"]["values"]
     assert [(row["reused"], row["requests"]) for row in rows] == [(90, 2), (0, 1)]
 
 
 def test_an_empty_selection_says_so_in_every_chart(tmp_path):
     history = states.load(tmp_path, "one", since="2100-01-01")
-    for kind, message in (("daily", "No requests"), ("causes", "No misses"), ("reuse", "No two")):
+    messages = {
+        "daily": "No requests",
+        "causes": "No misses",
+        "reuse": "No two",
+        "spend": "No request",
+        "context": "No resp",
+    }
+    for kind, message in messages.items():
         assert any(text.startswith(message) for text in texts(history.chart(kind)))
 
 
@@ -162,3 +176,60 @@ def test_any_chart_saves_with_all_its_rows(tmp_path):
     assert ">5001<" in cachelab.save_chart(chart, tmp_path / "chart.svg").read_text(encoding="utf-8")
     with pytest.raises(alt.MaxRowsError):
         chart.to_dict()
+
+
+def days_of(mixed, costs):
+    """Draw days that are given as offsets from 1 March, each with the cost of its misses."""
+    day = mixed.summary(by="day").with_columns(unpriced_misses=pl.lit(0, pl.Int64))
+    rows = [
+        day.with_columns(day=date(2026, 3, 1) + timedelta(n), known_miss_cost=float(cost)) for n, cost in costs.items()
+    ]
+    return daily_chart(pl.concat(rows), day_marks(mixed), simulated=False)
+
+
+@pytest.mark.parametrize(("largest", "drawn"), [(30, 30), (30.1, 13)])
+def test_an_outlier_is_cut_short_and_labelled(mixed, largest, drawn):
+    chart = days_of(mixed, {0: 8, 1: largest, 2: 10, 3: 9})
+    assert max(row["known_miss_cost"] for row in chart["data"]["values"]) == drawn
+    assert ("$30.10" in texts(chart)) == (drawn < largest)
+
+
+@pytest.mark.parametrize(("last", "skipped"), [(8, None), (9, 7), (200, 198)])
+def test_a_long_time_without_requests_takes_little_room(mixed, last, skipped):
+    rows = days_of(mixed, {0: 1, 1: 1, last: 1})["data"]["values"]
+    assert ([row["at"] for row in rows], rows[-1]["skipped"]) == ([0, 1, 8], skipped)
+
+
+def test_the_days_mark_a_regression_with_its_findings_dollars_and_new_versions():
+    history = cachelab.demo(tz="UTC")
+    (rise,) = history.findings.filter(topic="regression").to_dicts()
+    rows = history.chart().data["values"]
+    assert [(row["day"], row["rise"]) for row in rows if row["rise"]] == [
+        (str(rise["day"]), f"${rise['dollars']:.2f} above the earlier rate")
+    ]
+    assert any((row["versions"] or "").startswith("Claude Code 2.") for row in rows)
+
+
+def test_the_bills_parts_and_the_cost_of_each_prompt_size_are_drawn():
+    history = load(chain((0, 0, 9000), (0, 9000, 500), (0, 9500, 9000)))
+    assert "Cold starts · $11.25 · 45%" in texts(history.chart("spend"))
+    rows = history.chart("context").data["values"]
+    assert [(row["low"], row["requests"]) for row in rows] == [(9000, 2), (18_000, 1)]
+    assert sum(row["all"] for row in rows) == pytest.approx(history.requests["cost"].sum())
+
+
+def test_a_comparison_is_drawn_with_its_verdicts_and_wrong_arguments_are_refused():
+    history = cachelab.demo()
+    shown = texts(history.filter(agent="claude").chart("compare", at="2026-04-16"))
+    assert sum(bool(re.match(r"Miss rate: [\d.]+% → [\d.]+% · \w", text)) for text in shown) == 1
+    with pytest.raises(cachelab.CachelabError, match="takes no argument at"):
+        history.chart("daily", at="2026-04-16")
+
+
+@pytest.mark.parametrize("kind", ["daily", "causes", "reuse", "spend", "context", "trend", "timeline"])
+def test_every_chart_can_be_resized(mixed, kind):
+    session = mixed.session()
+    chart = session.chart() if kind == "trend" else session.timeline() if kind == "timeline" else mixed.chart(kind)
+    resized = chart.properties(width=500, height=300).to_dict()
+    assert {panel["width"] for panel in resized.get("vconcat", [resized]) if "width" in panel} == {500}
+    assert texts(resized)

@@ -1,3 +1,4 @@
+import os
 import time
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 import cachelab
 from cachelab import watching
 from cachelab.live import watch
-from tests.logs import WINDOWS, RunningLog
+from tests.logs import WINDOWS, PiLog, RunningLog
 
 
 @pytest.fixture
@@ -105,3 +106,23 @@ def test_labels_stay_text(log, start, drawn):
     start()
     assert "&lt;img src=x&gt;" in drawn[0]["text/html"]
     assert "<img" not in drawn[0]["text/html"]
+
+
+def test_a_log_that_is_replaced_after_a_reset_counts_again(log, start):
+    log.respond()
+    handle = start()
+    handle.reset()
+    RunningLog(log.path, start=log.time + 60_000).respond(50, 50, 0)
+    eventually(lambda: handle.status.hit_rate == 50)
+
+
+def test_a_fork_costs_what_load_says(tmp_path, start):
+    parent = RunningLog(tmp_path / "1_parent.jsonl", "parent")
+    parent.respond(model="claude-sonnet-4-5")
+    fork = PiLog("fork", parentSession=str(parent.path))
+    fork.lines, fork.leaf, fork.now = fork.lines + parent.lines[1:], parent.leaf, parent.now
+    fork.response(5, 1000, 0, model="claude-sonnet-4-5")
+    os.utime(fork.write(tmp_path / "2_fork.jsonl"), (time.time() + 5,) * 2)
+    watched = start().session
+    assert watched.records["copied"].to_list() == [True, False]
+    assert repr(watched) == repr(cachelab.load(tmp_path, prices=WINDOWS).session("fork"))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cachelab
-from cachelab.read import compressed, lines
+from cachelab.read import compressed, decode
 from tests.logs import PiLog, chain
 
 LOG = chain((10, 0, 90), (10, 90, 0))
@@ -60,7 +60,7 @@ def test_a_cut_archive_keeps_the_lines_before_the_cut():
 
 def test_limits_refuse_with_their_size(monkeypatch):
     monkeypatch.setattr(compressed, "MAX_DECOMPRESSED_BYTES", 1 << 20)
-    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 1 << 20)
+    monkeypatch.setattr(decode, "MAX_LINE_BYTES", 1 << 20)
     with pytest.raises(cachelab.NoLogsError, match="Decompresses to more than the limit of 1 MB"):
         loaded(gzip.compress(CLEAN * 5000))
     history = loaded(CLEAN + b"x" * (2 << 20))

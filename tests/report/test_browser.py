@@ -3,6 +3,7 @@ from pathlib import Path
 
 import nbformat
 import nbformat.v4 as v4
+import polars as pl
 import pytest
 
 import cachelab
@@ -62,7 +63,10 @@ def violations(page):
 def test_each_display_state(page, show, violations, state, text, buttons, axes):
     show(state)
     assert text in page.locator("main").inner_text()
-    assert (page.get_by_role("button", name="Response").count(), page.locator(".trend svg").count()) == (buttons, axes)
+    assert (page.get_by_role("button", name="Response").count(), page.locator(".trend .axis").count()) == (
+        buttons,
+        axes,
+    )
     assert ("No conversational" in page.locator("main").inner_text()) == (state in ("empty", "auxiliary"))
     assert violations() == []
 
@@ -86,19 +90,83 @@ def test_click_touch_enter_and_space_open_a_point_under_the_chart(page, show):
     assert page.evaluate("getSelection().toString()").strip() == "e5"
 
 
-def test_buttons_lie_over_their_bars_and_axis_labels_beside_their_lines(page, show):
-    def middles(selector, side, size):
-        boxes = (
-            element.evaluate("e => e.getBoundingClientRect().toJSON()") for element in page.locator(selector).all()
-        )
-        return sorted(box[side] + box[size] / 2 for box in boxes)
+def click_drawn(page, element):
+    """Click where an element is drawn, whatever lies there."""
+    element.scroll_into_view_if_needed()
+    box = element.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
-    for state in ("three", "long"):
-        show(state)
-        symbols = middles(".trend .mark-symbol path", "x", "width")
-        assert middles(".points button", "x", "width") == pytest.approx(symbols, abs=1.5)
-        lines = middles(".trend .role-axis-grid line", "y", "height")
-        assert middles(".axis span", "y", "height") == pytest.approx(lines, abs=1.5)
+
+def test_a_click_on_a_drawn_bar_opens_and_marks_that_response_in_jupyterlab(lab, tmp_path):
+    states.load(lab.folder, "long")
+    lab.write("bars.ipynb", "import cachelab\ncachelab.load('long.jsonl').session()", "print('next', 6 * 7)")
+    lab.page.set_viewport_size({"width": 1000, "height": 1200})
+    lab.open("bars.ipynb")
+    lab.command("notebook:run-cell")
+    bars = lab.page.locator(".plot svg rect")
+    for position in (1, 23, 32):
+        click_drawn(lab.page, bars.nth(position - 1))
+        assert f"response {position} of 32" in lab.page.locator(".event:visible").inner_text()
+        assert f"Response {position} of" in lab.page.locator(".plot [aria-current]").get_attribute("aria-label")
+    lab.page.keyboard.press("Shift+Enter")  # It runs this cell again and selects the next.
+    lab.page.locator(".jp-Cell.jp-mod-active", has_text="next").wait_for()
+
+
+@pytest.mark.parametrize("way", ["mouse", "keyboard"])
+def test_the_path_leads_from_a_change_to_a_line_of_the_log(page, show, violations, way):
+    def choose(element):
+        if way == "mouse":
+            return click_drawn(page, element)
+        for _ in range(40):
+            if element.evaluate("e => e === document.activeElement"):
+                return page.keyboard.press("Enter")
+            page.keyboard.press("Tab")
+        raise AssertionError("Tab does not reach it")
+
+    history = cachelab.demo()
+    number = history.findings["misses"].to_list().index(history.findings.filter(pl.col("misses") > 0)["misses"][0])
+    misses = history.misses_of(history.findings[number])
+    dearest = misses.group_by("session_id").agg(pl.col("miss_cost").sum()).sort("miss_cost")["session_id"][-1]
+    miss = misses.filter(session_id=dearest).row(0, named=True)
+    show(history)
+    choose(page.get_by_role("link", name="Why, and in which sessions").nth(number))
+    finding = page.locator(f"#finding-{number + 1}")
+    choose(finding.locator(".sessions > summary"))
+    choose(finding.locator(".sessions summary", has_text=dearest).first)
+    choose(finding.locator(".sessions .miss > summary:visible").first)
+    shown = finding.locator(".miss[open]").inner_text()
+    assert miss["evidence"] in shown
+    assert f"{miss['file']}, line {miss['line']}" in shown
+    assert violations() == []
+
+
+def test_a_table_sorts_by_the_column_that_is_clicked_and_keeps_unknown_last(page, show):
+    show(cachelab.demo())
+    table = page.get_by_role("group", name="Models")
+
+    def models():
+        return table.locator("tbody td:first-child").all_inner_texts()
+
+    by_cost = models()
+    assert by_cost[-1] == "local-coder"
+    for _ in range(2):
+        click_drawn(page, table.get_by_role("button", name="Cost", exact=True))
+    assert models() == [*reversed(by_cost[:-1]), "local-coder"]
+    click_drawn(page, table.get_by_role("button", name="Model"))
+    assert models() == sorted(by_cost)
+
+
+def test_a_days_values_can_be_reached_by_touch_and_by_keyboard(page, show):
+    show(history := cachelab.demo())
+    first = str(history.summary("day")["day"][0])
+    point = page.locator(".chart .mark-symbol.role-mark path").first
+    point.scroll_into_view_if_needed()
+    page.wait_for_function("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(1))))")
+    box = point.bounding_box()
+    page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    assert first in page.locator("#vg-tooltip-element.visible").inner_text()
+    page.get_by_text("The chart's values").press("Enter")
+    assert page.get_by_role("group", name="Days").get_by_role("cell", name=first).is_visible()
 
 
 @pytest.mark.parametrize(("scheme", "paper"), [("light", "rgb(255, 255, 255)"), ("dark", "rgb(21, 24, 29)")])
@@ -137,16 +205,22 @@ def test_a_narrow_trend_opens_on_its_latest_points(page, show, state, positions)
         assert pane["x"] <= point["x"] <= pane["x"] + pane["width"] - point["width"]
 
 
-def test_the_timeline_zooms_and_its_tooltips_keep_markup_as_text(page, show):
+def test_the_timeline_keeps_markup_as_text_and_lets_the_wheel_scroll_the_page(page, show):
     show("markup")
-    chart = page.locator(".chart")
-    chart.locator(".mark-symbol.role-mark path").hover()
+    page.locator(".chart .mark-symbol.role-mark path").first.hover()
     assert states.MARKUP in page.locator("#vg-tooltip-element").inner_text()
-    area = chart.locator(".mark-area path").first
-    before = area.get_attribute("d")
-    area.hover(force=True)
-    page.mouse.wheel(0, -400)
-    chart.locator(f'.mark-area path[d="{before}"]').wait_for(state="detached")
+    before = page.evaluate("scrollY")
+    page.mouse.wheel(0, 200)
+    page.wait_for_function("before => scrollY > before", arg=before)
+
+
+def test_a_miss_that_is_chosen_in_the_timeline_is_marked_in_the_list_and_the_trend(page, show):
+    show("mixed")
+    click_drawn(page, page.locator(".chart .mark-symbol.role-mark path").first)
+    chosen = page.locator("[aria-current]")
+    chosen.first.wait_for()
+    assert sorted(chosen.evaluate_all("all => all.map(e => e.tagName)")) == ["BUTTON", "LI", "TR"]
+    assert len(set(chosen.evaluate_all("all => all.map(e => e.dataset.entry)"))) == 1
 
 
 def test_a_restyled_chart_saves_as_interactive_offline_html(page, show, tmp_path):
@@ -170,6 +244,14 @@ def test_print_is_light_and_shows_every_row(page, show):
     show("long")
     assert page.evaluate("getComputedStyle(document.querySelector('main')).backgroundColor") == "rgb(255, 255, 255)"
     assert page.get_by_role("group", name="Usage rows").last.evaluate("e => e.scrollHeight == e.clientHeight")
+
+
+def test_print_unfolds_the_findings_and_no_table_overruns_the_paper(page, show):
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 700, "height": 1000})
+    show(history := cachelab.demo())
+    assert all(page.get_by_text(evidence).first.is_visible() for evidence in history.findings["evidence"])
+    assert page.evaluate("document.documentElement.scrollWidth") == 700
 
 
 def test_two_views_do_not_collide_and_style_nothing_else(page, tmp_path):
@@ -207,7 +289,6 @@ def test_the_first_screen_of_a_real_log_tells_where_the_money_went(page, show, s
             "37 misses cost $14.21 of $30.33",
             "36 of them fell on user turns",
             "90.96% over 439 of 453",
-            "One-hour retention would have cost $8.07 to $9.67 more",
         ):
             box = page.get_by_text(text).first.bounding_box()
             assert box["y"] + box["height"] < 720

@@ -1,13 +1,12 @@
 import html
 import re
+from pathlib import Path
 
-import polars as pl
 import pytest
 
 import cachelab
 from cachelab.report import history as history_report
-from cachelab.report.anonymous import anonymised
-from tests.logs import RunningLog
+from tests.logs import PRICES, PiLog, RunningLog, chain, load
 from tests.report import states
 
 
@@ -44,7 +43,7 @@ def test_event_details_hold_the_comparison_the_miss_and_the_prefix_changes(tmp_p
         states.respond(log, rate)
     text = words(cachelab.load(log.path, prices=states.PRICES).session()._repr_html_())
     assert "Compared with e2 Hit rate change -80.0 points Hit rate loss 80.0 points Prompt change +0" in text
-    assert "Re-billed tokens 9,000 Miss premium $0.03 Start gap 12 s Miss: system_changed" in text
+    assert "Re-billed tokens 9,000 Miss premium $0.03 Start gap 12 s Miss: System prompt changed" in text
     assert "system “rules” changed, 3 → 6 characters" in text
 
 
@@ -81,10 +80,67 @@ def test_an_anonymous_page_names_no_project_and_no_path(tmp_path):
 
 
 @pytest.mark.parametrize("project", ["/home/me/top secret", r"C:\work\secret", "secret"])
-def test_an_anonymous_finding_hides_its_project(project):
-    findings = pl.DataFrame({"subject": project, "sentence": f"40% miss for the project {project}, up from 5%."})
-    hidden = anonymised({"findings": findings}, pl.DataFrame({"project": [project, None]}))
-    assert hidden["findings"].row(0) == (None, "40% miss for one project, up from 5%.")
+def test_an_anonymous_page_has_pseudonyms_and_the_same_figures(tmp_path, project):
+    logs = [chain((0, 0, 9000), (0, 0, 9000), name=f"secret-{n}", cwd=project + n) for n in "12"]
+    del logs[1].lines[0]  # With no header, it is named after its file.
+    logs[1].write("top secret/secret file.jsonl")
+    history = cachelab.load({"secret laptop": logs[0].write(), "secret ci": "top secret"}, prices=PRICES)
+    for thing in (history, history.filter(label="secret ci"), history.session("secret f")):
+        assert "secret" not in words(page := saved(thing, tmp_path, anonymous=True))
+        assert "secret" not in page.partition("<main")[2].partition("</main>")[0]
+    named, hidden = (words(saved(history, tmp_path, anonymous=choice)) for choice in (False, True))
+    assert re.findall(r"\$[\d.]+", named) == re.findall(r"\$[\d.]+", hidden)
+    assert all(name in hidden for name in ("Project A", "Label B", "Session B", "File A"))
+
+
+def test_an_anonymous_finding_names_its_project_by_its_pseudonym():
+    history = cachelab.demo()
+    hidden = cachelab.History(history._selection.anonymous())
+    assert hidden.findings["recoverable"].sum() == pytest.approx(history.findings["recoverable"].sum())
+    assert not any(project in hidden.findings.write_json() for project in history.sessions["project"].drop_nulls())
+
+
+def test_every_miss_is_on_the_page_with_its_line_or_counted_as_left_out(tmp_path, monkeypatch):
+    history = load(chain((0, 0, 9000), *[(0, 0, 9000)] * 9))
+    text = words(saved(history, tmp_path))
+    assert all(f"s.jsonl , line {line}" in text.partition("Totals")[0] for line in history.misses["line"])
+    monkeypatch.setattr(history_report, "MAX_MISSES", 6)
+    call = f'history.misses_of("{history.findings["id"].item()}")'
+    assert f"Left out: 3 cheaper misses. {call} has them all." in words(saved(history, tmp_path))
+
+
+def test_one_simulated_log_does_not_label_the_whole_history(tmp_path):
+    history = load(chain((0, 0, 9000), name="real"), chain((0, 0, 9001), name="made", simulated=True))
+    assert (history.simulated, history.filter(session_id="made").simulated) == (False, True)
+    assert "Prompt cache report Includes 1 simulated session" in words(saved(history, tmp_path))
+
+
+def test_a_policy_that_the_provider_lacks_is_not_offered_and_an_unpriced_model_is_named(tmp_path):
+    log = PiLog()
+    log.response(9000, provider="openai", model="gpt-5")
+    log.response(100, 8900, provider="openai", model="gpt-5")
+    log.response(100, model="homemade")
+    text = words(saved(log.load(), tmp_path))
+    assert "One-hour retention not offered" in text
+    assert "1 request to homemade (acme): no price is known for this model. To give prices, use --prices FILE" in text
+
+
+def test_an_empty_selection_gives_a_page_that_says_so(tmp_path):
+    text = words(saved(load(chain((0, 0, 9000))).filter(project="other"), tmp_path))
+    assert "only requests where project = other" in text
+    assert "No billed requests pass this filter." in text
+
+
+def test_a_forks_copied_records_are_marked_and_not_in_its_bill(tmp_path):
+    parent = chain((0, 0, 9000), (0, 0, 9000), name="parent")
+    fork = PiLog("fork", parentSession=str(Path("parent.jsonl")))
+    fork.lines += parent.lines[1:]
+    fork.leaf = parent.leaf
+    fork.response(0, 9000, 100, wait=100)
+    session = load(parent, fork).session("fork")
+    assert session.records["copied"].to_list() == [True, True, False]
+    assert "in a bill of $1.02. " in (text := words(session._repr_html_()))
+    assert "without 2 records copied from another session" in text
 
 
 def test_pictures_are_saved_by_suffix_and_mistakes_are_refused(tmp_path):

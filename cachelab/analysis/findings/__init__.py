@@ -37,8 +37,8 @@ class Found(NamedTuple):
 def findings(rows: pl.DataFrame, triggers: pl.DataFrame, agents: Mapping[str, Profile]) -> Found:
     """Find and rank what matters in the selected rows."""
     described, requests, misses = [], {}, {}
-    for (agent,), own in rows.group_by("agent"):
-        case = Case(agents[agent], own, triggers.filter(agent=agent))
+    for agent in rows["agent"].unique():
+        case = Case(agents[agent], rows.filter(agent=agent), triggers.filter(agent=agent))
         for finder in _FINDERS:
             for finding in finder(case):
                 case.add(finding)

@@ -80,7 +80,9 @@ def never_cached(case: Case) -> Iterator[Finding]:
 
 def retention_dropped(case: Case) -> Iterator[Finding]:
     """Find the day since which one-hour writes have given way to five-minute ones."""
-    writes = case.rows.filter(pl.col("cache_write") > 0).drop_nulls(["cache_write_1h", "day"])
+    writes = (
+        case.rows.select("role", "day", "cache_write", "cache_write_1h").filter(pl.col("cache_write") > 0).drop_nulls()
+    )
     long = pl.col("cache_write_1h").sum() > pl.col("cache_write").sum() / 2
     for (role,), own in writes.group_by("role", maintain_order=True):
         days = own.group_by("day").agg(long=long, writes=pl.len()).sort("day")

@@ -1,4 +1,4 @@
-"""The kinds of column, the columns that frames share, and the check that every frame passes."""
+"""The kinds of column, and the columns that frames share."""
 
 import sys
 from typing import Annotated, Any, get_args
@@ -119,14 +119,3 @@ class LeftOut(pa.DataFrameModel):
     agent_cost: float = dollars("The agent's own total, with subagents and side calls, for agent_cost_sessions alone.")
     logged_cost: float = dollars("The priced requests of the same sessions and their subagents, to compare it with.")
     agent_cost_sessions: int = sure("Sessions that log such a total. Each counts where its last request does.", ge=0)
-
-
-def dtypes(model: type[pa.DataFrameModel]) -> dict[str, pl.DataType]:
-    """Return the Polars type of each of a model's columns."""
-    return {name: column.dtype.type for name, column in model.to_schema().columns.items()}
-
-
-def checked(model: type[pa.DataFrameModel], frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """Return `keys` and the model's columns in their public types. A failure here is our bug, not bad data."""
-    columns = (pl.col(name).cast(dtype) for name, dtype in dtypes(model).items())
-    return model.validate(frame.select(*keys, *columns))

@@ -61,6 +61,7 @@ class Body(Struct, gc=False):
     # What a user can add to a response.
     session_id: str | int | None = None
     time: datetime | Seconds | None = None
+    simulated: bool | None = None
     # OpenAI
     created: Seconds | None = None
     created_at: Seconds | None = None
@@ -121,6 +122,7 @@ class Reader(CallReader[Body]):
         )
 
     def add(self, record: Body) -> None:
+        self.log.simulated |= bool(record.simulated)
         outcome = record.result or record.response or Result()
         if record.custom_id is None and outcome == Result():
             self._add_body(record, record, None)

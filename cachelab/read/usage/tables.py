@@ -7,9 +7,9 @@ from itertools import islice
 from typing import IO, Any
 
 from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.decode import objects
+from cachelab.read.decode import MAX_LINE_BYTES, objects
 from cachelab.read.descriptor import Descriptor, Document
-from cachelab.read.lines import MAX_BAD_LINES, MAX_LINE_BYTES, split
+from cachelab.read.lines import MAX_BAD_LINES, split
 from cachelab.read.usage import records
 
 NEEDED = ("time", "input", "cache_read", "cache_write")

@@ -1,0 +1,52 @@
+"""The main paths in Firefox. Playwright drives only its own build of that, so Mozilla's driver does it here."""
+
+import shutil
+
+import pytest
+
+import cachelab
+from tests.report import states
+
+pytestmark = pytest.mark.external
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    webdriver = pytest.importorskip("selenium.webdriver", reason="needs Selenium")
+    browser, driver = shutil.which("firefox-esr") or shutil.which("firefox"), shutil.which("geckodriver")
+    if not (browser and driver):
+        pytest.skip("needs Firefox and geckodriver on PATH")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = browser
+    for argument in ("--headless", "--width=1280", "--height=900"):
+        options.add_argument(argument)
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as tab:
+        tab.implicitly_wait(60)
+        yield tab
+
+
+def find(within, selector):
+    return within.find_element("css selector", selector)
+
+
+def test_the_path_leads_from_a_change_to_a_line_of_the_log_and_the_charts_are_drawn(firefox, tmp_path):
+    history = cachelab.demo()
+    firefox.get(history.save(tmp_path / "page.html").as_uri())
+    find(firefox, ".chart [data-drawn] .mark-symbol path")
+    firefox.find_elements("css selector", ".changes a")[1].click()
+    finding = find(firefox, "#finding-2")
+    find(finding, ".miss > summary").send_keys("\ue007")  # Enter.
+    miss = history.misses_of(history.findings[1]).row(0, named=True)
+    assert f"{miss['file']}, line {miss['line']}" in find(finding, ".miss[open]").text
+    assert find(firefox, ".changes li").value_of_css_property("background-color") == "rgb(245, 246, 248)"
+
+
+def test_a_click_on_a_drawn_bar_opens_that_response(firefox, tmp_path):
+    from selenium.webdriver import ActionChains
+
+    firefox.get(states.load(tmp_path, "long").session().save(tmp_path / "page.html").as_uri())
+    find(firefox, ".chart [data-drawn]")
+    bar = firefox.find_elements("css selector", ".plot svg rect")[22]
+    firefox.execute_script("arguments[0].scrollIntoView({block: 'center'})", bar)
+    ActionChains(firefox).move_to_element(bar).click().perform()
+    assert "response 23 of 32" in find(firefox, ":popover-open + .event").text
