@@ -37,47 +37,92 @@ class History:
 
     @property
     def sessions(self) -> pl.DataFrame:
-        """One row per session, with its active branch's totals, its whole cost, and what that leaves out."""
+        """One row per session, with its active branch's totals, its whole cost, and what that leaves out.
+
+        >>> import cachelab
+        >>> sorted(set(cachelab.demo().sessions["agent_title"]))
+        ['Claude Code', 'Codex', 'Pi']
+        """
         return self._selection.of_sessions(self._selection.active.sessions).clone()
 
     @property
     def entries(self) -> pl.DataFrame:
-        """One row per log entry: ids, links, branch and epoch, and never any text."""
+        """One row per log entry: ids, links, branch and epoch, and never any text.
+
+        >>> import cachelab
+        >>> "compaction" in cachelab.demo().entries["type"]
+        True
+        """
         return self._selection.of_sessions(self._selection.active.entries).clone()
 
     @property
     def records(self) -> pl.DataFrame:
-        """The usage rows of every active branch."""
+        """The usage rows of every active branch.
+
+        >>> import cachelab
+        >>> cachelab.demo().records["hit_rate"].max() <= 100
+        True
+        """
         return self._selection.of_sessions(self._selection.active.records).clone()
 
     @property
     def requests(self) -> pl.DataFrame:
-        """Every billed request once, on any branch."""
+        """Every billed request once, on any branch.
+
+        >>> import cachelab
+        >>> sorted(set(cachelab.demo().requests["role"]))
+        ['main', 'subagent']
+        """
         return self._selection.requests.clone()
 
     @property
     def misses(self) -> pl.DataFrame:
-        """The requests that paid again for their prefix, with cause and cost."""
+        """The requests that paid again for their prefix, with cause and cost.
+
+        >>> import cachelab
+        >>> cachelab.demo().misses["missed_tokens"].min() > 1024
+        True
+        """
         return self._selection.misses.clone()
 
     @property
     def prefix_changes(self) -> pl.DataFrame:
-        """What changed in the tools or system prompt before which response of an active branch."""
+        """What changed in the tools or system prompt before which response of an active branch.
+
+        >>> import cachelab
+        >>> sorted(set(cachelab.demo().prefix_changes["category"]))
+        ['system', 'tools']
+        """
         return self._selection.of_sessions(self._selection.active.prefix_changes).clone()
 
     @property
     def triggers(self) -> pl.DataFrame:
-        """The events that misses without a cause follow, as learned from everything that was loaded."""
+        """The events that misses without a cause follow, as learned from everything that was loaded.
+
+        >>> import cachelab
+        >>> "skill" in cachelab.demo().triggers["trigger"]
+        True
+        """
         return self._selection.triggers.clone()
 
     @property
     def findings(self) -> pl.DataFrame:
-        """What to change first, with the setting and its worth, ranked by the dollars that can be recovered."""
+        """What to change first, with the setting and its worth, ranked by the dollars that can be recovered.
+
+        >>> import cachelab
+        >>> cachelab.demo().findings["setting_file"][0]
+        '~/.claude/settings.json'
+        """
         return self._selection.findings.clone()
 
     @property
     def models(self) -> pl.DataFrame:
-        """The price entry, lifetimes and minimum size that were used for each model."""
+        """The price entry, lifetimes and minimum size that were used for each model.
+
+        >>> import cachelab
+        >>> cachelab.demo().models.filter(model="claude-opus-4-6")["min_tokens"][0]
+        4096
+        """
         return self._selection.models.clone()
 
     @property
@@ -92,17 +137,32 @@ class History:
 
     @property
     def problems(self) -> pl.DataFrame:
-        """What was wrong in the logs, with file and line, and what was done about it."""
+        """What was wrong in the logs, with file and line, and what was done about it.
+
+        >>> import cachelab
+        >>> cachelab.demo().problems.height
+        0
+        """
         return self._selection.problems.clone()
 
     @property
     def scope(self) -> Scope:
-        """The `since`, `until`, `tz` and `filters` in force."""
+        """The `since`, `until`, `tz` and `filters` in force.
+
+        >>> import cachelab
+        >>> cachelab.demo().filter(role="main").scope.filters
+        ('role = main',)
+        """
         return self._selection.scope
 
     @property
     def simulated(self) -> bool:
-        """Whether the simulator wrote all of the sessions. The column `sessions.simulated` tells each apart."""
+        """Whether the simulator wrote all of the sessions. The column `sessions.simulated` tells each apart.
+
+        >>> import cachelab
+        >>> cachelab.demo().simulated
+        True
+        """
         logs = self._selection.logs if self._selection.logs.height else self._selection.active.layout.logs
         return bool(logs["simulated"].all())
 
@@ -224,7 +284,14 @@ class History:
         return name
 
     def session(self, session_id: str | None = None) -> Session:
-        """Return the session whose id starts with `session_id`, or else the latest that is no subagent."""
+        """Return the session whose id starts with `session_id`, or else the latest that is no subagent.
+
+        >>> import cachelab
+        >>> history = cachelab.demo()
+        >>> name = history.misses["session_id"][0]
+        >>> history.session(name).misses.height > 0
+        True
+        """
         return self._branch(self._selection.choose(session_id))
 
     def _branch(self, session_id: str, leaf_id: str | None = None) -> Session:

@@ -1,7 +1,17 @@
-"""Draw the README's picture from the simulated demo: `python docs/picture.py`."""
+"""Photograph the report of the simulated demo for the README: `python docs/picture.py`. It needs Chromium."""
 
+import shutil
+import tempfile
 from pathlib import Path
+
+from playwright.sync_api import sync_playwright
 
 import cachelab
 
-cachelab.demo().session().save(Path(__file__).with_name("trend.png"))
+with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    page = browser.new_page(viewport={"width": 1000, "height": 720}, device_scale_factor=1.5)
+    page.goto(cachelab.demo(tz="UTC").save(Path(folder, "report.html")).as_uri())
+    cards = page.locator(".changes").bounding_box()
+    clip = {"x": 0, "y": 0, "width": 1000, "height": cards["y"] + cards["height"] + 20}
+    page.screenshot(path=Path(__file__).with_name("report.png"), clip=clip)

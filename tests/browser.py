@@ -35,7 +35,7 @@ def page(browser):
 
     with browser.new_context(has_touch=True, viewport={"width": 1280, "height": 800}) as context:
         context.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), stop)
-        context.set_default_timeout(90_000)
+        context.set_default_timeout(60_000)
         yield context.new_page()
     assert outside == []
 

@@ -34,3 +34,14 @@ def test_the_wheel_holds_one_package_with_all_its_files():
         shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
     sources = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("cachelab/**/*.*") if path.suffix != ".pyc"}
     assert shipped == sources | {f"cachelab/notebooks/{path.name}" for path in ROOT.glob("notebooks/*.ipynb")}
+
+
+def test_everything_public_has_an_example():
+    from cachelab.live.shown import Status
+    from cachelab.live.watch import Watch
+
+    public = {name: getattr(cachelab, name) for name in cachelab.__all__}
+    for kind in (cachelab.History, cachelab.Session, cachelab.PrefixTracker, Watch, Status):
+        members = {name: member for name, member in vars(kind).items() if name[0] != "_"}
+        public |= {f"{kind.__name__}.{name}": member for name, member in members.items()}
+    assert [name for name, member in public.items() if ">>>" not in (member.__doc__ or "")] == []

@@ -21,7 +21,9 @@ def compare_chart(measures: pl.DataFrame, *, simulated: bool) -> Spec:
         for row in measures.to_dicts()
     ]
     scaled = (ends / pl.max_horizontal(ends.abs())).fill_nan(0)
-    rows = measures.select(scaled, "verdict", "sessions_before", "sessions_after", words=pl.Series(words))
+    rows = measures.select(
+        scaled, "verdict", "sessions_before", "sessions_after", words=pl.Series(words), zero=pl.lit(0)
+    )
     x = {"field": "change", "type": "quantitative", "axis": None, "scale": {"domain": [-1.05, 1.05]}}
     y = {"field": "words", "type": "nominal", "sort": None, "axis": None}
     scale = {"domain": list(_COLOURS), "range": list(_COLOURS.values())}
@@ -29,7 +31,9 @@ def compare_chart(measures: pl.DataFrame, *, simulated: bool) -> Spec:
     row = {"y": y, "color": {"field": "verdict", "type": "nominal", "scale": scale, "legend": None}, "tooltip": details}
     interval = {"x": x | {"field": "change_low"}, "x2": {"field": "change_high"}}
     layers = [
-        parts.layer({"type": "tick", "color": parts.GRAY, "size": 20, "yOffset": 9}, {"x": {"datum": 0}, "y": y}),
+        parts.layer(
+            {"type": "tick", "color": parts.GRAY, "size": 20, "yOffset": 9}, {"x": x | {"field": "zero"}, "y": y}
+        ),
         parts.layer({"type": "rule", "strokeWidth": 3, "yOffset": 9}, row | interval),
         parts.layer({"type": "point", "filled": True, "size": 90, "opacity": 1, "yOffset": 9}, row | {"x": x}),
         parts.layer(parts.TEXT | {"align": "left", "x": 0, "dy": -10}, {"y": y, "text": {"field": "words"}}),

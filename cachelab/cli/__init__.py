@@ -35,9 +35,8 @@ def run() -> None:
     """Run as a process of its own, which may take short cuts that a library must not."""
     gc.set_threshold(100_000)
     sys.setswitchinterval(0.0005)  # Or each short call to Polars would wait 5 ms for a thread that imports.
-    # Where they are installed, jsonschema spends two seconds on the first and pandera half a second on the second.
-    for unused in ("rfc3987_syntax", "pandas"):
-        sys.modules.setdefault(unused, cast(Any, None))
+    # Altair imports jsonschema, which spends two seconds on this optional grammar. No chart of ours has an IRI.
+    sys.modules.setdefault("rfc3987_syntax", cast(Any, None))
     streams.guard()
     try:
         code = main()

@@ -35,8 +35,8 @@ class Watch:
     """The handle of one live view. `status` is what it shows: None while it is disabled or has no log.
 
     >>> import cachelab
-    >>> handle = cachelab.watch("logs")
-    Waiting. No agent logs in logs.
+    >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
+    Waiting. No agent logs in ...
     >>> handle.status, handle.session
     (None, None)
     >>> handle.stop()
@@ -74,8 +74,8 @@ class Watch:
         """The `Session` that is being watched, as it stands now; None while there is no log.
 
         >>> import cachelab
-        >>> handle = cachelab.watch("logs")
-        Waiting. No agent logs in logs.
+        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
+        Waiting. No agent logs in ...
         >>> handle.stop(), handle.session
         (None, None)
         """
@@ -87,8 +87,8 @@ class Watch:
         """Count from here: ◆ and ◇ show n/a until the next response.
 
         >>> import cachelab
-        >>> handle = cachelab.watch("logs")
-        Waiting. No agent logs in logs.
+        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
+        Waiting. No agent logs in ...
         >>> handle.reset()
         >>> handle.stop()
         """
@@ -101,8 +101,8 @@ class Watch:
         """Hide the view and stop reading, until `enable`.
 
         >>> import cachelab
-        >>> handle = cachelab.watch("logs")
-        Waiting. No agent logs in logs.
+        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
+        Waiting. No agent logs in ...
         >>> handle.disable()
         Disabled.
         >>> handle.stop()
@@ -115,8 +115,8 @@ class Watch:
         """Catch up with the log and show the view again.
 
         >>> import cachelab
-        >>> handle = cachelab.watch("logs")
-        Waiting. No agent logs in logs.
+        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
+        Waiting. No agent logs in ...
         >>> handle.enable()
         >>> handle.stop()
         """
@@ -129,8 +129,8 @@ class Watch:
         """Stop for good, and leave the last view in the cell.
 
         >>> import cachelab
-        >>> handle = cachelab.watch("logs")
-        Waiting. No agent logs in logs.
+        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
+        Waiting. No agent logs in ...
         >>> handle.stop()
         >>> handle
         <cachelab.watch: stopped>

@@ -54,7 +54,8 @@ def read_file(file: str, documents: Sequence[Document] = ()) -> FileResult:
         if reader is None:
             result.problems.append(_problem(None, error, "Skipped the file"))
             return result
-        reader.log.problems.append(_problem(reader.line + 1, error, "Skipped the rest of the file"))
+        line = reader.line if isinstance(error, UnreadableError) else reader.line + 1  # That one never arrived.
+        reader.log.problems.append(_problem(line, error, "Skipped the rest of the file"))
         reader.log.gaps = True
     result.logs = reader.logs()
     return result

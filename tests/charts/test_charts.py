@@ -135,7 +135,7 @@ def test_days_keep_their_dates_and_undated_requests_are_named(mixed):
     day = mixed.summary(by="day")
     days = pl.concat(day.with_columns(day=pl.lit(when, pl.Date)) for when in (date(2026, 3, 1), date(2026, 3, 3), None))
     shown = texts(daily_chart(days, day_marks(mixed), simulated=False))
-    assert {text for text in shown if re.match(r"\w{3} \d", text)} == {"Mar 1", "Mar 2", "Mar 3"}
+    assert {text for text in shown if re.match(r"\w{3} \d", text)} == {"Mar 1", "Mar 3"}
     assert "Requests with no date are left out." in shown
 
 

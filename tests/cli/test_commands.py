@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -121,3 +122,50 @@ def test_a_console_that_is_not_utf_8_gets_its_table(run):
     command = [sys.executable, "-m", "cachelab", "stats", "s.jsonl", "--by", "project"]
     done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True)
     assert b"90%" in done.stdout
+
+
+def test_findings_and_the_command_that_checks_one(run):
+    code, out, _ = run("findings logs --json --prices models.json --tz UTC")
+    (finding,) = json.loads(out)
+    assert (code, finding["id"].split(":")[:3]) == (0, ["pi", "cause", "expired"])
+    assert finding["sentence"] in " ".join(run("findings logs --prices models.json")[1].split())
+    code, out, _ = run(finding["check"].removeprefix("cachelab ") + " logs -o check.svg")
+    assert (code, "too few sessions" in out, Path("check.svg").exists()) == (0, True, True)
+
+
+def test_spend_and_what_if_agree_with_the_bill(run):
+    parts = json.loads(run("spend logs --by project --json --prices models.json")[1])
+    assert sum(part["cost"] for part in parts) == pytest.approx(23.4)
+    assert re.search(r"Cache misses +\$10\.35 +44%", run("spend logs --prices models.json")[1])
+    assert re.search(r"No cache +\+\$3\.60", run("what-if logs --prices models.json")[1])
+
+
+@pytest.mark.parametrize(
+    ("flags", "sessions"),
+    [
+        ("--project shop", ["other"]),
+        ("--project shop --project /app", ["other", "s"]),
+        ("--model claude-haiku-4-5", ["other"]),
+        ("--model claude-haiku-4-5-20251001", ["other"]),
+        ("--label ci", ["other"]),
+        ("--session ot", ["other"]),
+        ("--role subagent", []),
+    ],
+)
+def test_flags_select_requests(run, flags, sessions):
+    log = PiLog("other", cwd="/src/shop")
+    log.response(0, 0, 5000, model="claude-haiku-4-5-20251001")
+    log.write("more/other.jsonl")
+    assert [
+        row["session_id"] for row in json.loads(run(f"stats logs ci=more --by session --json {flags}")[1])
+    ] == sessions
+
+
+def test_a_name_that_matches_nothing_lists_the_near_ones(run):
+    code, _, err = run("spend logs --project ap")
+    assert (code, err) == (2, "cachelab: No request has the project 'ap'. Did you mean /app?\n")
+
+
+def test_times_are_in_the_users_zone_and_the_demo_obeys_the_options(run):
+    assert "2026-03-02 18:07:00 JST" in run("misses logs --tz Asia/Tokyo")[1]
+    assert "since 2026-04-20 00:00:00 JST" in run("report --since 2026-04-20 --tz Asia/Tokyo")[1]

@@ -1,10 +1,13 @@
+import random
 from pathlib import Path
 
 import polars as pl
 import pytest
 from pandera.errors import SchemaError
 
+import cachelab
 from cachelab.model import schemas
+from cachelab.model.schemas import check
 from schemas.generate import generated
 from tests.logs import chain
 
@@ -31,3 +34,26 @@ def test_a_wrong_value_fails_the_check(fault):
         schemas.checked(
             schemas.Records, records.with_columns(pl.lit(value).alias(name) for name, value in fault.items())
         )
+
+
+def public_frames():
+    history = cachelab.demo()
+    frames = {"Requests": history.requests, "Misses": history.misses, "Findings": history.findings}
+    frames |= {"Sessions": history.sessions, "Summary": history.summary([]), "WhatIf": history.what_if()}
+    return {getattr(schemas, name): frame.head(3) for name, frame in frames.items()}
+
+
+def test_the_quick_check_passes_nothing_that_pandera_refuses():
+    rng, refused = random.Random(0), 0
+    for model, frame in public_frames().items():
+        assert check.passes(model, model.validate(frame))
+        for name, dtype in rng.sample(list(frame.schema.items()), 8):
+            wrong = [-1, 1e400, float("nan"), 101] if dtype.is_float() else [-1, 7] if dtype.is_integer() else []
+            value = rng.choice([None, *wrong, *["other"] * (dtype == pl.String)])
+            changed = frame.with_columns(pl.lit(value, dtype).alias(name))
+            try:
+                model.validate(changed)
+            except SchemaError:
+                refused += 1
+                assert not check.passes(model, changed), (model, name, value)
+    assert refused > 10

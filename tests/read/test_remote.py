@@ -74,4 +74,4 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(client, caps
     assert remote.misses.equals(local.misses)
 
     assert main(["stats", "logs", "--by", "agent", "--csv", "--no-cache", "--scheduler", client.scheduler.address]) == 0
-    assert f"pi,{local.requests.height}," in capsys.readouterr().out
+    assert f"pi,{local.requests.filter(agent='pi').height}," in capsys.readouterr().out

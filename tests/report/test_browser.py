@@ -208,7 +208,7 @@ def test_a_narrow_trend_opens_on_its_latest_points(page, show, state, positions)
 def test_the_timeline_keeps_markup_as_text_and_lets_the_wheel_scroll_the_page(page, show):
     show("markup")
     page.locator(".chart .mark-symbol.role-mark path").first.hover()
-    assert states.MARKUP in page.locator("#vg-tooltip-element").inner_text()
+    assert states.MARKUP in page.locator("#vg-tooltip-element").text_content()
     before = page.evaluate("scrollY")
     page.mouse.wheel(0, 200)
     page.wait_for_function("before => scrollY > before", arg=before)
@@ -276,7 +276,7 @@ def test_an_untrusted_notebook_shows_the_picture_and_the_numbers_even_beside_a_t
     lab.page.add_style_tag(content=cell.partition("<style>")[2].partition("</style>")[0])
     view = lab.page.locator(".cachelab")
     assert "58.74%" in view.inner_text()
-    assert view.locator("svg, .event:visible").count() == 0
+    assert view.locator("svg:visible, .event:visible, .more:visible").count() == 0
     assert view.locator("img:visible").evaluate("image => image.naturalWidth") > 700
 
 

@@ -43,7 +43,8 @@ def test_event_details_hold_the_comparison_the_miss_and_the_prefix_changes(tmp_p
         states.respond(log, rate)
     text = words(cachelab.load(log.path, prices=states.PRICES).session()._repr_html_())
     assert "Compared with e2 Hit rate change -80.0 points Hit rate loss 80.0 points Prompt change +0" in text
-    assert "Re-billed tokens 9,000 Miss premium $0.03 Start gap 12 s Miss: System prompt changed" in text
+    assert "Re-billed tokens 9,000 Miss premium $0.03 Start gap 12 s" in text
+    assert "Miss: System prompt changed (basis: recorded" in text
     assert "system “rules” changed, 3 → 6 characters" in text
 
 
@@ -81,7 +82,8 @@ def test_an_anonymous_page_names_no_project_and_no_path(tmp_path):
 
 @pytest.mark.parametrize("project", ["/home/me/top secret", r"C:\work\secret", "secret"])
 def test_an_anonymous_page_has_pseudonyms_and_the_same_figures(tmp_path, project):
-    logs = [chain((0, 0, 9000), (0, 0, 9000), name=f"secret-{n}", cwd=project + n) for n in "12"]
+    logs = [chain((0, 0, 9000), (0, 0, 9000), name=n, cwd=project + n) for n in "12"]
+    logs[0].lines[0]["id"] = "secret session"
     del logs[1].lines[0]  # With no header, it is named after its file.
     logs[1].write("top secret/secret file.jsonl")
     history = cachelab.load({"secret laptop": logs[0].write(), "secret ci": "top secret"}, prices=PRICES)

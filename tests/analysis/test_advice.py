@@ -1,0 +1,98 @@
+"""Findings that name a setting, and the losses that are no misses."""
+
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+import cachelab
+from tests.logs import START, PiLog, chain, load
+
+
+def paused(pauses, hourly=False, requests=30):
+    log, size = PiLog(), 50_000
+    log.response(0, 0, size, extra={"cacheWrite1h": size * hourly})
+    for n in range(1, requests):
+        read = 0 if n <= pauses else size
+        written = size + 100 - read
+        log.response(0, read, written, wait=600 if n <= pauses else 10, extra={"cacheWrite1h": written * hourly})
+        size += 100
+    return log.load()
+
+
+def test_the_best_estimate_decides_even_where_the_high_end_loses():
+    history = paused(5)
+    finding = history.findings.row(0, named=True)
+    policy = history.what_if().row(by_predicate=pl.col("policy") == finding["subject"], named=True)
+    assert policy["change_low"] <= policy["change"] < 0 < policy["change_high"]
+    assert (finding["recoverable"], finding["misses"]) == (pytest.approx(-policy["change"]), 5)
+    assert finding["per_30_days"] == pytest.approx(30 * finding["recoverable"])
+    assert finding["setting"] in finding["advice"]
+    assert finding["advice"].endswith("`cachelab compare --at 2026-03-03 --agent pi --role main`")
+
+
+def test_a_cure_is_not_advised_where_only_its_low_end_saves():
+    log = chain((0, 0, 50_000))
+    for n in range(40):  # Requests miss after short pauses too, so an hour would cure few.
+        log.response(0, *((50_000, 0) if n == 39 else (0, 50_000)), wait=600 if n < 30 else 10)
+    history = log.load()
+    policy = history.what_if().row(by_predicate=pl.col("policy") == "retention_1h", named=True)
+    assert policy["change_low"] < 0 < policy["change"]
+    assert "retention_1h" not in history.findings["subject"]
+
+
+@pytest.mark.parametrize(("requests", "advised"), [(20, True), (19, False)])
+def test_a_policy_takes_twenty_requests(requests, advised):
+    assert ("policy" in paused(5, requests=requests).findings["topic"]) == advised
+
+
+def test_one_loss_is_one_finding_and_each_agent_gets_its_own_advice():
+    history = cachelab.demo()
+    findings = history.findings
+    claimed = pl.concat(history.misses_of(name) for name in findings["id"])
+    assert claimed.select("session_id", "entry_id").is_unique().all()
+    assert findings["recoverable"].fill_null(0).is_sorted(descending=True)
+    assert not findings.filter(pl.col("agent") != "pi")["advice"].str.contains("tap install|PI_").any()
+    with pytest.raises(cachelab.CachelabError, match="no finding 'nothing'"):
+        history.misses_of("nothing")
+
+
+def test_compaction_is_priced_and_advised_for_long_contexts_only():
+    def grown(last):
+        sizes = range(10_000, last, 2000)
+        return chain((0, 0, 8000), *((0, size - 2000, 2000) for size in sizes)).load()
+
+    long, short = grown(300_000), grown(100_000)
+    assert long.findings.row(0, named=True)["setting"].startswith('"compaction": {"reserveTokens": ')
+    changes = dict(long.what_if()["policy", "change"].rows())
+    assert changes["compact_100k"] < changes["compact_200k"] < changes["compact_400k"] == 0
+    assert short.findings.is_empty()
+
+
+@pytest.mark.parametrize(
+    ("size", "requests", "wait", "found"),
+    [(2048, 4, 300, True), (2047, 4, 300, False), (2048, 3, 300, False), (2048, 4, 301, False)],
+)
+def test_long_prompts_in_quick_succession_without_any_caching_are_a_loss(size, requests, wait, found):
+    log = PiLog()
+    for _ in range(requests):
+        log.response(size, wait=wait)
+    assert ("never_cached" in log.load().findings["topic"]) == found
+
+
+@pytest.mark.parametrize(("long_days", "later_writes", "found"), [(2, 10, True), (1, 10, False), (2, 9, False)])
+def test_one_hour_writes_that_give_way_are_dated(long_days, later_writes, found):
+    logs = [PiLog(f"d{day}", START + timedelta(day)) for day in range(long_days + 1)]
+    for log in logs:
+        for n in range(later_writes if log is logs[-1] else 10):
+            log.response(0, 2000 * n, 2000, extra={"cacheWrite1h": 2000 * (log is not logs[-1])})
+    days = load(*logs).findings.filter(topic="retention_dropped")["day"].to_list()
+    assert days == [(START + timedelta(long_days)).date()] * found
+
+
+@pytest.mark.parametrize(("sessions", "step", "found"), [(10, 1.04, True), (9, 1.04, False), (10, 1.06, False)])
+def test_short_sessions_that_each_pay_for_a_like_start_are_a_loss(sessions, step, found):
+    logs = [
+        chain((0, 0, round(9000 * step**n)), name=f"s{n}", start=START + timedelta(minutes=n)) for n in range(sessions)
+    ]
+    assert ("shared_prefix" in load(*logs).findings["topic"]) == found
