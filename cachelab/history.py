@@ -307,7 +307,7 @@ class History:
             compared: For `compare`, the arguments of that method.
 
         >>> import cachelab
-        >>> cachelab.demo().chart("compare", at="2026-04-16").title.text
+        >>> cachelab.demo().chart("compare", at="2026-04-16").to_dict()["title"]["text"]
         'Before and after (simulated)'
         """
         from cachelab.charts.display import as_altair

@@ -1,6 +1,6 @@
 """The day, hour and five-hour block of each request."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Callable
 from datetime import UTC, date, datetime, tzinfo
 
@@ -38,7 +38,7 @@ def blocks(rows: pl.DataFrame) -> pl.Series:
         times, firsts, place = own["at"].sort().to_list(), [], 0
         while place < len(times):
             firsts.append(times[place])
-            place = bisect_right(times, times[place] // _HOUR_MS * _HOUR_MS + _BLOCK_MS)
+            place = bisect_left(times, times[place] // _HOUR_MS * _HOUR_MS + _BLOCK_MS)
         first = pl.Series(firsts)
         found.scatter(own["index"], first.gather(first.search_sorted(own["at"], "right") - 1) // _HOUR_MS * _HOUR_MS)
     return found.cast(pl.Datetime("ms", "UTC")).cast(_TIME)

@@ -43,7 +43,7 @@ def test_a_miss_keeps_its_cause_and_its_evidence_gives_both_rates():
     history = of_logs([log((6, 10), (2, 200))], PRICES)
     assert history.misses["cause", "trigger"].rows() == [("unexplained", "skill")] * 6 + [("unexplained", None)] * 2
     assert (
-        "It follows a skill being loaded, after which 60% of 10 requests miss, against 1%"
+        "It follows a skill being loaded, after which 60% of 10 requests miss, against 1.0%"
         in history.misses["evidence"][0]
     )
     assert history.misses_of("claude:trigger:skill").height == 6

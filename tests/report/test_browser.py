@@ -276,6 +276,7 @@ def test_an_untrusted_notebook_shows_the_picture_and_the_numbers_even_beside_a_t
     lab.page.add_style_tag(content=cell.partition("<style>")[2].partition("</style>")[0])
     view = lab.page.locator(".cachelab")
     assert "58.74%" in view.inner_text()
+    view.get_by_text("Usage rows").click()
     assert view.locator("svg:visible, .event:visible, .more:visible").count() == 0
     assert view.locator("img:visible").evaluate("image => image.naturalWidth") > 700
 
