@@ -5,6 +5,7 @@ import pytest
 
 import cachelab
 from cachelab import simulate
+from tests.benchmarks.causes import score_causes
 
 
 def test_the_cache_reads_the_longest_prefix_that_is_still_alive():
@@ -40,3 +41,9 @@ def test_no_cause_is_wrong_and_a_planted_regression_is_dated(seed):
         assert set(suspects) == (truth[session, entry] - {"unlogged_changed", "evicted"} or {"unexplained"})
     day = history.findings.filter(pl.col("topic") == "regression")["day"][0]
     assert abs(day - (simulate.START + timedelta(13)).date()).days <= 1
+
+
+@pytest.mark.parametrize("seed", [1, 11])  # Each has a rewind or a restart that can pass for another cause.
+def test_no_miss_gets_a_cause_that_the_simulator_did_not_apply(seed):
+    counts = score_causes(seed)
+    assert (counts["wrong"], counts["right"] > 30) == (0, True)

@@ -7,7 +7,7 @@ import polars as pl
 from cachelab.analysis import breaks, periods, phrases, prefixes, tree
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.ancestors import Ancestors
-from cachelab.analysis.causes import CAUSES
+from cachelab.analysis.causes import CAUSES, SERVED_WITHIN
 from cachelab.analysis.misses import has_prefix, of_baseline
 
 _SETTINGS = ("provider", "served", "base", "thinking", "mode", "version")
@@ -46,7 +46,9 @@ def _state(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
     turn = ((pl.col("turn") == "user") | pl.col("baseline").is_null()).cum_sum()
     rows = rows.with_columns(
         *(
-            pl.when(near).then(pl.col("cache_read").gather(n)).alias(f"later_read_{k}")
+            pl.when(near, *(_is_not_source(before, n) for before in later[:k]))
+            .then(pl.col("cache_read").gather(n))
+            .alias(f"later_read_{k}")
             for k, (n, near) in enumerate(zip(later, same_epoch, strict=True))
         ),
         stated=pl.lit(ancestors.nearest(has_prefix & is_response, tree.EPOCH_BOUNDARIES)).fill_null(pl.col("baseline")),
@@ -59,6 +61,11 @@ def _state(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
         *(of_baseline(name).alias(f"baseline_{name}") for name in _SIZES),
         *prefixes.pair("stated"),
     )
+
+
+def _is_not_source(between: pl.Expr, later: pl.Expr) -> pl.Expr:
+    """Tell that a later request did not merely read the prompt of one in between, as it can after a rewind."""
+    return (pl.col("prompt_tokens").gather(between) - pl.col("cache_read").gather(later)).abs() > SERVED_WITHIN
 
 
 def _evidence() -> pl.Expr:

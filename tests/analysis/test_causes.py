@@ -61,6 +61,11 @@ def test_a_prefix_that_a_later_request_reads_was_not_served(later_read, between,
     assert log.load().misses["cause"].to_list() == [cause]
 
 
+def test_a_later_request_that_reads_one_in_between_proves_nothing():
+    log = chain((0, 0, 9000), (0, 0, 9700), (0, 0, 9100), (0, 9100, 900))
+    assert log.load().misses["cause"].to_list() == ["unexplained", "prompt_shrank"]
+
+
 def test_warming_under_the_configured_name_is_no_change_of_model():
     log = PiLog()
     log.response(0, 0, 9000, responseModel="large-2026")

@@ -23,7 +23,8 @@ def shares(misses):
 
 def shuffled(history, seed, within):
     """Deal the events out again among the requests that can miss, learn the triggers anew, and return their share."""
-    rows = history._selection.rows.filter(pl.col("is_miss").is_not_null()).drop("trigger")
+    rows = history._selection.rows.filter(pl.col("is_miss").is_not_null())
+    rows = rows.drop("trigger").with_columns(copied=False)
     order = pl.Series(range(rows.height)).shuffle(seed)
     rows = rows.with_columns(order=order).with_columns(pl.col("events").sort_by("order").over(within))
     return shares(triggers.with_triggers(rows, triggers.learn(rows)).filter("is_miss"))["trigger"]

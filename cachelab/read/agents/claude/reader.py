@@ -50,6 +50,7 @@ class Reader(LineReader[Line]):
         self._pending: dict[str | None, list[str]] = {}  # Events of the process since its last request, by subagent.
         # Fast mode changes the prefix when first used, and then no more until a compaction or a restart.
         self._fast: set[str | None] = set()
+        self._left_fast: Response | None = None
         self._copies: dict[str, Reader] = {}  # By subagent.
 
     @staticmethod
@@ -189,8 +190,9 @@ class Reader(LineReader[Line]):
         pending = self._pending.pop(parent.subagent, [])
         if pending and parent.tip is not None:
             parent.log.events += (Event(parent.tip, name) for name in dict.fromkeys(pending))
-        if "restart" in pending:
+        if "restart" in pending and parent.subagent in self._fast:
             self._fast.discard(parent.subagent)
+            self._left_fast = response  # It was the restart that changed the prefix, so this has no mode to blame.
         step = Step(parent.log, parent.subagent, parent.tip, parent.due, response=response)
         entry = self._append(step, record, "assistant")
         response.entries.append(entry)
@@ -220,6 +222,8 @@ class Reader(LineReader[Line]):
                 self._fast.add(step.subagent)
             for entry in entries:
                 entry.mode = "fast" if step.subagent in self._fast else entry.speed
+                if response is self._left_fast and entry.mode != "fast":
+                    entry.mode = None
                 if entry.output is None:
                     problem = "Usage lacks a valid input, cache or output count"
                     self.report("unreadable_usage", problem, "Treated as unknown")
