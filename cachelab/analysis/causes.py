@@ -8,7 +8,7 @@ import polars as pl
 from cachelab.analysis.breaks import lost_prefix
 from cachelab.analysis.phrases import count, joined, share, span
 
-SERVED_WITHIN, _SERVED_SHORT_BY = 128, 512  # Tokens.
+_SERVED_WITHIN, _SERVED_SHORT_BY = 128, 512  # Tokens.
 _DATE = r"[-@](\d{8}|\d{4}-\d\d-\d\d)"
 
 
@@ -81,7 +81,7 @@ _dropped_reasoning = (_reasoning - pl.col("baseline_output") - _shrinkage).is_be
 
 _later_read = pl.col("^later_read_.*$")
 _served_later = pl.any_horizontal(
-    ((_later_read - pl.col("baseline_prompt_tokens")).abs() <= SERVED_WITHIN)
+    ((_later_read - pl.col("baseline_prompt_tokens")).abs() <= _SERVED_WITHIN)
     & (_later_read <= pl.col("prompt_tokens") - _SERVED_SHORT_BY)
 )
 _NEVER, _NO_WORDS = pl.lit(False), pl.lit(None, pl.String)

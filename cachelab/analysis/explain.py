@@ -7,7 +7,7 @@ import polars as pl
 from cachelab.analysis import breaks, periods, phrases, prefixes, tree
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.ancestors import Ancestors
-from cachelab.analysis.causes import CAUSES, SERVED_WITHIN
+from cachelab.analysis.causes import CAUSES
 from cachelab.analysis.misses import has_prefix, of_baseline
 
 _SETTINGS = ("provider", "served", "base", "thinking", "mode", "version")
@@ -40,17 +40,16 @@ def _state(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
     later = [following]
     while len(later) < _LOOK_AHEAD:
         later.append(following.gather(later[-1]))
-    same_epoch = [
-        (pl.col("log") == pl.col("log").gather(n)) & (pl.col("epoch") == pl.col("epoch").gather(n)) for n in later
-    ]
+    # A later read says something about this request only while the conversation goes on from it without shrinking.
+    size, goes_on, later_reads = pl.col("prompt_tokens"), pl.lit(True), []
+    for number, row in enumerate(later):
+        same_epoch = (pl.col("log") == pl.col("log").gather(row)) & (pl.col("epoch") == pl.col("epoch").gather(row))
+        goes_on &= same_epoch & (pl.col("prompt_tokens").gather(row) >= size)
+        size = pl.col("prompt_tokens").gather(row)
+        later_reads.append(pl.when(goes_on).then(pl.col("cache_read").gather(row)).alias(f"later_read_{number}"))
     turn = ((pl.col("turn") == "user") | pl.col("baseline").is_null()).cum_sum()
     rows = rows.with_columns(
-        *(
-            pl.when(near, *(_is_not_source(before, n) for before in later[:k]))
-            .then(pl.col("cache_read").gather(n))
-            .alias(f"later_read_{k}")
-            for k, (n, near) in enumerate(zip(later, same_epoch, strict=True))
-        ),
+        *later_reads,
         stated=pl.lit(ancestors.nearest(has_prefix & is_response, tree.EPOCH_BOUNDARIES)).fill_null(pl.col("baseline")),
         edited=ancestors.after("history_edit", before=has_prefix),
         rewound=~pl.when(has_prefix).then("baseline").is_first_distinct(),
@@ -61,11 +60,6 @@ def _state(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
         *(of_baseline(name).alias(f"baseline_{name}") for name in _SIZES),
         *prefixes.pair("stated"),
     )
-
-
-def _is_not_source(between: pl.Expr, later: pl.Expr) -> pl.Expr:
-    """Tell that a later request did not merely read the prompt of one in between, as it can after a rewind."""
-    return (pl.col("prompt_tokens").gather(between) - pl.col("cache_read").gather(later)).abs() > SERVED_WITHIN
 
 
 def _evidence() -> pl.Expr:

@@ -61,7 +61,7 @@ def test_a_prefix_that_a_later_request_reads_was_not_served(later_read, between,
     assert log.load().misses["cause"].to_list() == [cause]
 
 
-def test_a_later_request_that_reads_one_in_between_proves_nothing():
+def test_a_later_request_after_the_prompt_shrank_proves_nothing():
     log = chain((0, 0, 9000), (0, 0, 9700), (0, 0, 9100), (0, 9100, 900))
     assert log.load().misses["cause"].to_list() == ["unexplained", "prompt_shrank"]
 
