@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import chain, islice
-from operator import attrgetter, countOf
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Event, Log, Problem, Section, UnreadableError
 from cachelab.read import compressed, database, registry
@@ -88,17 +88,16 @@ def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
             entries += log.entries
         sizes = [len(log.entries) for log in result.logs]
         packed.append(replace(result, logs=list(map(header, result.logs)), sizes=sizes))
-    usage = [entry for entry in entries if entry.kind]
-    return packed, msgspec.msgpack.encode([_columns(entries, OF_EVERY_ENTRY), _columns(usage, OF_USAGE)])
+    of_all = {name: list(map(attrgetter(name), entries)) for name in OF_EVERY_ENTRY}
+    return packed, msgspec.msgpack.encode([of_all, _usage_columns([entry for entry in entries if entry.kind])])
 
 
-def _columns(entries: list[Entry], names: Sequence[str]) -> dict[str, list[Any]]:
-    """Leave out the columns that hold nothing, as most do for any one agent."""
-    return {
-        name: list(map(get, entries))
-        for name, get in zip(names, map(attrgetter, names), strict=True)
-        if countOf(map(get, entries), None) < len(entries)
-    }
+def _usage_columns(entries: list[Entry]) -> dict[str, list[Any]]:
+    """Leave out the columns that hold nothing, as most do for any one agent. Slicing one flat list is fastest."""
+    fields, nothing = Entry.__struct_fields__, [None] * len(entries)
+    values = list(chain.from_iterable(map(astuple, entries)))
+    columns = {name: values[fields.index(name) :: len(fields)] for name in OF_USAGE}
+    return {name: column for name, column in columns.items() if column != nothing}
 
 
 def header(log: Log) -> Log:

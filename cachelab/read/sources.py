@@ -131,4 +131,4 @@ def without_credentials(text: str) -> str:
     >>> without_credentials("https://me:secret@example.org/a.jsonl?token=1")
     'https://example.org/a.jsonl'
     """
-    return re.sub(r"://(?:[^/@\s]*@)?([^?\s]*)\S*", r"://\1", text)
+    return re.sub(r"://(?:[^/@\s]*@)?([^?\s]*)\S*", r"://\1", text) if "://" in text else text

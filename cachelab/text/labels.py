@@ -17,6 +17,7 @@ KEYS = (
     r"|(?:gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AIza)[A-Za-z0-9_-]{16,}|(?:gsk_|hf_|npm_|xai-)[A-Za-z0-9]{20,}"
     r"|A[KS]IA[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,}|[Bb]earer +[A-Za-z0-9._~+/=-]{8,}"
 )
+_CONTROLS, _KEYS = re.compile(CONTROLS), re.compile(KEYS)
 
 
 def clean(text: str, limit: int = MAX_LABEL) -> str:
@@ -35,7 +36,7 @@ def clean(text: str, limit: int = MAX_LABEL) -> str:
 
 def printable(text: str) -> str:
     """Strip terminal controls and half characters, and redact keys."""
-    return re.sub(KEYS, "[redacted]", re.sub(CONTROLS, "", text.encode(errors="replace").decode()))
+    return _KEYS.sub("[redacted]", _CONTROLS.sub("", text.encode(errors="replace").decode()))
 
 
 def digest(text: str) -> str:

@@ -42,14 +42,12 @@ def browse(path):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         drawn = page.locator("[data-drawn]")
         print(f"  opens in {timed(lambda: (page.goto(path.as_uri()), drawn.wait_for())):.2f} s")
-        drawn.hover(position={"x": 400, "y": 120})
-        painted = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
-        steps = [timed(lambda: (page.mouse.wheel(0, -200), page.evaluate(painted))) for _ in range(9)]
-        print(f"  zooms in {statistics.median(steps):.2f} s a step")
 
 
 def main(folder):
-    print(f"Importing Polars, pandera and Altair: {timed(lambda: import_module('cachelab.report.export')):.2f} s")
+    print(
+        f"Importing the templates, Polars and pandera: {timed(lambda: import_module('cachelab.report.export')):.2f} s"
+    )
     path = folder / "page.html"
     save("1,000 responses, first page of the process", session(folder, 1000), path)
     again = session(folder, 1000)
