@@ -89,7 +89,7 @@ def _marks(x: Spec) -> list[Spec]:
     tick = {"type": "rule", "color": parts.BLUE, "strokeWidth": 2, "y": -16, "y2": -9}
     rose = {"x": x, "tooltip": parts.tooltip(day="Day", rise="Misses rose")}
     numbered = {"window": [{"op": "row_number", "as": "nth"}]}
-    on_the_right = "scale('x', datum.at) > range('x')[1] / 2"
+    on_the_right = f"datum.at > {sum(x['scale']['domain']) / 2}"
     words = parts.TEXT | {
         "align": {"expr": f"{on_the_right} ? 'right' : 'left'"},
         "dx": {"expr": f"{on_the_right} ? -4 : 4"},

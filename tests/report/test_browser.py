@@ -112,6 +112,13 @@ def test_a_click_on_a_drawn_bar_opens_and_marks_that_response_in_jupyterlab(lab,
     lab.page.locator(".jp-Cell.jp-mod-active", has_text="next").wait_for()
 
 
+def test_a_bar_is_painted_in_its_bands_colour_up_to_its_rate(page, show):
+    show("one")
+    bar = page.locator(".plot svg rect")
+    assert bar.evaluate("bar => getComputedStyle(bar).fill") == "rgb(34, 154, 104)"
+    assert bar.bounding_box()["height"] == pytest.approx(1.7 * 93.4, abs=1)
+
+
 @pytest.mark.parametrize("way", ["mouse", "keyboard"])
 def test_the_path_leads_from_a_change_to_a_line_of_the_log(page, show, violations, way):
     def choose(element):

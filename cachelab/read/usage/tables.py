@@ -158,7 +158,7 @@ def _restored(name: str, value: Any) -> Any:
 
 DESCRIPTOR = Descriptor(
     name="rows",
-    title="Your own rows",
+    title="your own rows",
     documents=(
         Document(lambda head: head.startswith(b"PAR1"), read_parquet),
         records.DOCUMENT,

@@ -23,7 +23,7 @@ for (const source of document.querySelectorAll('script[type="application/json"]'
   const mark = () => drawn?.view.signal("chosen", view.dataset.chosen).runAsync();
   view?.addEventListener("chosen", mark);
   const draw = async () => {
-    if (width === element.clientWidth) return;
+    if (width === element.clientWidth || element.clientWidth <= AXIS) return;
     width = element.clientWidth;
     const spec = JSON.parse(source.textContent);
     drawn?.finalize();

@@ -68,7 +68,7 @@ def test_a_file_is_no_conversation_until_its_lines_name_one():
 
 def test_a_program_that_never_caches_is_told_so_without_a_conversation():
     history = load([made.anthropic((30_000, 0, 0, 10), f"m{n}", time=samples.iso(10 * n)) for n in range(30)])
-    assert history.findings["topic"].to_list() == ["never_cached"]
+    assert history.findings["topic", "setting"].rows() == [("never_cached", '"cache_control": {"type": "ephemeral"}')]
 
 
 def test_an_id_counts_once_across_files_unless_a_gateway_gives_it_to_every_response():
