@@ -8,6 +8,8 @@ import pytest
 
 import cachelab
 from cachelab import simulate
+from cachelab.read import parallel
+from cachelab.read.files import read_file
 from tests.logs import PiLog, chain, load
 
 
@@ -134,3 +136,12 @@ def test_the_demo_takes_the_options_of_load():
     days = cachelab.demo(**options).summary("day")
     assert [day.day for day in days["day"]] == [10, 11, 12]
     assert days.equals(cachelab.load(simulate.write("logs"), **options).summary("day"))
+
+
+def test_a_long_load_shows_its_progress_in_a_notebook_and_then_clears_it(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    monkeypatch.setattr(parallel, "_QUIET_SECONDS", -1)
+    jobs = [[str(chain((0, 0, 9), name=name).write())] for name in "ab"]
+    with parallel.reading(jobs, read_file) as batches:
+        assert len(list(batches)) == 2
+    assert capsys.readouterr().err == "\rReading: 1 of 2 files\r" + " " * 21 + "\r"

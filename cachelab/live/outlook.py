@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from cachelab.model.log import Entry
+from cachelab.providers.facts import traits
 from cachelab.providers.listed import Rule
 from cachelab.providers.prices import Model, PriceTable
 from cachelab.providers.variants import Variant
@@ -91,7 +92,8 @@ def outlook_of(entries: Sequence[Entry], table: PriceTable, announced: Announced
         return Outlook(announced.expires_at, "agent", *known)
     if started is None or lifetime is None:
         return Outlook(None, None, *known)
-    return Outlook(started / 1000 + lifetime, "lifetime", *known)
+    is_exact = model.facts.source == "prices" or not traits(upcoming.model or "").best_effort
+    return Outlook(started / 1000 + lifetime, "lifetime" if is_exact else "typical lifetime", *known)
 
 
 def prompt_tokens(entry: Entry) -> int | None:

@@ -91,18 +91,18 @@ def _with_progress(batches: Iterator["Batch"], jobs: list[list[str]]) -> Iterato
     if "ipykernel" not in sys.modules and not sys.stderr.isatty():
         yield from batches
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    began = time.monotonic()
-    bar = Progress(console=Console(stderr=True), transient=True)
-    task = bar.add_task("Reading", total=sum(map(len, jobs)))
+    # A plain line, since a library's bar would need widgets in a notebook.
+    began, done, line = time.monotonic(), 0, ""
+    total = sum(map(len, jobs))
     try:
         for batch in batches:
-            bar.advance(task, len(batch.results))
-            if time.monotonic() - began > _QUIET_SECONDS:
-                bar.start()
+            done += len(batch.results)
+            if time.monotonic() - began > _QUIET_SECONDS and done < total:
+                line = f"Reading: {done:,} of {total:,} files"
+                print(f"\r{line}", end="", file=sys.stderr, flush=True)
+            elif line:
+                print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
             yield batch
     finally:
-        if bar.live.is_started:
-            bar.stop()
+        if line and done < total:
+            print(file=sys.stderr)
