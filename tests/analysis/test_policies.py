@@ -54,3 +54,12 @@ def test_unpriced_requests_are_left_out_and_counted():
     log = paused(10)
     log.response(1, 9, 0, model="unheard-of")
     assert log.load().what_if()["cost_high", "requests", "unpriced"].row(0) == (pytest.approx(25), 2, 1)
+
+
+def test_a_compaction_pays_for_its_call_and_a_cold_start_and_then_reads_less():
+    history = chain((0, 2000, 14_000), (0, 16_000, 74_000), (0, 90_000, 20_000), (0, 110_000, 1000)).load()
+    # It leaves the head and a summary of 4,000 tokens, and so drops 80,000. The first 2,000 stay cached.
+    call, cold_start, saved = 100_000 * 0.1 + 4000 * 5, 18_000 * (1.25 - 0.1), (70_000 + 80_000) * 0.1 + 10_000 * 1.25
+    low = (call + cold_start - saved) / 1000
+    row = history.what_if().filter(policy="compact_100k")["change_low", "change", "change_high"].row(0)
+    assert row == pytest.approx((low, low + 0.1 * 80 * 1.25, low + 0.25 * 80 * 1.25))

@@ -1,3 +1,5 @@
+from math import comb
+
 import pytest
 
 from cachelab.model.log import Entry, Event, Log
@@ -53,3 +55,16 @@ def test_a_trigger_of_one_project_is_not_applied_to_another():
     history = of_logs([log((6, 10), (0, 100), "/one"), log((1, 100), (0, 100), "/two")], PRICES)
     assert history.triggers["project"].to_list() == ["/one"]
     assert history.filter(project="two").misses["trigger"].to_list() == [None]
+
+
+def test_a_trigger_has_the_exact_chance_and_the_cost_of_its_misses():
+    history = of_logs([log((4, 5), (1, 45))], PRICES)
+    chance = (comb(5, 4) * comb(45, 1) + 1) / comb(50, 5)
+    cost = history.misses.filter(trigger="skill")["miss_cost"].sum()
+    assert history.triggers["chance", "miss_cost"].row(0) == pytest.approx((chance, cost))
+
+
+def test_a_miss_gets_the_strongest_trigger_that_it_follows():
+    session = log((10, 20), (0, 400))
+    session.events += [Event(event.entry_id, "tool_search") for event in session.events[:4]]
+    assert of_logs([session], PRICES).misses["trigger"].to_list() == ["tool_search"] * 4 + ["skill"] * 6
