@@ -1,5 +1,6 @@
 """Compare the state in force at each miss and at its baseline, and name the causes that hold."""
 
+from collections.abc import Iterator
 from datetime import tzinfo
 
 import polars as pl
@@ -35,31 +36,33 @@ def with_causes(rows: pl.DataFrame, ancestors: Ancestors, sections: pl.DataFrame
 
 def _state(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
     """Put beside each row what a cause can stand on. A warming request repeats the settings of the last response."""
-    sent = pl.when(has_prefix).then("index")
-    following = sent.backward_fill().shift(-1)
-    later = [following]
-    while len(later) < _LOOK_AHEAD:
-        later.append(following.gather(later[-1]))
-    # A later read says something about this request only while the conversation goes on from it without shrinking.
-    size, goes_on, later_reads = pl.col("prompt_tokens"), pl.lit(True), []
-    for number, row in enumerate(later):
-        same_epoch = (pl.col("log") == pl.col("log").gather(row)) & (pl.col("epoch") == pl.col("epoch").gather(row))
-        goes_on &= same_epoch & (pl.col("prompt_tokens").gather(row) >= size)
-        size = pl.col("prompt_tokens").gather(row)
-        later_reads.append(pl.when(goes_on).then(pl.col("cache_read").gather(row)).alias(f"later_read_{number}"))
-    turn = ((pl.col("turn") == "user") | pl.col("baseline").is_null()).cum_sum()
+    new_turn = (pl.col("turn") == "user") | pl.col("baseline").is_null()
+    reasoning = pl.col("reasoning").fill_null(0)
     rows = rows.with_columns(
-        *later_reads,
+        *_later_reads(rows),
         stated=pl.lit(ancestors.nearest(has_prefix & is_response, tree.EPOCH_BOUNDARIES)).fill_null(pl.col("baseline")),
         edited=ancestors.after("history_edit", before=has_prefix),
         rewound=~pl.when(has_prefix).then("baseline").is_first_distinct(),
-        turn_reasoning=pl.col("reasoning").fill_null(0).cum_sum().over(turn),
+        turn_reasoning=reasoning.cum_sum() - pl.when(new_turn).then(reasoning.cum_sum() - reasoning).forward_fill(),
     )
     return rows.with_columns(
         *(pl.col(name).gather("stated").alias(f"baseline_{name}") for name in _SETTINGS),
         *(of_baseline(name).alias(f"baseline_{name}") for name in _SIZES),
         *prefixes.pair("stated"),
     )
+
+
+def _later_reads(rows: pl.DataFrame) -> Iterator[pl.Series]:
+    """Yield what each of the next requests read, while the conversation goes on from a row without shrinking."""
+    own = rows.select("log", "epoch", "prompt_tokens", "cache_read")
+    following = rows.select(pl.when(has_prefix).then("index").backward_fill().shift(-1)).to_series()
+    row, before, goes_on = following, own, pl.repeat(True, rows.height, eager=True)
+    for number in range(_LOOK_AHEAD):
+        later = own[row]
+        goes_on &= (later["log"] == own["log"]) & (later["epoch"] == own["epoch"])
+        goes_on &= later["prompt_tokens"] >= before["prompt_tokens"]
+        yield later.select(pl.when(goes_on).then("cache_read").alias(f"later_read_{number}")).to_series()
+        row, before = following.gather(row), later
 
 
 def _evidence() -> pl.Expr:

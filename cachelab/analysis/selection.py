@@ -19,7 +19,7 @@ from cachelab.model import schemas
 from cachelab.model.schemas import checked, dtypes
 from cachelab.model.scope import Scope
 
-_LATE_KEYS = {"turn", "block", *summary.OF_MISSES}  # The keys that the last stage of enriching adds.
+_LATE_KEYS = ("turn", "block")  # The last stage of enriching adds these, as it does the keys of misses.
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +107,15 @@ class Selection:
 
     @cached_property
     def misses(self) -> pl.DataFrame:
-        rows = self.rows.filter("is_miss")
-        return checked(schemas.Misses, rows).hstack(self._extras_of(rows))
+        return checked(schemas.Misses, self._missed).hstack(self._extras_of(self._missed))
+
+    @cached_property
+    def _missed(self) -> pl.DataFrame:
+        return self.rows.filter("is_miss")
+
+    @cached_property
+    def _compared(self) -> pl.DataFrame:
+        return self.enrichment.compared.filter(self._chosen)
 
     def _extras_of(self, rows: pl.DataFrame) -> list[pl.Series]:
         further = self.enrichment.extras
@@ -176,10 +183,11 @@ class Selection:
         return {}
 
     def _summary(self, by: list[str]) -> pl.DataFrame:
-        late = any(key in list(_LATE_KEYS) for key in by)
-        rows, keys = self._keyed(self.rows if late else self.enrichment.compared.filter(self._chosen), by)
-        if set(summary.OF_MISSES) & set(by):
-            rows = rows.filter("is_miss")
+        if any(key in summary.OF_MISSES for key in by):
+            rows = self._missed
+        else:
+            rows = self.rows if any(key in _LATE_KEYS for key in by) else self._compared
+        rows, keys = self._keyed(rows, by)
         groups = self.enrichment.left_out.added_to(summary.summary(rows, keys), rows, keys)
         return _grouped(schemas.Summary, groups, keys)
 
@@ -213,7 +221,7 @@ class Selection:
             )
         wanted = pl.col("index").is_in(indexes[finding_id].implode())
         if misses:
-            found, order = self.misses.filter(self.rows.filter("is_miss").select(wanted).to_series()), "miss_cost"
+            found, order = self.misses.filter(self._missed.select(wanted).to_series()), "miss_cost"
         else:
             found, order = self.requests.filter(self.rows.select(wanted).to_series()), "cost"
         return found.sort(order, "prompt_tokens", descending=True, nulls_last=True, maintain_order=True)

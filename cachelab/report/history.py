@@ -27,19 +27,22 @@ def cell(history: "History") -> str:
 
 def page(history: "History") -> str:
     """Render the same with every miss there is room for, more charts, the policies, tables and sessions."""
-    with ThreadPoolExecutor(1) as pool:  # Templates keep Python busy, while the analysis leaves it waiting for Polars.
+    with ThreadPoolExecutor(1) as pool:  # Most steps keep only one core busy, and Polars releases the GIL.
         pool.submit(render.prepare)
         ranked = _ranked(history, "session")
-        frames = history.sessions, history.records, history.misses, history.prefix_changes
-        costliest = pool.submit(_costliest, history, ranked.head(MAX_SESSIONS), *frames)
+        groups = pool.submit(lambda: {key: _ranked(history, key) for key in _GROUPS})
+        costliest = pool.submit(_costliest, history, ranked.head(MAX_SESSIONS))
+        policies = pool.submit(history.what_if)
         context = _context(history) | {
             "trails": trails(history, MAX_MISSES),
             "charts": [figures.figure(history, kind) for kind in ("context", "causes", "reuse")],
-            "groups": {key: _ranked(history, key) for key in _GROUPS},
             "blocks": _ranked(history, "block").drop_nulls("block"),
             "ranked": ranked,
+            "groups": groups.result(),
+            "costliest": costliest.result(),
+            "policies": policies.result(),
         }
-    return render.page("history.html", "Prompt cache report", costliest=costliest.result(), **context)
+    return render.page("history.html", "Prompt cache report", **context)
 
 
 def _context(history: "History") -> dict[str, Any]:
@@ -59,10 +62,11 @@ def _ranked(history: "History", key: str) -> pl.DataFrame:
     return summary.sort("known_cost", "known_prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
 
 
-def _costliest(history: "History", bills: pl.DataFrame, *frames: pl.DataFrame) -> list[tuple[Row, Row, Markup]]:
+def _costliest(history: "History", bills: pl.DataFrame) -> list[tuple[Row, Row, Markup]]:
     """Return the bill, the row of `sessions` and the rendered Cache view of as many sessions as there is room for."""
     wanted = pl.col("session_id").is_in(bills["session_id"].implode())
-    sessions, records, misses, changes = (frame.filter(wanted) for frame in frames)
+    frames = history.sessions, history.records, history.prefix_changes, history.misses
+    sessions, records, changes, misses = (frame.filter(wanted) for frame in frames)
     shown, room = [], MAX_VIEW_BYTES
     for bill in bills.iter_rows(named=True):
         session = sessions.filter(session_id=bill["session_id"]).row(0, named=True)

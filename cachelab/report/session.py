@@ -21,7 +21,8 @@ def page(session: "Session") -> str:
     timeline = timeline_chart(
         session.records, session.misses, simulated=history.simulated, zone=history.scope.tz, linked=True
     )
-    return render.page("session.html", "Session cache report", timeline=timeline, **_context(session))
+    context = _context(session) | {"timeline": timeline, "policies": history.what_if()}
+    return render.page("session.html", "Session cache report", **context)
 
 
 def _context(session: "Session") -> dict[str, Any]:

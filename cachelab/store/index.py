@@ -34,7 +34,7 @@ _CLOCK_TICK = 0.02  # Seconds. A write within one tick of another may leave the 
 class _Stored(Struct):
     stamps: dict[str, str] = {}
     results: list[FileResult] = []
-    rows: list[bytes] = []  # Arrow IPC, without the columns that hold nothing.
+    rows: list[bytes] = []  # Arrow IPC streams, without the columns that hold nothing.
 
 
 class _Shard:
@@ -58,7 +58,7 @@ class _Shard:
         from cachelab.read.batch import Batch, joined, whole
 
         stored, self._stored = self._stored, _Stored()
-        frames = list(map(pl.read_ipc, stored.rows)) if self._current else []
+        frames = list(map(pl.read_ipc_stream, stored.rows)) if self._current else []
         if not fresh and len(self._current) == len(stored.results):
             return stored.results, frames
         if self._current:
@@ -67,7 +67,7 @@ class _Shard:
         lasting = sorted(r.file for r in batch.results if self._stamps[r.file] and not r.transient)
         if self._cache and (len(lasting), len(stored.results)) != (len(self._current),) * 2:
             keep = batch.take(lasting)
-            rows = [filled(frame).write_ipc(None, compression="lz4").getvalue() for frame in keep.rows]
+            rows = [filled(frame).write_ipc_stream(None, compression="lz4").getvalue() for frame in keep.rows]
             stamps = {file: self._stamps[file] for file in lasting}
             disk.remember(self._name, _version(), _Stored(stamps, keep.results, rows))
         return batch.results, list(map(filled, batch.rows))

@@ -60,8 +60,9 @@ class Case:
 
     @cached_property
     def replayed(self) -> pl.DataFrame:
-        """`what_if` by role."""
-        return policies.what_if(self.rows, [pl.col("role")])
+        """`what_if` by role, without the compactions, which are set for all roles at once."""
+        names = [name for name in policies.POLICIES if name not in policies.COMPACT_AT]
+        return policies.what_if(self.rows, [pl.col("role")], names)
 
     @cached_property
     def version(self) -> str | None:
