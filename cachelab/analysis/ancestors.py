@@ -23,6 +23,12 @@ class Ancestors:
         above = tree.nearest(self._link, self._chosen(before) | marked).gather(self._usage["row"])
         return above.set(~marked.gather(above).fill_null(False), None)
 
+    def chains(self, marked: pl.Series, before: pl.Expr) -> tuple[pl.Series, pl.Series]:
+        """Number the marked entries from 0. Return `between` by those numbers, and each marked entry's next one up."""
+        ends, number = self._chosen(before), (marked.cast(pl.Int32).cum_sum() - 1).set(~marked, None)
+        above = number.gather(tree.nearest(self._link, ends | marked))
+        return above.gather(self._usage["row"]), above.set(ends, None).filter(marked)
+
     def after(self, entry_type: str, before: pl.Expr) -> pl.Series:
         """Tell whether an entry of a type lies between each usage row and its nearest ancestor that is `before`."""
         return self.between(self._types == entry_type, before).is_not_null()

@@ -10,11 +10,13 @@ from cachelab.analysis.misses import has_prefix
 def preceding(events: pl.DataFrame, entries: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
     """Return the `index` of a usage row and the name of an `event` before it, for each such pair."""
     marked = entries.select("log", "entry_id", row=tree.row).join(events, ["log", "entry_id"])
-    nothing = pl.repeat(False, entries.height, eager=True)
+    rows = marked["row"].unique().sort()
+    first, link = ancestors.chains(pl.repeat(False, entries.height, eager=True).scatter(rows, True), has_prefix)
     pairs = [pl.DataFrame(schema={"index": pl.UInt32, "event": pl.String})]
-    for (event,), group in marked.group_by("event"):
-        found = ancestors.between(nothing.clone().scatter(group["row"].unique().sort(), True), has_prefix)
-        pairs.append(found.is_not_null().arg_true().to_frame("index").with_columns(event=pl.lit(event)))
+    for (event,), group in marked.group_by("event"):  # Walking the marked entries alone is much quicker.
+        here = rows.is_in(group["row"].implode())
+        found = (here | tree.nearest(link, here).is_not_null()).gather(first)
+        pairs.append(found.arg_true().to_frame("index").with_columns(event=pl.lit(event)))
     return pl.concat(pairs).sort("index", "event")
 
 

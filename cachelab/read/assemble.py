@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from cachelab.model.log import Problem
-from cachelab.model.tables import Tables
+from cachelab.model.tables import Rows, Tables
 from cachelab.read import registry, stand_ins
 from cachelab.read.batch import TIME, Batch
 from cachelab.read.distinct import Found, distinct
@@ -83,7 +83,8 @@ def _without_superseded(sessions: list[Found], batch: Batch) -> list[Found]:
     poorer = [number for number, each in enumerate(sessions) if each.log.stand_in]
     if not poorer:
         return sessions
-    entries, usage = batch.of_logs([each.place for each in sessions])
+    keyed = Rows(batch.rows.entries.select("kind"), batch.rows.usage.select("status", "request_key"))
+    entries, usage = Batch(batch.results, keyed).of_logs([each.place for each in sessions])
     keys = entries.drop_nulls("kind").select("log", usage["request_key"]).drop_nulls()
     wanted = pl.col("request_key").filter(pl.col("log").is_in(poorer)).implode()
     of_log = dict(keys.filter(pl.col("request_key").is_in(wanted)).group_by("log").agg("request_key").iter_rows())
