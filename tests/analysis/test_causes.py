@@ -122,3 +122,15 @@ def test_ten_similar_pauses_move_a_lifetime_that_is_not_exact(lost, kept, cause)
     for read in [0, *[8960] * kept, *[0] * lost]:
         log.response(9000 - read, read, provider="openai", model="gpt-5.4", wait=8 * 60)
     assert set(log.load().misses["cause"]) == {cause}
+
+
+@pytest.mark.parametrize(("prompt", "agrees"), [(18_200, True), (12_000, False)])
+def test_a_shrunken_prompt_is_set_against_the_reasoning_of_the_last_turn_alone(prompt, agrees):
+    log = PiLog()
+    for turn in ([(10_000, 0, 5000)], [(16_000, 10_000, 2000), (20_000, 16_000, 1000)], [(prompt, 10_000, 0)]):
+        log.user()
+        for size, read, reasoning in turn:
+            usage = {"input": size - read, "cacheRead": read, "cacheWrite": 0, "output": reasoning + 10}
+            log.response(0, 0, 0, provider="openai", model="gpt-5.4", usage=usage | {"reasoning": reasoning})
+    cause, evidence = log.load().misses["cause", "evidence"].row(0)
+    assert (cause, "3,000 reasoning tokens" in evidence) == ("prompt_shrank", agrees)
