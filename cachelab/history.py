@@ -116,6 +116,16 @@ class History:
         return self._selection.findings.clone()
 
     @property
+    def plan(self) -> pl.DataFrame:
+        """The advised settings as one snippet for each agent and file, with what they would have saved together.
+
+        >>> import cachelab
+        >>> print(cachelab.demo().plan["snippet"][0])
+        {"promptCacheTtl": "1h", "autoCompactWindow": 133000}
+        """
+        return self._selection.plan.clone()
+
+    @property
     def models(self) -> pl.DataFrame:
         """The price entry, lifetimes and minimum size that were used for each model.
 

@@ -1,8 +1,9 @@
 """The ways to a `History`. Polars and pandera are imported late, while other processes already read."""
 
+import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from cachelab import period
 from cachelab.errors import CachelabError
+from cachelab.model.command import Command
 from cachelab.model.log import MAX_COUNT, Log
 from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
@@ -72,7 +74,29 @@ def load(
     named = labelled.by_label(source)
     batch, places, meant = _read(named, agent, cache, executor)
     options["with_subagents"] = partial(_with_subagents, meant, places, cache)
+    options["command"] = _command(named, options, agent=agent, prices=prices)
     return _history(batch, table, places, meant, agent, [label for label in named if label], **options)
+
+
+def _command(
+    named: Mapping[str | None, Any], options: Mapping[str, Any], *, agent: str | None, prices: Prices
+) -> Command:
+    """Write a call of `load` as arguments that mean the same in any folder and on any day, if there are such."""
+    zone = options["zone"]
+    zone_name = "UTC" if zone is UTC else getattr(zone, "key", None)
+    if isinstance(prices, Mapping) or (zone and not zone_name) or any(map(_is_in_memory, named.values())):
+        return Command()
+    given = {
+        "--agent": agent,
+        "--since": period.written(options["since"], zone),
+        "--until": period.written(options["until"], zone, end=True),
+        "--tz": zone_name,
+        "--prices": prices and sources.absolute(os.fspath(prices)),
+        "--miss-threshold": options["miss_threshold"] != 1024 and str(options["miss_threshold"]),
+        "--max-ancestry": options["max_ancestry"] != 1_000_000 and str(options["max_ancestry"]),
+    }
+    flags = {flag: (value,) for flag, value in given.items() if value}
+    return Command(labelled.as_arguments(named), flags | ({} if options["cache"] else {"--no-cache": ()}))
 
 
 def _read(
@@ -110,13 +134,21 @@ def _with_subagents(asked: Mapping[str, bool], places: list[str], cache: bool, l
     return assemble(index.read(files, cache=cache, executor=None, meanwhile=lambda: None), {}) if files else None
 
 
+def _is_frame(source: Any) -> bool:
+    return hasattr(source, "__arrow_c_stream__") or type(source).__module__.startswith(("polars.", "pandas"))
+
+
+def _is_in_memory(source: Any) -> bool:
+    return _is_frame(source) or (isinstance(source, list | tuple) and any(map(records.is_record, source)))
+
+
 def _read_in_memory(source: Any) -> "Batch | None":
     """Read a frame of usage rows, or a list of responses. Any other source gives None."""
-    if hasattr(source, "__arrow_c_stream__") or type(source).__module__.startswith(("polars.", "pandas")):
+    if _is_frame(source):
         from cachelab.read.usage import rows
 
         return rows.read(rows.as_polars(source))
-    if isinstance(source, list | tuple) and any(records.is_record(each) for each in source):
+    if _is_in_memory(source):
         from cachelab.read.batch import unpacked
 
         return unpacked(*pack([FileResult(records.LIST, records.of_list(source))]))

@@ -85,6 +85,20 @@ def moment(name: str, given: Moment, tz: tzinfo | None, *, end: bool = False) ->
         ) from None
 
 
+def written(value: datetime | None, tz: tzinfo | None, *, end: bool = False) -> str | None:
+    """Write a moment so that `moment` reads it back: as a date where it is a midnight.
+
+    >>> written(datetime(2026, 3, 1, tzinfo=UTC), UTC, end=True), written(datetime(2026, 3, 1, 9, tzinfo=UTC), UTC)
+    ('2026-02-28', '2026-03-01T09:00:00+00:00')
+    """
+    if value is None:
+        return None
+    local = value.astimezone(tz)
+    if local.time() != time():
+        return local.isoformat()
+    return str(local.date() - _DAY if end else local.date())
+
+
 def _parse(text: str, now: datetime) -> date | timedelta | tuple[date, date]:
     """Return a moment, a day, a span back from now, or a first day and the day after the last."""
     today = now.date()

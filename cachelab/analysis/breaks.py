@@ -52,5 +52,7 @@ evidence = (
             phrases.count("head"),
         )
     )
+    .when(break_steps=1)
+    .then(pl.lit("It read the conversation as it stood one request back"))
     .otherwise(pl.format("It read the conversation as it stood {} requests back", phrases.count("break_steps")))
 )

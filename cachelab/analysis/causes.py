@@ -21,7 +21,9 @@ class Cause(NamedTuple):
     evidence: pl.Expr
     happened: str  # What its misses did.
     cure: str
+    cure_in_code: str | None = None  # For those who write the requests themselves, where that differs.
     avoidable: bool = True  # By the agent's user.
+    changes_work: bool = False  # Avoiding it changes what the model sees or does.
 
 
 def _differs(name: str) -> pl.Expr:
@@ -49,17 +51,26 @@ _other_model = _differs("base") | (pl.col("served").str.extract(_DATE) != pl.col
 _thinking_switched = pl.any_horizontal(pl.col("thinking", "baseline_thinking").is_in(["off", "none"]))
 _seen_by = pl.when(source="tap").then(pl.lit("The tap")).otherwise(pl.lit("The log"))
 
-_idled = (
-    pl.when(waited_for="user")
-    .then(pl.format("The cache sat idle for {}, waiting for the user", span("pause")))
+# What a pause was for, by `waited_for`.
+WAITS = {
+    "user": "the user",
+    "tool": "a tool",
+    "subagent": "a subagent",
+    "background": "a teammate or a background task",
+    "request": "a request that failed or hung",
+    "limit": "a usage limit to pass",
+    None: "something that the log does not show",
+}
+_awaited = (
+    pl.when(pl.col("awaited_tool").is_null())
+    .then(pl.col("waited_for").replace(WAITS))
     .when(waited_for="tool")
-    .then(
-        pl.format("The cache sat idle for {} inside a turn, as for a slow tool or a permission prompt", span("pause"))
-    )
-    .when(waited_for="background")
-    .then(pl.format("The cache sat idle for {}, waiting for a teammate or a background task", span("pause")))
-    .otherwise(pl.format("The cache sat idle for {}", span("pause")))
+    .then(pl.format("the tool {}", "awaited_tool"))
+    .when(waited_for="user")
+    .then(pl.format("the user to answer {}", "awaited_tool"))
+    .otherwise(pl.col("waited_for").replace(WAITS))
 )
+_idled = pl.format("The cache sat idle for {}, waiting for {}", span("pause"), _awaited)
 _outlasted = pl.coalesce(
     pl.format(
         ", and {} of {} requests to this model lost their prefix after a similar pause",
@@ -94,8 +105,8 @@ CAUSES = {
         pl.col("break_at") == "tail",
         pl.format("The request before it sent {} tokens outside the cache", count("baseline_input")),
         "paid again for tokens that had been sent outside the cache",
-        "The program that sends the requests places the cache breakpoints, and no agent has a setting for them. "
-        "In your own code, put the last one on the last message.",
+        "Nothing on your side prevents this: the agent places the cache breakpoints, and has no setting for them.",
+        "Put the last cache breakpoint on the last message.",
         avoidable=False,
     ),
     "model_changed": Cause(
@@ -104,7 +115,9 @@ CAUSES = {
         _differs("provider") | _other_model,
         pl.format("The model went from {} to {}", _model("baseline_"), _model("")),
         "followed a switch of model or provider",
-        "Each model has its own cache. Switch at the start of a session, or just after a compaction.",
+        "Each model has its own cache. Stay on the stronger one, or switch at the start of a session.",
+        "Each model has its own cache, so keep a conversation on the stronger one.",
+        changes_work=True,
     ),
     "expired": Cause(
         "Cache expired",
@@ -113,6 +126,7 @@ CAUSES = {
         joined(_idled, _outlasted),
         "came after a pause longer than the cache's lifetime",
         "Before a long break, compact the session while its cache is warm, or start a new one when you return.",
+        "Send a conversation's calls closer together, or ask for longer retention where the provider offers it.",
     ),
     "tools_changed": Cause(
         "Tools changed",
@@ -121,6 +135,7 @@ CAUSES = {
         pl.format("{} shows a change to the tools ({})", _seen_by, "tools"),
         "followed a change to the tools",
         "Load tools, MCP servers and extensions before the first request, and keep their order fixed.",
+        "Send the same tools, in the same order, with every call.",
     ),
     "system_changed": Cause(
         "System prompt changed",
@@ -129,6 +144,7 @@ CAUSES = {
         pl.format("{} shows a change to the system prompt ({})", _seen_by, "system"),
         "followed a change to the system prompt",
         "Keep dates, git status and other changing text out of the system prompt, and edit it between sessions.",
+        "Keep times, ids and other changing text out of the system prompt.",
     ),
     "messages_changed": Cause(
         "Messages changed",
@@ -137,6 +153,7 @@ CAUSES = {
         _NO_WORDS,
         "followed a change to earlier messages, by the provider's account",
         "Look for a hook, extension or proxy that rewrites earlier messages.",
+        "Only append to the messages, and send the earlier ones exactly as before.",
     ),
     "thinking_changed": Cause(
         "Thinking level changed",
@@ -145,6 +162,8 @@ CAUSES = {
         _went("The thinking level", "thinking"),
         "followed a change of thinking level or effort",
         "Choose the level at the start of a session, or just after a compaction.",
+        "Keep one level throughout a conversation.",
+        changes_work=True,
     ),
     "mode_changed": Cause(
         "Mode changed",
@@ -153,6 +172,8 @@ CAUSES = {
         _went("The mode", "mode"),
         "followed a switch of fast mode or collaboration mode",
         "Choose the mode at the start of a session, or just after a compaction.",
+        "Keep one mode throughout a conversation.",
+        changes_work=True,
     ),
     "history_edited": Cause(
         "History edited",
@@ -163,6 +184,7 @@ CAUSES = {
         .otherwise(pl.lit("The conversation was rewound to an earlier point")),
         "followed an edit, prune or rewind of earlier messages",
         "Everything after an edit is paid for again, so rewind and prune seldom, and in large steps.",
+        changes_work=True,
     ),
     "version_changed": Cause(
         "Agent version changed",
@@ -171,6 +193,7 @@ CAUSES = {
         _went("The agent's version", "version"),
         "followed an update of the agent in mid-session",
         "A new version sends a new prefix. Finish a long session before you update, or start a new one afterwards.",
+        "A new version may send a new prefix, so let running conversations finish on the old one.",
     ),
     "restarted": Cause(
         "Agent restarted",
@@ -178,7 +201,7 @@ CAUSES = {
         pl.col("events").list.contains("restart"),
         pl.lit("The agent was quit and resumed"),
         "followed a restart of the agent",
-        "A resumed session rebuilds its prompt. Leave the agent running, or compact before you quit.",
+        "A resumed session rebuilds its prompt. Leave the agent running while you mean to go on with it.",
     ),
     "overlap": Cause(
         "Overlapping requests",
@@ -187,6 +210,7 @@ CAUSES = {
         pl.format("It started {} before the request that it follows", span("idle")),
         "overlapped an earlier request",
         "Let one request finish before the next, and do not run two agents on one session.",
+        "Let the first call of a conversation begin its answer before you send others that share its prefix.",
     ),
     "prompt_shrank": Cause(
         "Prompt shrank",
@@ -203,6 +227,8 @@ CAUSES = {
         "came when something had been taken out of the prompt",
         "Nothing on your side prevents this, unless a hook or proxy of yours trims the history. Agents clear old "
         "content, and OpenAI's models drop a finished turn's reasoning, which also makes later requests cheaper.",
+        "If your code trims the history, do that seldom and in large steps. OpenAI's models also drop a finished "
+        "turn's reasoning, which nothing prevents.",
         avoidable=False,
     ),
     "date_changed": Cause(
@@ -211,7 +237,7 @@ CAUSES = {
         pl.col("dates_prompt") & (pl.col("start_day") != pl.col("baseline_day")),
         pl.format("The date in the system prompt went from {} to {}", "baseline_day", "start_day"),
         "came when the date in the system prompt changed",
-        "No setting takes the date out. Compact or start a new session around midnight.",
+        "No setting takes the date out. Start a new session for a new day.",
     ),
     "below_minimum": Cause(
         "Prompt too short",
@@ -235,7 +261,7 @@ CAUSES = {
             "them",
             count("baseline_prompt_tokens"),
         ),
-        "were not served a prefix that the provider still had",
+        "did not get a prefix that the provider still had",
         "Nothing on your side can help, unless a gateway of yours spreads one session over several accounts or "
         "regions.",
         avoidable=False,
@@ -246,7 +272,7 @@ CAUSES = {
         _NEVER,
         joined(pl.lit("The log shows no cause"), pl.format(" (idle for {})", span("idle"))),
         "had no cause that the logs record",
-        "No setting is known to help. Each miss names its file and line, and where in the prompt the cache broke.",
+        "The logs hold no lead. Each miss names its file and line, and where in the prompt the cache broke.",
         avoidable=False,
     ),
 }

@@ -4,11 +4,9 @@ import polars as pl
 
 from cachelab.analysis.misses import has_prefix
 
-# The shares of what was dropped that the agent fetches again: the best estimate, and the high end.
-FETCHED_AGAIN = 0.1, 0.25
+FETCHED_AT_MOST = 0.25  # The share of what was dropped that the high end fetches again, unless more was measured.
 
-_left, _read_price = pl.col("compacts_to"), pl.col("read_price")
-_write_price = pl.col("paid_price")
+_left, _read_price, _write_price = pl.col("compacts_to"), pl.col("read_price"), pl.col("paid_price")
 
 
 def offered(size: int) -> pl.Expr:
@@ -17,33 +15,48 @@ def offered(size: int) -> pl.Expr:
 
 
 def _cost(prompt: pl.Expr, still_cached: pl.Expr) -> pl.Expr:
-    """Price one compaction of a cached prompt, with the cold start that follows it."""
+    """Price one compaction, with the cold start that follows it.
+
+    Its call reads the cached prompt, unless the agent sends what it drops as a new prompt.
+    """
+    sent_anew = (prompt - _left).clip(0) * pl.col("summary_reads") * pl.col("input_price")
+    call = pl.when("compacts_uncached").then(sent_anew).otherwise(prompt * _read_price)
     summary = pl.col("summary_tokens") * pl.col("output_price")
-    return prompt * _read_price + summary + (_left - still_cached).clip(0) * (_write_price - _read_price).clip(0)
+    return call + summary + (_left - still_cached).clip(0) * (_write_price - _read_price).clip(0)
 
 
-def cost_before_break() -> pl.Expr:
-    """Price a compaction just before the pause that a row came after."""
-    return _cost(pl.col("reusable"), pl.col("cache_read"))
+def saved_before_break() -> pl.Expr:
+    """Return what a compaction just before the pause would have taken off an expired miss."""
+    prompt = pl.col("reusable")
+    fetched = pl.col("fetched_again") * (prompt - _left).clip(0) * _write_price
+    return (pl.col("miss_cost") - _cost(prompt, pl.col("cache_read")) - fetched).clip(0)
+
+
+def _until(peak: str, size: int) -> pl.Expr:
+    return ((pl.col(peak) - size) / (size - _left)).ceil().clip(0).fill_null(0)
+
+
+def _dropped(size: int) -> pl.Expr:
+    return pl.min_horizontal(_until("peak", size) * (size - _left), (pl.col("prompt_tokens") - _left).clip(0))
+
+
+def added(size: int) -> pl.Expr:
+    """Count the compactions that would have come just before each request."""
+    now = _until("peak", size) - _until("earlier_peak", size)
+    return pl.when(offered(size), _dropped(size) > 0).then(now).otherwise(0).cast(pl.Int64)
 
 
 def changes(size: int) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
     """Return what compacting at a size adds to a request's cost: at the low end, at best estimate, and the high end."""
-    cycle = size - _left  # What each compaction drops.
-
-    def compactions(peak: str) -> pl.Expr:
-        return ((pl.col(peak) - size) / cycle).ceil().clip(0).fill_null(0)
-
-    dropped = pl.min_horizontal(compactions("peak") * cycle, (pl.col("prompt_tokens") - _left).clip(0))
+    dropped, share = _dropped(size), pl.col("fetched_again")
     # What is dropped is the oldest history. It was read as far as the cache reached, and paid for beyond that.
     read = pl.min_horizontal(dropped, (pl.col("cache_read") - _left).clip(0))
-    saved = read * _read_price + (dropped - read) * _write_price
-    now = compactions("peak") - compactions("earlier_peak")
-    applies = offered(size) & (dropped > 0)
+    saved = (read + dropped * pl.col("pings")) * _read_price + (dropped - read) * _write_price
+    each = _cost(pl.lit(size), pl.col("first_read"))
     low, best, high = (
-        pl.when(applies)
-        .then(now * (_cost(pl.lit(size), pl.col("first_read")) + share * cycle * _write_price) - saved)
+        pl.when(offered(size), dropped > 0)
+        .then(added(size) * (each + fetched * (size - _left) * _write_price) - saved)
         .otherwise(0.0)
-        for share in (0, *FETCHED_AGAIN)
+        for fetched in (pl.lit(0), share, share.clip(FETCHED_AT_MOST))
     )
     return low, best, high

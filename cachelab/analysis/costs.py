@@ -59,7 +59,7 @@ def look_up(usage: pl.DataFrame, table: PriceTable, archived: Sequence[bytes]) -
     models = [_described(key[:3], model) for key, (_, model) in found.items()]
     per_unit = pl.col(_PER_TOKEN) / 1e6, pl.col("table_search") / 1e3
     return LookedUp(
-        pl.DataFrame(models, dtypes(Models)).with_row_index("model_number"),
+        pl.DataFrame(models, dtypes(Models) | {"stated_window": pl.Int64()}).with_row_index("model_number"),
         pl.DataFrame(offers, _OFFERS, orient="row"),
         pl.DataFrame(rules, _RULES, orient="row").with_columns(per_unit).with_row_index("rule"),
         keys.join(distinct, _OFFER_KEY, how="left", nulls_equal=True, maintain_order="left")["offer"],
@@ -81,6 +81,7 @@ def _described(key: tuple[str | None, ...], model: Model) -> dict[str, Any]:
         "priced_as": model.priced_as,
         "price_source": model.price_source,
         "context_window": model.context_window,
+        "stated_window": model.own.context_window,
         "lifetime": facts.lifetime and timedelta(seconds=facts.lifetime),
         "long_lifetime": facts.long_lifetime and timedelta(seconds=facts.long_lifetime),
         "min_tokens": facts.min_tokens,

@@ -1,7 +1,7 @@
 """Work out all that takes the whole history to know: ancestry, copies, prices, baselines and causes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
 
@@ -9,9 +9,11 @@ import polars as pl
 
 from cachelab.analysis import (
     accounting,
+    avoiding,
     branches,
     breaks,
     costs,
+    estimates,
     events,
     explain,
     extras,
@@ -21,10 +23,12 @@ from cachelab.analysis import (
     periods,
     replay,
     triggers,
+    waits,
 )
 from cachelab.analysis.copies import copies
 from cachelab.analysis.layout import Layout
 from cachelab.model import schemas
+from cachelab.model.command import Command
 from cachelab.model.schemas import checked
 from cachelab.model.schemas.requests import Enriched
 from cachelab.model.tables import Tables
@@ -42,6 +46,7 @@ class Options:
     max_ancestry: int = 1_000_000
     miss_threshold: int = 1024
     cache: bool = False  # Whether the cache folder may be used.
+    command: Command = field(default_factory=Command)  # What loads the same again.
     with_subagents: Callable[[Tables], Tables | None] | None = None  # Reads the logs that were not asked for too.
 
 
@@ -104,7 +109,7 @@ class Enrichment:
     @cached_property
     def _explained(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         layout, ancestors, options = self.layout, self.layout.ancestors, self.options
-        rows = layout.of_logs(self.compared, "marks_turns", "file", "family")
+        rows = layout.of_logs(self.compared, "marks_turns", "file", "family", "flavour")
         rows = rows.with_columns(
             *layout.placed, *self._habits[rows["log"]], turn=misses.turns(ancestors), block=periods.blocks(rows)
         )
@@ -112,18 +117,20 @@ class Enrichment:
         rows = breaks.with_breaks(rows, options.miss_threshold)
         rows = events.with_events(rows, events.preceding(self.tables.events, layout.entries, ancestors))
         rows = lifetimes.with_expiry(lifetimes.with_lifetimes(rows, ancestors))
-        rows = rows.with_columns(waited_for=lifetimes.waited_for(layout.entries, ancestors))
+        rows = rows.with_columns(waited_for=waits.waited_for(layout.entries, ancestors))
         rows = explain.with_causes(rows, ancestors, self.tables.prefixes, options.zone)
         learned = triggers.learn(rows)
-        rows = replay.with_estimates(replay.with_gaps(triggers.with_triggers(rows, learned)))
-        return checked(Enriched, rows), learned
+        rows = replay.with_gaps(triggers.with_triggers(rows, learned))
+        rows = estimates.with_compactions(estimates.with_cure_rates(rows), ancestors)
+        return checked(Enriched, avoiding.with_avoiding_costs(rows)), learned
 
     @property
     def _habits(self) -> pl.DataFrame:
         """What the profile of each session's agent says."""
-        names = ("dates_prompt", "appends_changes", "tells_writes")
-        profiles = [self.tables.agents[agent] for agent in self.tables.logs["agent"]]
-        return pl.DataFrame({name: [getattr(profile, name) for profile in profiles] for name in names})
+        habits = dict.fromkeys(("dates_prompt", "appends_changes", "tells_writes"), pl.Boolean)
+        profiles = [self.tables.agents[log.agent].of(log.flavour) for log in self.tables.headers]
+        schema = habits | {"ping_every": pl.Duration, "caches_compaction_from": pl.Int64}
+        return pl.DataFrame({name: [getattr(profile, name) for profile in profiles] for name in schema}, schema)
 
     @cached_property
     def models(self) -> pl.DataFrame:

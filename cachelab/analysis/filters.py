@@ -1,7 +1,7 @@
 """Turn what `filter` and `compare` are given into a choice of requests, and into words."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -17,8 +17,7 @@ _MAX_WORDS = 300
 def chosen(requests: pl.DataFrame, predicates: Iterable[Any], equal: Mapping[str, Any]) -> pl.Series:
     """Tell which requests pass all predicates and equalities."""
     predicates = list(predicates)
-    used = [name for each in predicates if isinstance(each, pl.Expr) for name in each.meta.root_names()]
-    for name in (*used, *equal, *(each for each in predicates if isinstance(each, str))):
+    for name in columns(predicates, equal):
         if name not in requests.columns:
             raise CachelabError(f"Requests have no column {name!r}. Choose from {', '.join(requests.columns)}.")
     try:
@@ -27,6 +26,12 @@ def chosen(requests: pl.DataFrame, predicates: Iterable[Any], equal: Mapping[str
         return numbered[" row"].is_in(numbered.filter(*predicates, *equalities)[" row"].implode())
     except (pl.exceptions.PolarsError, TypeError) as error:
         raise CachelabError(f"Cannot filter so: {str(error).splitlines()[0]}") from None
+
+
+def columns(predicates: Sequence[Any], equal: Mapping[str, Any]) -> list[str]:
+    """Name the columns that a filter looks at."""
+    used = [name for each in predicates if isinstance(each, pl.Expr) for name in each.meta.root_names()]
+    return [*used, *equal, *(each for each in predicates if isinstance(each, str))]
 
 
 def _equals(name: str, value: Any) -> pl.Expr:

@@ -6,14 +6,13 @@ import polars as pl
 
 from cachelab.analysis.ancestors import Ancestors
 from cachelab.analysis.breaks import lost_prefix
+from cachelab.analysis.estimates import MIN_SAMPLE, typical
 from cachelab.analysis.misses import has_prefix, of_baseline
 from cachelab.providers.facts import Traits, traits
 from cachelab.providers.names import base_model
 
 HOUR = timedelta(hours=1)
-MIN_SIMILAR = 10
 _SIMILAR = (5, 10, 30, 60)  # Minutes. Pauses between two of these, or past the last, are similar.
-_FROM_BACKGROUND = ("teammate_message", "background_result")
 
 offers_an_hour = (pl.col("long_lifetime") == HOUR).fill_null(False)
 
@@ -24,8 +23,7 @@ def with_facts(rows: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
     behaviour = pl.DataFrame(list(map(traits, names)), dict.fromkeys(Traits._fields, pl.Boolean), orient="row")
     served = models["served_model"].fill_null(models["model"])
     facts = models.select(
-        *("lifetime", "long_lifetime", "min_tokens", "facts_source"),
-        window="context_window",
+        *("lifetime", "long_lifetime", "min_tokens", "facts_source", "stated_window"),
         served=served,
         base=pl.Series([name and base_model(name) for name in served], dtype=pl.String),
     )
@@ -46,8 +44,8 @@ def with_lifetimes(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
 def with_expiry(rows: pl.DataFrame) -> pl.DataFrame:
     """Add the `pause` before each request, and whether it `lapsed`.
 
-    Where a lifetime is not exact, or a log does not say which one was asked for, requests after a similar pause
-    decide: there are `similar` of them, of which the percentage `similar_lost` lost their prefix.
+    Where a lifetime is not exact, or a log does not say which one was asked for, the team's requests after a similar
+    pause decide: there are `similar` of them, of which the percentage `similar_lost` lost their prefix.
     """
     latest = pl.when(has_prefix).then("start").cum_max().forward_fill().shift().over("log")
     pause = pl.when(pl.col("idle").is_not_null()).then(pl.min_horizontal("idle", pl.col("start") - latest))
@@ -60,20 +58,13 @@ def with_expiry(rows: pl.DataFrame) -> pl.DataFrame:
         length=pl.when(loose.gather("baseline"), same_model, length > 0).then(length),
         lost=pl.when(pl.col("is_miss").is_not_null(), ~pl.col("copied")).then(lost_prefix),
     )
-    group = ("provider", "model", "length")
-    learned = pl.col("length").is_not_null() & (pl.col("similar") >= MIN_SIMILAR)
-    return (
-        rows.with_columns(similar=pl.col("lost").count().over(group))
-        .with_columns(similar_lost=pl.when(learned).then(100 * pl.col("lost").mean().over(group)))
-        .with_columns(lapsed=pl.coalesce(pl.col("similar_lost") >= 50, pl.col("pause") > pl.col("baseline_lifetime")))
+    # Few requests come after a long pause, and the rest need not be grouped.
+    paused, alike = rows.drop_nulls("length"), ("provider", "model", "length")
+    learned = paused.select(
+        "index",
+        similar=typical(pl.col("lost"), MIN_SAMPLE, pl.Expr.count, alike),
+        similar_lost=100 * typical(pl.col("lost"), MIN_SAMPLE, by=alike),
     )
-
-
-def waited_for(entries: pl.DataFrame, ancestors: Ancestors) -> pl.Expr:
-    """Tell who took most of each pause: the `user`, a `tool` inside a turn, or a task in the `background`."""
-    worked = ancestors.between(entries["type"].is_in(["assistant", "tool_result"]), has_prefix)
-    users_part = pl.col("start") - pl.lit(entries["time"].gather(worked))
-    by_user = (pl.col("turn") == "user") & (2 * users_part >= pl.col("pause")).fill_null(True)
-    woken = pl.any_horizontal(pl.col("events").list.contains(name) for name in _FROM_BACKGROUND)
-    waited = pl.when(woken).then(pl.lit("background")).when(by_user).then(pl.lit("user")).otherwise(pl.lit("tool"))
-    return pl.when("marks_turns", pl.col("pause").is_not_null()).then(waited)
+    return rows.join(learned, "index", how="left", maintain_order="left").with_columns(
+        lapsed=pl.coalesce(pl.col("similar_lost") >= 50, pl.col("pause") > pl.col("baseline_lifetime"))
+    )

@@ -2,10 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from datetime import UTC, date, datetime, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
 import polars as pl
 
+from cachelab.model.scope import Scope
+
+MIN_DAYS, MIN_ACTIVE_DAYS = 14, 5  # For a period to stand for a month.
 _QUARTER_HOUR = 900  # Seconds. No zone's hour begins inside one.
 _HOUR_MS = 3_600_000
 _BLOCK_MS = 5 * _HOUR_MS
@@ -28,6 +31,19 @@ def _local(time: pl.Series, zone: tzinfo | None, period: Callable[[datetime], da
     distinct = quarters.drop_nulls().unique()
     found = [period(datetime.fromtimestamp(quarter * _QUARTER_HOUR, UTC).astimezone(zone)) for quarter in distinct]
     return quarters.replace_strict(distinct, pl.Series(found, dtype=dtype), default=None, return_dtype=dtype)
+
+
+def reported(rows: pl.DataFrame, scope: Scope) -> int | None:
+    """Count the days of the period, or return None if it is too short to scale. An open end is that of the rows."""
+    active = rows["day"].drop_nulls().unique().sort()
+    if len(active) < MIN_ACTIVE_DAYS:
+        return None
+    first, after = (
+        datetime(day.year, day.month, day.day, tzinfo=scope.tz).astimezone(UTC)
+        for day in (active[0], active[-1] + timedelta(1))
+    )
+    length = round(((scope.until or after) - (scope.since or first)) / timedelta(1))
+    return length if length >= MIN_DAYS else None
 
 
 def blocks(rows: pl.DataFrame) -> pl.Series:

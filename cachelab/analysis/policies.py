@@ -1,11 +1,12 @@
 """Replay the recorded prompts and gaps under other cache policies."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.analysis import compaction
+from cachelab.analysis import avoiding, compaction
 from cachelab.analysis.causes import CAUSES
 from cachelab.analysis.lifetimes import HOUR, offers_an_hour
 from cachelab.analysis.misses import has_prefix
@@ -31,6 +32,19 @@ class Policy(NamedTuple):
     offered: pl.Expr
     changes: Changes  # What it adds to a request's cost: the low end, the best estimate and the high end.
     cures: pl.Expr = ~_EVERY  # The misses that it could prevent.
+    after: Mapping[str, pl.Expr] = {}  # The columns as it leaves them, so that another policy can be replayed on top.
+    compactions: pl.Expr = _NOTHING.cast(pl.Int64)
+
+    def only(self, rows: pl.Expr) -> "Policy":
+        """Leave all other rows as recorded, as a setting does that reaches only some."""
+        low, best, high = (_only(rows, change) for change in self.changes)
+        return self._replace(
+            offered=self.offered & rows,
+            changes=(low, best, high),
+            cures=self.cures & rows,
+            after={name: pl.when(rows).then(value).otherwise(name) for name, value in self.after.items()},
+            compactions=pl.when(rows).then(self.compactions).otherwise(0),
+        )
 
 
 def _only(condition: pl.Expr, dollars: pl.Expr) -> pl.Expr:
@@ -41,6 +55,14 @@ def _only(condition: pl.Expr, dollars: pl.Expr) -> pl.Expr:
 def _ranged(high: pl.Expr, at_most: pl.Expr, rate: str = "cure_rate") -> Changes:
     """Take a saving off the high end: all of it for the low end, and at a rate from the history for the estimate."""
     return high - at_most, high - at_most * pl.col(rate), high
+
+
+def _cured(misses: pl.Expr) -> dict[str, pl.Expr]:
+    return {"cache_read": _read + _only(misses, pl.col("missed_tokens") * pl.col("cure_rate"))}
+
+
+def _writing_at(price: pl.Expr) -> dict[str, pl.Expr]:
+    return {"paid_price": pl.when(_has_retention).then(price).otherwise("paid_price")}
 
 
 def _retention_1h() -> Policy:
@@ -54,7 +76,8 @@ def _retention_1h() -> Policy:
         "Every write costs the one-hour price. A miss that expired within an hour is cured as often as this agent's "
         "requests on that kind of turn hit after a short pause."
     )
-    return Policy("One-hour retention", assumes, _has_retention, _ranged(high, _only(cures, cured)), cures)
+    after = _cured(cures) | _writing_at(price)
+    return Policy("One-hour retention", assumes, _has_retention, _ranged(high, _only(cures, cured)), cures, after)
 
 
 def _retention_5m() -> Policy:
@@ -68,25 +91,49 @@ def _retention_5m() -> Policy:
         "Every write costs the five-minute price, and a request after a longer pause writes again what it had read. "
         "The start that sessions share stays cached as often as it did after this agent's expired misses."
     )
-    return Policy("Five-minute retention", assumes, _has_retention, changes)
+    after = {"cache_read": _read - _only(lapsed, _read - shared * pl.col("head_rate"))} | _writing_at(price)
+    return Policy("Five-minute retention", assumes, _has_retention, changes, after=after)
 
 
-def _pings(idle: pl.Expr, lifetime: pl.Expr) -> pl.Expr:
-    return (idle.clip(timedelta(0), _WARM_FOR) / lifetime / _PING_AT + 1e-9).floor()
+def _interval(lifetime: str) -> pl.Expr:
+    return pl.coalesce("ping_every", pl.col(lifetime) * _PING_AT)
 
 
-def _keep_warm() -> Policy:
-    offered = has_prefix & pl.col("known") & pl.col("conversation") & pl.col("lifetime").is_not_null()
-    pings = _pings(pl.col("idle_after"), pl.col("lifetime"))
-    high = _only(offered & (pings > 0), pings * pl.col("prompt_tokens") * _read_price)
-    lifetime = pl.col("baseline_lifetime")
-    sent = _pings(_pause, lifetime)
-    cures = _expired & pl.col("follows_baseline") & (sent > 0) & (_pause / lifetime <= sent * _PING_AT + 1)
-    assumes = (
-        "A ping reads the whole prompt after each 90% of the lifetime spent idle, for at most 30 minutes. A miss that "
-        "the pings bridge is cured as often as this agent's requests on that kind of turn hit after a short pause."
+def _pings(idle: pl.Expr, lifetime: str) -> pl.Expr:
+    return (idle.clip(timedelta(0), _WARM_FOR) / _interval(lifetime) + 1e-9).floor()
+
+
+def keep_warm(pings_for: tuple[float, float] | None = None) -> Policy:
+    """Ping in every pause, or as an agent does that weighs each ping: see `Profile.pings_for`."""
+
+    def is_pinged(prompt: str, in_turn: pl.Expr) -> pl.Expr:
+        if pings_for is None:
+            return _EVERY
+        least, returns = pings_for
+        odds = pl.when(in_turn).then(1.0).otherwise(returns)
+        return pl.col(prompt) * (odds * (pl.col("table_write") - _read_price) - _read_price) >= least
+
+    # An agent with an interval of its own pings whatever the model, and pays in full where nothing is cached.
+    cached = pl.col("known") & pl.col("lifetime").is_not_null()
+    offered = has_prefix & pl.col("conversation") & (cached | pl.col("ping_every").is_not_null())
+    pings = _only(
+        offered & is_pinged("prompt_tokens", pl.col("idles_in_turn")), _pings(pl.col("idle_after"), "lifetime")
     )
-    return Policy("Keeping the cache warm", assumes, offered, _ranged(high, _only(cures, pl.col("miss_cost"))), cures)
+    high = _only(
+        pings > 0, pings * pl.col("prompt_tokens") * pl.when("ever_cached").then(_read_price).otherwise("input_price")
+    )
+    sent = _only(is_pinged("reusable", pl.col("turn") == "tool"), _pings(_pause, "baseline_lifetime"))
+    bridged = _pause <= _interval("baseline_lifetime") * sent + pl.col("baseline_lifetime")
+    cures = _expired & pl.col("follows_baseline") & (sent > 0) & bridged
+    assumes = (
+        "A ping reads the whole prompt at the agent's own interval, or else after each 90% of the lifetime spent idle, "
+        "for at most 30 minutes. A miss that the pings bridge is cured as often as this agent's requests on that kind "
+        "of turn hit after a short pause."
+    )
+    changes = _ranged(high, _only(cures, pl.col("miss_cost")))
+    return Policy(
+        "Keeping the cache warm", assumes, offered, changes, cures, _cured(cures) | {"pings": pings.fill_null(0)}
+    )
 
 
 def _stable_prefix() -> Policy:
@@ -104,43 +151,52 @@ def _stable_prefix() -> Policy:
 
 def _no_cache() -> Policy:
     change = _only(_read + _write > 0, pl.col("prompt_tokens") * pl.col("input_price") - pl.col("prompt_cost"))
-    return Policy("No cache", "Every prompt token costs the input price.", _EVERY, (change, change, change))
+    after = dict.fromkeys(("read_price", "paid_price"), pl.col("input_price"))
+    return Policy("No cache", "Every prompt token costs the input price.", _EVERY, (change,) * 3, after=after)
 
 
 def _compact(size: int) -> Policy:
-    best, high = compaction.FETCHED_AGAIN
     assumes = (
-        f"At {size:,} tokens the session pays for a compaction and a cold start, and grows as recorded from the size "
-        f"that this agent's compactions leave. The agent fetches {best:.0%} of what was dropped again ({high:.0%} at "
-        "the high end). Compaction also costs the agent what it knew, which no log can price."
+        f"At {size:,} tokens the session pays for a compaction and a cold start, grows as recorded from the size that "
+        "a compaction leaves, and fetches some of what was dropped again. Compaction also costs the agent what it "
+        "knew, which no log can price."
     )
-    return Policy(f"Compacting at {size:,} tokens", assumes, compaction.offered(size), compaction.changes(size))
+    title, changes = f"Compacting at {size:,} tokens", compaction.changes(size)
+    return Policy(title, assumes, compaction.offered(size), changes, compactions=compaction.added(size))
+
+
+def avoided(cause: str) -> Policy:
+    """Take one cause away."""
+    cures = pl.col("cause") == cause
+    change, after = -_only(cures, avoiding.saving), {"cache_read": _read + _only(cures, avoiding.cured_tokens)}
+    return Policy(CAUSES[cause].title, "", cures, (change, change, _NOTHING), cures, after)
 
 
 POLICIES = {
     "recorded": Policy("As recorded", "Nothing changes.", _EVERY, (_NOTHING, _NOTHING, _NOTHING)),
     "retention_5m": _retention_5m(),
     "retention_1h": _retention_1h(),
-    "keep_warm": _keep_warm(),
+    "keep_warm": keep_warm(),
     "stable_prefix": _stable_prefix(),
     "no_cache": _no_cache(),
     **{name: _compact(size) for name, size in COMPACT_AT.items()},
 }
 
 
-def what_if(rows: pl.DataFrame, keys: list[pl.Expr], policies: list[str] | None = None) -> pl.DataFrame:
-    """Price the rows of each group under each policy, or under those named."""
-    return pl.concat(pl.collect_all(_priced(rows.lazy(), keys, name) for name in policies or POLICIES))
+def what_if(rows: pl.DataFrame, keys: list[pl.Expr], policies: Mapping[str, Policy] = POLICIES) -> pl.DataFrame:
+    """Price the rows of each group under each policy."""
+    return pl.concat(pl.collect_all(_priced(rows.lazy(), keys, name, policy) for name, policy in policies.items()))
 
 
-def _priced(rows: pl.LazyFrame, keys: list[pl.Expr], name: str) -> pl.LazyFrame:
-    policy, ends = POLICIES[name], ("change_low", "change", "change_high")
-    rows = rows.select(*keys, recorded="cost", offered=policy.offered, **dict(zip(ends, policy.changes, strict=True)))
+def _priced(rows: pl.LazyFrame, keys: list[pl.Expr], name: str, policy: Policy) -> pl.LazyFrame:
+    ends = ("change_low", "change", "change_high")
+    changes = dict(zip(ends, policy.changes, strict=True))
+    rows = rows.select(*keys, recorded="cost", offered=policy.offered, compactions=policy.compactions, **changes)
     priced = pl.all_horizontal(pl.col("recorded", *ends).is_not_null())
     known = priced.all() | (pl.col("recorded").filter(priced).sum() > 0)
     sums = [
         *(pl.when(known).then(pl.col(each).filter(priced).sum()) for each in ("recorded", *ends)),
-        pl.col("offered").sum(),
+        pl.col("offered", "compactions").sum(),
         priced.sum().alias("requests"),
         (~priced).sum().alias("unpriced"),
     ]

@@ -9,6 +9,7 @@ import polars as pl
 from cachelab.analysis import costs
 from cachelab.analysis.enrich import Enrichment
 from cachelab.model.tables import Rows, Tables
+from cachelab.model.vocabulary import TOOLS_THAT_WAIT
 
 _PATH = r"^([/\\~.]|[A-Za-z]:)|\\|/.*/.*/|(?i)\.(gguf|bin|safetensors)$|^arn:"  # A vendor/model is no path.
 _SESSIONS = ("session_id", "parent_session", "origin")
@@ -37,7 +38,11 @@ class Pseudonyms:
             *(self.of(name.title(), tables.logs[name]) for name in ("project", "file", "label")),
         )
         prefixes = tables.prefixes.with_columns(self.of("Section", tables.prefixes["name"], r"[/\\]"))
-        rows = Rows(tables.rows.entries, self.models(tables.rows.usage))
+        usage = self.models(tables.rows.usage)
+        tools = usage["awaited_tool"].cast(pl.String)
+        public = tools.is_in(list(TOOLS_THAT_WAIT)).fill_null(True)
+        usage = usage.with_columns(tools.zip_with(public, self.of("Tool", tools.set(public, None))))
+        rows = Rows(tables.rows.entries, usage)
         return replace(tables, logs=logs, rows=rows, prefixes=prefixes)
 
 

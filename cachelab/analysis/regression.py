@@ -5,8 +5,10 @@ import polars as pl
 MIN_DAYS = 3  # Active days on each side.
 MIN_REQUESTS = 30  # On each side.
 MIN_MISSES = 10  # From the day on.
+MIN_RISE = 1.5  # Times the earlier rate.
 MIN_SCORE = 15  # Twice the log-likelihood ratio, over the dispersion. Chance passes it about once in 10,000 tries.
-_SERIES = ("scope", "subject", "turn")
+_PLACE = ("label", "project", "turn")
+_SERIES = (*_PLACE, "model")
 
 
 def _fit(misses: pl.Expr, requests: pl.Expr) -> pl.Expr:
@@ -24,15 +26,13 @@ def _later(values: pl.Expr) -> pl.Expr:
 
 
 def regressions(compared: pl.DataFrame) -> pl.DataFrame:
-    """Return the best split of each model's and project's days, where it is clear, strongest first.
+    """Return the best split of each project's days, where it is clear. A null `model` stands for all of them.
 
     User turns and tool loops are tested apart, since a mere shift between them moves the overall rate.
     """
     daily = pl.concat(
-        compared.group_by("turn", "day", subject=pl.col(scope).cast(pl.String))
-        .agg(n=pl.len().cast(pl.Float64), k=pl.col("is_miss").sum().cast(pl.Float64), scope=pl.lit(scope))
-        .drop_nulls()
-        for scope in ("model", "project")
+        rows.group_by(*_SERIES, "day").agg(n=pl.len().cast(pl.Float64), k=pl.col("is_miss").sum().cast(pl.Float64))
+        for rows in (compared.drop_nulls("model"), compared.with_columns(model=pl.lit(None, pl.String)))
     ).sort(*_SERIES, "day")
     n, k = pl.col("n"), pl.col("k")
     n0, k0, n1, k1 = map(pl.col, ("n0", "k0", "n1", "k1"))
@@ -49,7 +49,7 @@ def regressions(compared: pl.DataFrame) -> pl.DataFrame:
         .sort("gain", "day", descending=True)
         .unique(_SERIES, keep="first")
         .filter(pl.min_horizontal("days0", "days1") >= MIN_DAYS, pl.min_horizontal(n0, n1) >= MIN_REQUESTS)
-        .filter(k1 >= MIN_MISSES, pl.col("after") >= 1.5 * pl.col("before"))
+        .filter(k1 >= MIN_MISSES, pl.col("after") >= MIN_RISE * pl.col("before"))
         .drop("n", "k")
     )
 
@@ -60,7 +60,7 @@ def regressions(compared: pl.DataFrame) -> pl.DataFrame:
     raised = pl.col("before").first() + (pl.col("after").first() - pl.col("before").first()) / 3
     verdicts = (
         daily.rename({"day": "each_day"})
-        .join(best, _SERIES, maintain_order="left")
+        .join(best, _SERIES, nulls_equal=True, maintain_order="left")
         .group_by(_SERIES)
         .agg(
             dispersion=(scatter.sum() / (pl.len() - 2)).clip(1),
@@ -68,5 +68,6 @@ def regressions(compared: pl.DataFrame) -> pl.DataFrame:
             lasts=k.tail(MIN_DAYS).sum() / n.tail(MIN_DAYS).sum() > raised,
         )
     )
-    scored = best.join(verdicts, _SERIES).with_columns(score=pl.col("gain") / pl.col("dispersion"))
-    return scored.filter("typical", "lasts", pl.col("score") >= MIN_SCORE).sort(-pl.col("gain"), *_SERIES)
+    scored = best.join(verdicts, _SERIES, nulls_equal=True).with_columns(score=pl.col("gain") / pl.col("dispersion"))
+    clear = scored.filter("typical", "lasts", pl.col("score") >= MIN_SCORE).sort(-pl.col("gain").round(6), *_SERIES)
+    return clear.unique(_PLACE, keep="first", maintain_order=True)

@@ -16,6 +16,7 @@ from cachelab.analysis.leaves import leaves
 from cachelab.analysis.pseudonyms import Anonymous
 from cachelab.errors import CachelabError
 from cachelab.model import schemas
+from cachelab.model.command import Command
 from cachelab.model.schemas import checked, dtypes
 from cachelab.model.scope import Scope
 
@@ -29,28 +30,35 @@ class Selection:
     enrichment: Enrichment
     active: Active
     scope: Scope
+    command: Command  # What selects the same again.
     log: int | None = None  # The session, where only one of its branches is selected.
     kept: pl.Series | None = None  # The numbers of the usage rows that passed the filters, if there are any.
+    by_project: bool = False  # Whether a filter names the project.
 
     @classmethod
     def of(cls, enrichment: Enrichment) -> "Selection":
         """Select every request in the period that was asked for."""
         options = enrichment.options
-        return cls(enrichment, Active(enrichment), Scope(options.since, options.until, options.zone))
+        return cls(enrichment, Active(enrichment), Scope(options.since, options.until, options.zone), options.command)
 
     def filter(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> "Selection":
         """Keep the requests that pass."""
         kept = self.rows["index"].filter(filters.chosen(self.requests, predicates, equal))
         words = self.scope.filters + filters.described(predicates, equal)
-        return replace(self, kept=kept, scope=replace(self.scope, filters=words)) if words else self
+        if not words:
+            return self
+        command = Command() if predicates else self.command.where(**equal)
+        by_project = self.by_project or "project" in filters.columns(predicates, equal)
+        return replace(
+            self, kept=kept, scope=replace(self.scope, filters=words), command=command, by_project=by_project
+        )
 
     def anonymous(self) -> "Selection":
         """Select the same requests under pseudonyms."""
         enrichment = Anonymous(self.enrichment)
         scope = replace(self.scope, filters=("a filter holds",) if self.scope.filters else ())
-        return replace(
-            self, enrichment=enrichment, active=Active(enrichment, self.log, self.active.leaf_id), scope=scope
-        )
+        active = Active(enrichment, self.log, self.active.leaf_id)
+        return replace(self, enrichment=enrichment, active=active, scope=scope, command=Command())
 
     def of_sessions(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Under a filter, leave out the rows of the sessions that have no selected request."""
@@ -73,7 +81,8 @@ class Selection:
         matches = ids.filter(ids == prefix if str(prefix) in ids else ids.str.starts_with(str(prefix)))
         if len(matches) != 1:
             found = f"{len(matches):,} ids, such as {', '.join(matches.head(3))}" if len(matches) else "no session id"
-            raise CachelabError(f"{prefix!r} starts {found}. See history.sessions, or `cachelab stats --by session`.")
+            where = self.command.line("stats", "--by", "session") or "history.sessions"
+            raise CachelabError(f"{prefix!r} starts {found}. This lists them: {where}")
         return str(matches.item())
 
     def branch(self, session_id: str, leaf_id: str | None = None) -> "Selection":
@@ -205,11 +214,17 @@ class Selection:
 
     @cached_property
     def _found(self) -> Found:
-        return findings(self.rows, self.enrichment.triggers, self.enrichment.tables.agents)
+        projects = self.rows["project"].unique()
+        project = projects.item() if self.by_project and len(projects) == 1 else None
+        return findings(self.rows, self.enrichment.tables.agents, self.scope, self.command, project)
 
     @cached_property
     def findings(self) -> pl.DataFrame:
-        return checked(schemas.Findings, self._found.frame)
+        return checked(schemas.Findings, self._found.findings)
+
+    @cached_property
+    def plan(self) -> pl.DataFrame:
+        return checked(schemas.Plan, self._found.plan)
 
     def behind(self, finding_id: str, *, misses: bool) -> pl.DataFrame:
         """Return the misses of a finding, or all the requests that it is about, the costliest first."""

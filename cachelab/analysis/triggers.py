@@ -6,6 +6,7 @@ from math import exp, lgamma
 import polars as pl
 
 from cachelab.analysis import phrases
+from cachelab.analysis.estimates import TEAM
 from cachelab.analysis.misses import is_material
 from cachelab.analysis.summary import natural
 from cachelab.analysis.sums import total
@@ -15,24 +16,30 @@ MIN_MISSES = 3
 MIN_RATE = 25
 MIN_RATIO = 3  # Over the base rate.
 MAX_CHANCE = 0.01
-_TRIGGER = ("agent", "project", "trigger")
+_TRIGGER = (*TEAM, "project", "trigger")
+
+has_no_cause = ~pl.col("is_miss") | (pl.col("cause") == "unexplained")
 
 
 def learn(rows: pl.DataFrame) -> pl.DataFrame:
-    """Return the triggers of each agent, with a null `project`, and those that hold only in one of its projects."""
-    unexplained = pl.col("cause") == "unexplained"
-    pool = rows.select(
-        "agent", "project", "turn", "version", "events", "copied", "is_miss", "cause", missed=is_material
-    )
-    pool = pool.filter(~pl.col("copied"), ~pl.col("is_miss") | unexplained)
+    """Return the triggers of each agent under each label, with a null `project`, and those of only one project."""
+    pool = rows.select(*TEAM, "project", "turn", "version", "events", "copied", "is_miss", "cause", missed=is_material)
+    pool = pool.filter(~pl.col("copied"), has_no_cause)
     everywhere = _learn(pool.with_columns(project=pl.lit(None, pl.String)))
-    local = _learn(pool.drop_nulls("project")).join(everywhere, ["agent", "trigger"], how="anti")
+    local = _learn(pool.drop_nulls("project")).join(everywhere, [*TEAM, "trigger"], how="anti", nulls_equal=True)
     return pl.concat([everywhere, local]).sort(_TRIGGER)
 
 
 def _learn(pool: pl.DataFrame) -> pl.DataFrame:
+    rate, base_rate = pl.col("rate"), pl.col("base_rate")
+    found = rates(pool).filter(pl.col("misses") >= MIN_MISSES, rate >= MIN_RATE, rate >= MIN_RATIO * base_rate)
+    chances = pl.Series("chance", [_chance(each) for each in found["strata"].to_list()], pl.Float64)
+    return found.with_columns(chances).drop("strata").filter(pl.col("chance") < MAX_CHANCE)
+
+
+def rates(pool: pl.DataFrame) -> pl.DataFrame:
     """Compare the requests after each event with the other requests on the same kind of turn."""
-    missed, stratum = pl.col("missed"), ("agent", "project", "turn")
+    missed, stratum = pl.col("missed"), (*TEAM, "project", "turn")
     totals = pool.group_by(stratum).agg(all_requests=pl.len(), all_misses=missed.sum())
     strata = (
         pool.explode("events", empty_as_null=False)
@@ -43,20 +50,14 @@ def _learn(pool: pl.DataFrame) -> pl.DataFrame:
     requests, misses = pl.col("requests"), pl.col("misses")
     others_rate = (pl.col("all_misses") - misses) / (pl.col("all_requests") - requests)
     versions = pl.col("versions").explode(empty_as_null=False).cast(pl.String).unique(maintain_order=True)
-    found = (
-        strata.group_by(_TRIGGER)
-        .agg(
-            requests.sum(),
-            misses.sum(),
-            rate=100 * misses.sum() / requests.sum(),
-            base_rate=100 * (requests * others_rate.fill_nan(1)).sum() / requests.sum(),  # With no others, no excess.
-            versions=versions.sort_by(natural(versions)),
-            strata=pl.struct("requests", "misses", "all_requests", "all_misses"),
-        )
-        .filter(misses >= MIN_MISSES, pl.col("rate") >= MIN_RATE, pl.col("rate") >= MIN_RATIO * pl.col("base_rate"))
+    return strata.group_by(_TRIGGER).agg(
+        requests.sum(),
+        misses.sum(),
+        rate=100 * misses.sum() / requests.sum(),
+        base_rate=100 * (requests * others_rate.fill_nan(1)).sum() / requests.sum(),  # With no others, no excess.
+        versions=versions.sort_by(natural(versions)),
+        strata=pl.struct("requests", "misses", "all_requests", "all_misses"),
     )
-    chances = pl.Series("chance", [_chance(each) for each in found["strata"].to_list()], pl.Float64)
-    return found.with_columns(chances).drop("strata").filter(pl.col("chance") < MAX_CHANCE)
 
 
 def _chance(strata: list[dict[str, int]]) -> float:
@@ -83,11 +84,9 @@ def _log_choose(n: int, k: int) -> float:
 
 def following(rows: pl.DataFrame, triggers: pl.DataFrame) -> pl.DataFrame:
     """Pair the `index` of each row with every trigger that it follows."""
-    pairs = rows.select("index", "agent", own_project="project", trigger="events").explode(
-        "trigger", empty_as_null=False
-    )
+    pairs = rows.select("index", *TEAM, own_project="project", trigger="events").explode("trigger", empty_as_null=False)
     applies = pl.col("project").is_null() | (pl.col("project") == pl.col("own_project"))
-    return pairs.join(triggers, ["agent", "trigger"]).filter(applies)
+    return pairs.join(triggers, [*TEAM, "trigger"], nulls_equal=True).filter(applies)
 
 
 def with_triggers(rows: pl.DataFrame, triggers: pl.DataFrame) -> pl.DataFrame:

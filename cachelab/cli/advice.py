@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from cachelab.cli import tables
+from cachelab.cli import advice_text, tables
 from cachelab.cli.options import Flag, Loading, Selecting, Several, keys
 from cachelab.cli.output import writer
 from cachelab.errors import CachelabError
@@ -15,24 +15,28 @@ _DEFAULTS, _ALL = Loading(), Selecting()
 
 def findings(
     *sources: str,
+    all: Flag = False,
     json: Flag = False,
     csv: Flag = False,
     selecting: Selecting = _ALL,
     loading: Loading = _DEFAULTS,
 ) -> None:
-    """List what to change, with the setting and its worth, ranked by the dollars that can be saved.
+    """Print the settings to paste and what they are worth, and then what else to change.
 
     Parameters
     ----------
     sources
         Logs, folders, globs, URLs or archives, each with LABEL= before it if you like.
         By default, every agent's own folder.
+    all
+        Print every finding, with its evidence and what its saving assumes.
     json
-        Print a JSON list with every column.
+        Print a JSON list with every finding and column.
     csv
-        Print CSV with every column.
+        Print CSV with every finding and column.
     """
-    write = writer(json, csv, tables.findings)
+    words = advice_text.whole if all else advice_text.short
+    write = writer(json, csv, lambda _, history: print(words(history)))
     history = selecting.of(loading.load(sources))
     write(history.findings, history)
 

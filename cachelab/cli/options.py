@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from cachelab.errors import CachelabError
 from cachelab.read.labelled import from_arguments
 from cachelab.read.registry import DESCRIPTORS
-from cachelab.text.labels import clean, plural
+from cachelab.text.labels import clean, listed, plural
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,6 +22,14 @@ Flag = Annotated[bool, Parameter(negative=())]
 Agent = Annotated[str | None, Parameter(help=f"Read only this agent's logs: {', '.join(DESCRIPTORS)}.")]
 Several = Annotated[list[str] | None, Parameter(negative=())]
 _MAX_OF_A_KIND = 5
+# The problems that agents' own logs have in ordinary use, each with its noun and what was done.
+_ROUTINE = {
+    "joined_link": ("broken link", "(joined)"),
+    "subagent_without_log": ("subagent", "without a log (counted in part)"),
+    "fork_without_parent": ("fork", "without a parent (counted whole)"),
+    "no_usage": ("session", "with unlogged usage (not counted)"),
+    "only_totals": ("session", "with only totals (not counted)"),
+}
 
 
 @Parameter(name="*", group="Loading")
@@ -48,6 +56,8 @@ class Loading:
         Keep an index, so that only changed files are read again.
     scheduler
         Read on the Dask cluster at this address.
+    problems
+        List every problem in the logs. By default, routine ones are summed up in one line.
     """
 
     agent: Agent = None
@@ -59,23 +69,26 @@ class Loading:
     max_ancestry: int = 1_000_000
     cache: bool = True
     scheduler: str | None = None
+    problems: Flag = False
 
     def load(self, sources: tuple[str, ...]) -> "History":
         """Load, and tell on stderr what was wrong in the logs."""
         from cachelab.loading import load
 
         options = asdict(self)
+        every = options.pop("problems")
         with ExitStack() as stack:
             executor = stack.enter_context(_client(address)) if (address := options.pop("scheduler")) else None
             history = load(from_arguments(sources), executor=executor, **options)
-        _tell(history.problems)
+        _tell(history.problems, every=every)
         return history
 
     def demo(self) -> "History":
         """Load the simulated logs with the same options."""
         from cachelab.loading import demo
 
-        return demo(**{name: value for name, value in asdict(self).items() if name not in ("cache", "scheduler")})
+        others = ("cache", "scheduler", "problems")
+        return demo(**{name: value for name, value in asdict(self).items() if name not in others})
 
 
 def keys(by: list[str] | None) -> list[str]:
@@ -83,12 +96,18 @@ def keys(by: list[str] | None) -> list[str]:
     return [key.strip() for given in by or () for key in given.split(",")]
 
 
-def _tell(problems: "pl.DataFrame") -> None:
-    shown = problems.group_by("code", maintain_order=True).head(_MAX_OF_A_KIND)
+def _tell(problems: "pl.DataFrame", *, every: bool) -> None:
+    """List the problems, or else the first of each kind that is not routine, and sum up the rest."""
+    routine = problems["code"].is_in(list(_ROUTINE))
+    shown = problems if every else problems.remove(routine).group_by("code", maintain_order=True).head(_MAX_OF_A_KIND)
     for file, line, problem, action in shown.select("file", "line", "problem", "action").iter_rows():
         print(f"{file}{f':{line}' if line else ''}: {problem}. {action}.", file=sys.stderr)
-    if more := problems.height - shown.height:
-        print(f"And {plural(more, 'similar problem')}; cachelab.load().problems has them all.", file=sys.stderr)
+    if shown.height < problems.height:
+        counts = problems.filter(routine)["code"].value_counts().sort("count", "code", descending=True).rows()
+        parts = [f"{plural(count, _ROUTINE[code][0])} {_ROUTINE[code][1]}" for code, count in counts]
+        if more := problems.height - shown.height - routine.sum():
+            parts.append(f"{plural(int(more), 'more problem')} like the above")
+        print(f"The logs have {listed(parts, len(parts))}; --problems lists them.", file=sys.stderr)
 
 
 @Parameter(name="*", group="Selecting")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from cachelab.read.registry import profile
 from cachelab.text import headline
-from cachelab.text.labels import count, measure, moment, money, plural, rate, share
+from cachelab.text.labels import count, measure, moment, money, rate, share
 
 if TYPE_CHECKING:
     import polars as pl
@@ -88,7 +88,7 @@ def what_if(frame: "pl.DataFrame", history: "History") -> None:
     others = frame.remove(policy="recorded")
     _grouped(others, "policy", {"policy": lambda row: row["title"]}, columns, history)
     for title, assumes in others.remove(offered=0).select("title", "assumes").unique(maintain_order=True).iter_rows():
-        _paragraph(f"{title}: {assumes}", "", "  ")
+        print(wrapped(f"{title}: {assumes}", "", "  "))
     print()
     _close(history)
 
@@ -107,28 +107,7 @@ def compare(frame: "pl.DataFrame", history: "History") -> None:
     ]
     _table(["measure", "verdict"], ["before", "after", "95% interval of the change", "sessions"], rows)
     if notes := frame["note"].drop_nulls().to_list():
-        _paragraph(max(notes, key=len), "", "")
-    _close(history)
-
-
-def findings(frame: "pl.DataFrame", history: "History") -> None:
-    """Print each finding with its evidence and advice. What is to be pasted stands on a line of its own."""
-    for number, row in enumerate(frame.to_dicts(), 1):
-        _paragraph(row["sentence"], f"{number:>2}. ")
-        _paragraph(row["evidence"])
-        _paragraph(row["action"])
-        if row["setting"]:
-            _paragraph(f"Put this in {row['setting_file']}:" if row["setting_file"] else "Run this:")
-            print(f"        {row['setting']}")
-        if row["setting_note"]:
-            _paragraph(row["setting_note"])
-        if row["recoverable"]:
-            monthly = f", or {money(row['per_30_days'])} per 30 days" if row["per_30_days"] else ""
-            _paragraph(f"That would have saved about {money(row['recoverable'])}{monthly}. {row['assumes'] or ''}")
-            print(f"    To check it afterwards: {row['check']}")
-        print()
-    if frame.is_empty():
-        print(f"No findings in {plural(history.requests.height, 'request')}.\n")
+        print(wrapped(max(notes, key=len), "", ""))
     _close(history)
 
 
@@ -180,9 +159,12 @@ def _close(history: "History") -> None:
         print("  To give prices, use --prices FILE.")
 
 
-def _paragraph(text: str, first: str = "    ", later: str = "    ") -> None:
+def wrapped(text: str, first: str = "    ", later: str = "    ") -> str:
+    """Break a paragraph into lines, and keep paths and flags whole."""
     width = min(shutil.get_terminal_size((100, 0)).columns, 100)
-    print(textwrap.fill(text, width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False))
+    return textwrap.fill(
+        text, width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False, break_long_words=False
+    )
 
 
 def _table(labels: list[str], figures: list[str], rows: list[list[str]]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from cachelab.model.vocabulary import Category, Code, Kind, ReportedCause, Status, Type
+from cachelab.model.vocabulary import Category, Code, Kind, ReportedCause, Status, Type, Wait
 
 MAX_COUNT = 2**53
 MAX_ID = 512
@@ -72,6 +72,9 @@ class Entry(Struct, omit_defaults=True, gc=False):
     inherited: bool = False  # The log says that this was copied into it.
     request_id: str | None = None  # The provider's id of the HTTP request, by which telemetry names it.
     extras: str | None = None  # The further columns of a user's own row, as a JSON object.
+    # What took most of the pause before it, where the reader can tell.
+    waited_for: Wait | None = None
+    awaited_tool: str | None = None
 
 
 _FIRST_OF_USAGE = Entry.__struct_fields__.index("status")
@@ -120,6 +123,7 @@ class Log(Struct):
     agent_cost: Dollars | None = None  # The agent's own total for the session, with subagents and side calls.
     gaps: bool = False  # Lines were lost and no broken link would show it, so the report is incomplete.
     stand_in: bool = False  # A poorer record, left out where another log has all its request keys.
+    flavour: str | None = None  # Another program that wrote it in this agent's format.
     entries: list[Entry] = []
     events: list[Event] = []
     problems: list[Problem] = []

@@ -1,7 +1,10 @@
 """What the analysis may know about an agent, so that it needs no agent's name."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from cachelab.model.settings import Setting
 
 # What a log can record, in the words of the docs' table.
 RECORDS = {
@@ -20,17 +23,6 @@ RECORDS = {
 }
 
 
-class Setting(NamedTuple):
-    """Something that a user of one agent can change."""
-
-    subject: str  # The policy or cause that it acts on. In "compact", the text holds `$tokens` or `$reserve`.
-    text: str  # To paste.
-    file: str  # Where it goes; empty for a command to run.
-    role: str | None = None  # "main" or "subagent", if it is not for both.
-    note: str = ""  # What else its user should know, in full sentences.
-    major: int | None = None  # The one major version of the agent that has it, if not all do.
-
-
 @dataclass(frozen=True, kw_only=True)
 class Profile:
     """The part of an agent's descriptor that is not about reading."""
@@ -41,7 +33,20 @@ class Profile:
     sometimes: tuple[str, ...] = ()  # Those that only some versions or providers record.
     dates_prompt: bool = False  # It puts today's date into its system prompt.
     appends_changes: bool = False  # It appends a change of tools or system prompt, where the model takes that.
+    is_program: bool = False  # Its user writes the requests, and has no session to compact or agent to update.
+    # The major version from which its compaction reads the cache. Before that, or with None, it sends a new prompt.
+    caches_compaction_from: int | None = 0
+    ping_every: timedelta | None = None  # When it warms a cache, if not shortly before that expires.
+    # It warms only where it expects to gain so many dollars, and takes these for the odds that an idle user returns.
+    pings_for: tuple[float, float] | None = None
     settings: tuple[Setting, ...] = ()
+    flavours: Mapping[str, "Profile"] = field(default_factory=dict)  # By `Log.flavour`.
+
+    def of(self, flavour: str | None) -> "Profile":
+        """Return the profile of the program that wrote a log. One that a later release named has no settings."""
+        if flavour is None:
+            return self
+        return self.flavours.get(flavour) or replace(self, name=flavour, title=flavour, settings=())
 
     @property
     def tells_writes(self) -> bool:

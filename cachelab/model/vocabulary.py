@@ -7,6 +7,16 @@ Kind = Literal["assistant", "cache_warm", "usage", "compaction", "branch_summary
 Status = Literal["recorded", "error", "cancelled"]
 ReportedCause = Literal["system_changed", "tools_changed", "model_changed", "messages_changed"]
 Category = Literal["system", "developer", "instructions", "tools"]
+Wait = Literal["user", "tool", "background", "subagent", "request", "limit"]
+
+# The agents' own tools whose time is spent by somebody else, by their names in the logs.
+TOOLS_THAT_WAIT: dict[str, Wait] = {
+    **dict.fromkeys(("AskUserQuestion", "ExitPlanMode", "EnterPlanMode", "request_user_input"), "user"),
+    **dict.fromkeys(("request_user_input_async", "exit_plan_mode"), "user"),
+    **dict.fromkeys(("question", "questionnaire", "plan_enter", "plan_exit", "ask", "ask_user"), "user"),
+    **dict.fromkeys(("Task", "Agent", "task", "subagent", "wait_agent", "agents_wait"), "subagent"),
+    **dict.fromkeys(("TaskOutput", "AgentOutputTool"), "background"),
+}
 
 # Each event, with words that fit after "requests that follow".
 EVENTS = {
@@ -38,6 +48,7 @@ EVENTS = {
     "hook_context": "text that a hook added",
     "extension_message": "a message that an extension added",
     "api_error": "a failed request",
+    "usage_limit": "a request that met a usage limit",
     "away_summary": "a recap written while the user was away",
     "new_day": "a change of date",
     "permissions_changed": "a change of permissions or sandbox",

@@ -33,6 +33,7 @@ _LOGS = {
     "conversation": pl.Boolean,
     "agent_cost": pl.Float64,
     "telemetry": pl.Boolean,  # Whether it is an agent's report on requests that its transcripts hold too.
+    "flavour": pl.String,
 }
 _PREFIXES = {"log": pl.UInt32, **dict.fromkeys(("prefix", "category", "name", "digest"), pl.String), "length": pl.Int64}
 _PROBLEMS = {
@@ -119,8 +120,8 @@ def _named(sessions: list[Found], loaded: Counter[str]) -> tuple[pl.DataFrame, l
         flags = log.subagent, log.simulated, log.started, log.gaps, loaded[log.session_id] > 1
         forks = not (log.agent in SOURCES and log.conversation)
         about = log.label, log.stand_in, log.session_id, forks, log.conversation, log.agent_cost
-        telemetry = log.stand_in and log.in_parts
-        rows.append((number, name, log.agent, log.project, _shown(file), log.parent_session, *flags, *about, telemetry))
+        source = log.stand_in and log.in_parts, log.flavour
+        rows.append((number, name, log.agent, log.project, _shown(file), log.parent_session, *flags, *about, *source))
     logs = pl.DataFrame(rows, _LOGS, orient="row").sort("log")
     return logs.with_columns(pl.col("started").cast(TIME)), problems
 

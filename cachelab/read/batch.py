@@ -10,15 +10,15 @@ import polars as pl
 
 from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry
 from cachelab.model.tables import DEFAULTS, Rows, completed, filled
-from cachelab.model.vocabulary import Kind, ReportedCause, Status, Type
+from cachelab.model.vocabulary import Kind, ReportedCause, Status, Type, Wait
 from cachelab.read.files import FileResult, pack
 from cachelab.text import labels
 
 TIME = pl.Datetime("ms", "UTC")
 _IDS = ("entry_id", "parent_id", "request_key", "replay_key", "request_id")
 _LABELS: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
-_LABELS += ("mode", "speed", "tier", "region", "reported_reason")
-_CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause}
+_LABELS += ("mode", "speed", "tier", "region", "reported_reason", "awaited_tool")
+_CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause, "waited_for": Wait}
 _SPECIAL: dict[str, pl.DataType] = {
     **dict.fromkeys(_IDS, pl.String()),
     **dict.fromkeys(_LABELS, pl.Categorical()),

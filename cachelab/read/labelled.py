@@ -1,14 +1,14 @@
 """Labels, which name the person or machine that a source comes from."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from cachelab.errors import CachelabError
 from cachelab.read import sources
-from cachelab.text.labels import MAX_LABEL, clean
+from cachelab.text.labels import MAX_LABEL, clean, printable
 
 if TYPE_CHECKING:
     from cachelab.read.batch import Batch
@@ -44,6 +44,26 @@ def from_arguments(arguments: Iterable[str]) -> dict[str | None, list[str] | Non
         else:
             named.setdefault(None, []).append(argument)
     return {label: None if label and places == [""] else places for label, places in named.items()} or None
+
+
+def as_arguments(named: Mapping[str | None, Any]) -> tuple[str, ...] | None:
+    """Do the reverse, with absolute paths. None means that a command line cannot name these sources.
+
+    >>> as_arguments({"ci": ["s3://team/ci/"], "me": None}), as_arguments({"a/b": "s3://team/"})
+    (('ci=s3://team/ci/', 'me='), None)
+    """
+    arguments = []
+    for label, source in named.items():
+        is_spent = isinstance(source, Iterator)
+        if (
+            is_spent
+            or (label and not _ARGUMENT.fullmatch(f"{label}="))
+            or (not label and source is None and len(named) > 1)
+        ):
+            return None
+        places = [""] if source is None else map(sources.absolute, sources.places(source))
+        arguments += [f"{label}={place}" if label else place for place in places]
+    return tuple(filter(None, arguments)) if all(printable(each) == each for each in arguments) else None
 
 
 def with_label(batch: "Batch", label: str | None) -> "Batch":

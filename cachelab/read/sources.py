@@ -59,6 +59,11 @@ def places(source: Source, agent: str | None = None) -> list[str]:
     return [os.fspath(place) for place in named]
 
 
+def absolute(place: str) -> str:
+    """Name a place so that it means the same in any folder, and holds no secret."""
+    return without_credentials(place) if "://" in place else os.path.realpath(os.path.expanduser(place))
+
+
 def nothing_in(looked: Iterable[str], why: str = "") -> NoLogsError:
     """Word the error for sources without a log."""
     where = ", ".join(printable(without_credentials(place)) for place in looked)

@@ -13,6 +13,7 @@ from cachelab.report.view import Row, view
 if TYPE_CHECKING:
     from cachelab.history import History
 
+CARDS = 3  # Or as many as the plan has.
 MAX_SESSIONS = 10
 MAX_NESTED_ROWS = 50
 MAX_VIEW_BYTES = 2_000_000
@@ -21,7 +22,7 @@ _GROUPS = ("project", "agent", "base_model", "label")
 
 
 def cell(history: "History") -> str:
-    """Render the bill, the changes worth most, the findings and the days."""
+    """Render the bill, the plan, the findings and the days."""
     return render.cell("history.html", trails=trails(history, 0), **_context(history))
 
 
@@ -46,14 +47,18 @@ def page(history: "History") -> str:
 
 
 def _context(history: "History") -> dict[str, Any]:
-    worth = pl.col("recoverable") > 0
+    findings, plan = history.findings.with_row_index("number", 1), history.plan.to_dicts()
+    planned = [name for row in plan for name in row["findings"]]
+    unplanned = findings.filter("listed", pl.col("recoverable") > 0, ~pl.col("id").is_in(planned))
     return {
         "history": history,
         "total": history.summary([]).row(0, named=True),
         "days": history.summary("day").join(figures.marks(history), "day", "left", maintain_order="left"),
         "daily": figures.figure(history, "daily"),
         "spend": history.spend().filter(pl.col("cost").abs() >= 5e-5).sort("cost", descending=True).to_dicts(),
-        "changes": history.findings.with_row_index("number", 1).filter(worth).head(3).to_dicts(),
+        "plan": plan,
+        "unplanned": unplanned.head(max(CARDS - len(plan), 0)).to_dicts(),
+        "numbers": {row["id"]: row for row in findings.select("id", "number", "title").to_dicts()},
     }
 
 

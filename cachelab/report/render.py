@@ -1,7 +1,6 @@
 """Fill the templates, as a notebook cell or as a page that can make no request."""
 
 import hashlib
-import re
 import secrets
 from base64 import b64encode
 from datetime import datetime
@@ -10,13 +9,13 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from cachelab.analysis.causes import CAUSES
 from cachelab.charts.parts import Spec
 from cachelab.read.registry import profile
 from cachelab.report import vega
-from cachelab.text import headline, labels
+from cachelab.text import advice, headline, labels
 
 _PLAIN = {"aria": False, "view": {"stroke": None}}  # On a page, HTML does the describing.
 _CELL_SCRIPTS = ("view.js", "keep.js")
@@ -82,9 +81,16 @@ def _cause_title(name: str) -> str:
     return CAUSES[name].title
 
 
-def _with_code(text: str) -> Markup:
-    """Set what stands between backticks as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+@jinja2.pass_context
+def _stats(context: jinja2.runtime.Context, key: str) -> str:
+    """Give the command that sums the page's requests by a key, or else the call in Python."""
+    return context["history"]._selection.command.line("stats", "--by", key) or f'history.summary("{key}")'
+
+
+@jinja2.pass_context
+def _session_page(context: jinja2.runtime.Context) -> str:
+    command = context["history"]._selection.command.without("--session")
+    return command.line("report", "--session", "ID") or 'history.session(ID).save("session.html")'
 
 
 def _signed(change: float | None) -> str:
@@ -108,11 +114,10 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _TEMPLATES.globals["unique_id"] = lambda: f"c{secrets.token_hex(4)}"
-_TEMPLATES.globals["headline"] = headline
+_TEMPLATES.globals |= {"advice": advice, "headline": headline, "stats": _stats, "session_page": _session_page}
 _TEMPLATES.filters |= {
     **{label.__name__: label for label in (labels.rate, labels.money, labels.plural, labels.span, labels.share)},
     "number": labels.count,
-    "with_code": _with_code,
     "signed": _signed,
     "time": _time,
     "agent_title": lambda name: profile(name).title,

@@ -27,6 +27,10 @@ class Trail(NamedTuple):
     all_sessions: int
     left_out: int  # Misses.
 
+    @property
+    def is_listed(self) -> bool:
+        return bool(self.finding and self.finding["listed"])
+
 
 def trails(history: "History", room: int) -> list[Trail]:
     """Return a trail for each finding, then one for the misses in none. The `room` costliest misses are listed."""

@@ -210,6 +210,29 @@ def of_session(branch: "History") -> str:
     return "\n  ".join(lines)
 
 
+def is_least(total: Row) -> bool:
+    """Tell whether a summary's cost leaves anything out."""
+    return any(
+        total[name] for name in ("unpriced", "early_outputs", "unlogged_side_calls", "unsplit_writes", "subagents")
+    )
+
+
+def in_brief(history: "History") -> str:
+    """Word what a history covers and what that cost, in one sentence."""
+    total, selected = history.summary([]).row(0, named=True), selection(history.scope)
+    simulated = history.sessions.join(history.requests, "session_id", "semi")["simulated"]
+    covered = f"{plural(total['requests'], 'request')} in {sessions(list(simulated), len(simulated))}"
+    least = "at least " if is_least(total) else ""
+    cost = "an unknown sum" if total["known_cost"] is None else f"{least}{money(total['known_cost'])} at list prices"
+    return " ".join(
+        [
+            f"This covers {covered}, which cost {cost}.",
+            *([f"It takes {selected}."] if selected else []),
+            *unthreaded(total),
+        ]
+    )
+
+
 def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
     """Word a history, given the `agent_title` and `simulated` of each session that it covers."""
     total, titles = history.summary([]).row(0, named=True), sorted({row["agent_title"] for row in covered})

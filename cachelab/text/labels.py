@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta, tzinfo
 
 MAX_LABEL = 128
@@ -112,6 +113,18 @@ def part_of(part: int, whole: int, noun: str) -> str:
     ('2 of 3 records', '3 records')
     """
     return f"{part:,} of {plural(whole, noun)}" if part < whole else plural(whole, noun)
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    """Put names into a sentence, and count those that there is no room for.
+
+    >>> listed(["a"]), listed(["a", "b", "c"]), listed(["a", "b", "c", "d", "e"])
+    ('a', 'a, b and c', 'a, b, c and 2 more')
+    """
+    words = list(names)
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def marked(text: str, simulated: bool) -> str:

@@ -1,25 +1,34 @@
 """What to change first. Findings are sought for each agent apart, and ranked by the dollars that can be recovered."""
 
 from collections.abc import Mapping
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from cachelab.analysis.findings import losses, reasons, rises, settings, shares
-from cachelab.analysis.findings.finding import Case, Finding, sentences, stake
+from cachelab.analysis import periods
+from cachelab.analysis.findings import compacting, expiry, following, losses, reasons, retention, rises, shares
+from cachelab.analysis.findings.case import Case
+from cachelab.analysis.findings.finding import NO_CURE, Finding, sentences, stake
+from cachelab.analysis.findings.plan import plan
+from cachelab.model.command import Command
 from cachelab.model.profile import Profile
-from cachelab.model.schemas import Findings, dtypes
-from cachelab.text.labels import money, plural
+from cachelab.model.schemas import Findings, Plan, dtypes
+from cachelab.model.scope import Scope
+from cachelab.text import advice, snippets
 
-# A miss goes to the first that claims it.
+WORTH_READING = 0.01  # Of the agent's bill.
+# Each can look at what those before it found.
 _FINDERS = (
     losses.never_cached,
-    losses.retention_dropped,
-    settings.cache_settings,
+    retention.retention_dropped,
+    retention.cache_settings,
+    losses.never_read,
     rises.rises,
     reasons.reasons,
-    settings.compaction,
+    expiry.waits,
+    following.following,
+    compacting.compaction,
     losses.shared_prefix,
     shares.subagents,
     shares.cold_starts,
@@ -27,69 +36,85 @@ _FINDERS = (
 
 
 class Found(NamedTuple):
-    """The findings, and by each one's id the `index` of the requests and of the misses behind it."""
+    """The findings and the plan, and by each finding's id the `index` of the requests and of the misses behind it."""
 
-    frame: pl.DataFrame
+    findings: pl.DataFrame
+    plan: pl.DataFrame
     requests: dict[str, pl.Series]
     misses: dict[str, pl.Series]
 
 
-def findings(rows: pl.DataFrame, triggers: pl.DataFrame, agents: Mapping[str, Profile]) -> Found:
-    """Find and rank what matters in the selected rows."""
-    described, requests, misses = [], {}, {}
-    for agent in rows["agent"].unique():
-        case = Case(agents[agent], rows.filter(agent=agent), triggers.filter(agent=agent))
+def findings(
+    rows: pl.DataFrame, agents: Mapping[str, Profile], scope: Scope, command: Command, project: str | None
+) -> Found:
+    """Find and rank what matters in the selected rows. With a `project`, settings go into its own files."""
+    described, planned, requests, misses = [], [], {}, {}
+    days = periods.reported(rows, scope)
+    for (agent, flavour), own in rows.group_by("agent", "flavour", maintain_order=True):
+        case = Case(agents[agent].of(flavour), own)
         for finder in _FINDERS:
-            for finding in finder(case):
-                case.add(finding)
-        for finding in case.found:
-            name = ":".join(filter(None, (agent, finding.topic, finding.subject, finding.detail)))
-            claimed = finding.requests.filter(pl.col("is_miss") & finding.claims_misses)
-            described.append({"id": name} | _described(case, finding, claimed))
-            requests[name], misses[name] = finding.requests["index"], claimed["index"]
+            case.found += finder(case)
+        named = {":".join(filter(None, (case.agent.name, f.topic, f.subject, f.detail))): f for f in case.found}
+        for name, finding in named.items():
+            missed = finding.requests.filter(pl.col("is_miss") & finding.of_misses)
+            where = {"agent": agent} | ({"role": finding.role} if finding.role else {}) | dict(finding.where)
+            row = _described(case, finding, missed) | _setting(case, finding, project)
+            row |= {"id": name, "agent": agent, "per_30_days": _monthly(finding.recoverable, days)}
+            row["check"] = _check(command, rows, where)
+            described.append(row | {"advice": advice.whole(row)})
+            requests[name], misses[name] = finding.requests["index"], missed["index"]
+        for row in plan(case, {name: each for name, each in named.items() if _is_listed(case, each)}, project):
+            check = _check(command, rows, {"agent": agent})
+            planned.append(row | {"agent": agent, "per_30_days": _monthly(row["saving"], days), "check": check})
     ranks = pl.col("recoverable").fill_null(0), "dollars", "tokens", "id"
-    frame = pl.DataFrame(described, dtypes(Findings)).sort(ranks, descending=[True, True, True, False], nulls_last=True)
-    return Found(frame, requests, misses)
+    return Found(
+        pl.DataFrame(described, dtypes(Findings)).sort(ranks, descending=[True, True, True, False], nulls_last=True),
+        pl.DataFrame(planned, dtypes(Plan)).sort(-pl.col("saving"), "agent", "file", nulls_last=True),
+        requests,
+        misses,
+    )
+
+
+def _is_listed(case: Case, finding: Finding) -> bool:
+    worth = finding.dollars if finding.recoverable is None else finding.recoverable
+    return finding.recoverable != NO_CURE and (worth is None or worth >= WORTH_READING * case.bill)
+
+
+def _monthly(dollars: float | None, days: int | None) -> float | None:
+    return 30 * dollars / days if days and dollars is not None else None
 
 
 def _described(case: Case, finding: Finding, misses: pl.DataFrame) -> dict[str, Any]:
-    first, last = case.rows.select(first=pl.col("day").min(), last=pl.col("day").max()).row(0)
-    days = (last - (finding.day or first)).days + 1 if last else None
-    recoverable, setting = finding.recoverable, finding.setting
-    monthly = 30 * recoverable / days if days and recoverable is not None else None
-    worth = None
-    if recoverable and days:
-        worth = (
-            f"That would have saved about {money(recoverable)} over {plural(days, 'day')}, or {money(monthly)} per 30 "
-            "days at that rate."
-        )
-    check = _check(case, finding, last)
-    advice = sentences(
-        finding.advice,
-        f"Put `{setting.text}` in {setting.file}." if setting and setting.file else None,
-        f"Run `{setting.text}`." if setting and not setting.file else None,
-        setting.note if setting else None,
-        worth,
-        f"To see whether a change helped, put its date into `{check}`",
-    )
     return vars(finding) | {
-        "agent": case.agent.name,
-        "advice": advice,
+        "action": sentences(finding.action, finding.except_for),
         "tokens": stake(misses)[1] if misses.height else None,
-        "per_30_days": monthly,
-        "action": finding.advice,
-        "setting": setting.text if setting else None,
-        "setting_file": (setting.file or None) if setting else None,
-        "setting_note": (setting.note or None) if setting else None,
-        "check": check,
         "misses": misses.height,
         "sessions": finding.requests["session_id"].n_unique(),
+        "effect": "changes_work" if finding.changes_work else "free",
+        "listed": _is_listed(case, finding),
+        "agent_title": case.agent.title,
     }
 
 
-def _check(case: Case, finding: Finding, last: date | None) -> str:
-    """Give the command that compares, with the day after these logs end as the date."""
-    words = ["cachelab compare --at", str(last + timedelta(1)) if last else "today", "--agent", case.agent.name]
-    if finding.role:
-        words += ["--role", finding.role]
-    return " ".join(words)
+def _setting(case: Case, finding: Finding, project: str | None) -> dict[str, str | None]:
+    if finding.change is None:
+        return dict.fromkeys(("setting", "setting_file", "setting_note", "instruction", "least_version"))
+    setting, values, _ = finding.change
+    place = setting.place
+    needs = f"It needs {case.agent.title} {setting.since} or later." if setting.since else None
+    return {
+        "setting": snippets.members(values, place.syntax) if place and isinstance(values, dict) else str(values),
+        "setting_file": place.name(project) if place else None,
+        "setting_note": sentences(place.notes(project) if place else None, setting.note, needs) or None,
+        "instruction": snippets.instruction(place.syntax, place.name(project)) if place else "Run this",
+        "least_version": setting.since,
+    }
+
+
+def _check(command: Command, rows: pl.DataFrame, where: dict[str, str]) -> str:
+    """Compare at the day after these requests end. A change shows in later sessions, so neither end is selected."""
+    last = rows.select(pl.col("day").max()).item()
+    day = str(last + timedelta(1)) if last else "today"
+    arguments = ", ".join(f"{name}={value!r}" for name, value in where.items())
+    line = command.without("--until", "--session").where(**where).line("compare", "--at", day)
+    return line or f"history.filter({arguments}).compare(at={day!r})"

@@ -1,25 +1,33 @@
-"""One finding, and the evidence that all of one agent's findings draw on."""
+"""One finding, and the words that all findings share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.analysis import policies
-from cachelab.analysis.misses import is_material
+from cachelab.analysis.policies import Policy
 from cachelab.analysis.sums import narrowed, partial, wide
-from cachelab.model.profile import Profile, Setting
-from cachelab.text.labels import count, money, plural
+from cachelab.model.settings import Setting, Values
+from cachelab.text.labels import count, money
 
 TURNS = {"user": "user turn", "tool": "tool-loop request"}
 ROLES = {"main": "main conversations", "subagent": "subagents"}
-NO_CURE = 0.0  # As `recoverable`: nothing on the user's side can help.
+NO_CURE = 0.0  # As `recoverable`: the finding asks for nothing.
+
+
+class Change(NamedTuple):
+    """A setting with its values, and the policy that it makes the agent follow."""
+
+    setting: Setting
+    values: Values | str
+    policy: Policy | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One loss. Only its advice goes beyond what the logs show."""
+    """One loss. Only its action goes beyond what the logs show."""
 
     topic: str
     subject: str
@@ -27,56 +35,18 @@ class Finding:
     title: str
     sentence: str
     evidence: str
-    advice: str
+    action: str
+    except_for: str | None = None  # A sentence on the labels for which the action would cost more.
     dollars: float | None
     recoverable: float | None = None
+    changes_work: bool = False
     assumes: str | None = None
-    setting: Setting | None = None
+    change: Change | None = None
     role: str | None = None
     day: date | None = None
+    where: Mapping[str, str] = field(default_factory=dict)  # The further filter under which to check it.
     requests: pl.DataFrame = field(repr=False)  # The rows that it is about.
-    claims_misses: bool = True  # Whether the misses among those are this finding's, and so no other's.
-
-
-class Case:
-    """One agent's selected rows. A miss is `open` until a finding claims it, so that one loss is one finding."""
-
-    def __init__(self, agent: Profile, rows: pl.DataFrame, triggers: pl.DataFrame) -> None:
-        self.agent, self.triggers = agent, triggers
-        turn = pl.when("marks_turns").then("turn").otherwise(pl.lit("unknown"))
-        self.rows = rows.with_columns(turn=turn, open=is_material.fill_null(False))
-        self.found: list[Finding] = []
-
-    def add(self, finding: Finding) -> None:
-        self.found.append(finding)
-        if finding.claims_misses:
-            claimed = pl.col("index").is_in(finding.requests["index"].implode())
-            self.rows = self.rows.with_columns(open=pl.col("open") & ~claimed)
-
-    @cached_property
-    def bill(self) -> float:
-        """The cost of the priced requests."""
-        return float(self.rows["cost"].sum())
-
-    @cached_property
-    def replayed(self) -> pl.DataFrame:
-        """`what_if` by role, without the compactions, which are set for all roles at once."""
-        names = [name for name in policies.POLICIES if name not in policies.COMPACT_AT]
-        return policies.what_if(self.rows, [pl.col("role")], names)
-
-    @cached_property
-    def version(self) -> str | None:
-        """The version of its latest request."""
-        latest: str | None = self.rows.select(pl.col("version").sort_by("time").last()).item()
-        return latest
-
-    def setting(self, subject: str, role: str | None = None) -> Setting | None:
-        """Return what this agent's user can change about a policy or cause, if anything."""
-        for setting in self.agent.settings:
-            fits_version = setting.major is None or self.version is None or self.version.startswith(f"{setting.major}.")
-            if setting.subject == subject and setting.role in (None, role) and fits_version:
-                return setting
-        return None
+    of_misses: bool = True  # Whether it is about the misses among those.
 
 
 def stake(misses: pl.DataFrame) -> tuple[float | None, int | None]:
@@ -104,9 +74,16 @@ def summed(rows: pl.DataFrame, dollars: pl.Expr) -> float | None:
     return found
 
 
-def misses_in(case: Case, misses: pl.DataFrame) -> str:
-    """Begin a sentence about misses."""
-    return f"In {case.agent.title}, {plural(misses.height, 'miss')}"
+def saved(rows: pl.DataFrame, dollars: pl.Expr) -> float | None:
+    """Sum a saving. One that comes out as a loss is none."""
+    total = summed(rows, dollars)
+    return None if total is None else max(total, NO_CURE)
+
+
+def largest(misses: pl.DataFrame) -> str:
+    """Give the evidence of the largest miss."""
+    evidence: str = misses["evidence"][misses["missed_tokens"].arg_max() or 0]
+    return evidence if misses.height == 1 else f"In the largest, {evidence[0].lower()}{evidence[1:]}"
 
 
 def sentences(*parts: str | None) -> str:

@@ -5,29 +5,26 @@ from datetime import timedelta
 
 import polars as pl
 
-from cachelab.analysis import policies
 from cachelab.analysis.accounting import is_response
-from cachelab.analysis.findings.finding import (
-    NO_CURE,
-    ROLES,
-    Case,
-    Finding,
-    not_counting,
-    price,
-    sentences,
-    stake,
-    summed,
-)
-from cachelab.analysis.findings.settings import replay
-from cachelab.analysis.policies import POLICIES
-from cachelab.text.labels import money, plural
+from cachelab.analysis.findings.case import Case
+from cachelab.analysis.findings.finding import NO_CURE, Finding, not_counting, saved, sentences, summed
+from cachelab.analysis.policies import Policy
+from cachelab.text.labels import listed, money, plural
 
 MIN_UNCACHED = 3  # Requests.
 LONG_PROMPT = 2048  # Tokens, or the model's minimum if that is more.
-MIN_LONG_DAYS = 2
-MIN_WRITES = 10  # On each side of a drop in retention.
+MIN_UNREAD, HARDLY = 10, 0.1  # Requests that write, and the most that is read of what they wrote.
 MIN_SHORT_SESSIONS, SHORT_SESSION = 10, 5  # Sessions, and the most requests in a short one.
 SAME_SIZE = 0.05
+# By whether it is a program, and whether most requests come within the cache's lifetime.
+_UNREAD = {
+    (True, True): "The prompts come in time, so they differ before the breakpoint. Put it after the last block that "
+    "they share, with all that changes behind it. If they share nothing, ask for no caching.",
+    (True, False): "Most calls come after the cache has expired. Send them closer together, or ask for no caching.",
+    (False, True): "The prompts come in time, so their start keeps changing. Look for a hook, extension or gateway "
+    "that rewrites it.",
+    (False, False): "Most requests come after the cache has expired. Keep related work together.",
+}
 
 _prompt = pl.col("prompt_tokens")
 _is_long = pl.max_horizontal("min_tokens", LONG_PROMPT)
@@ -42,90 +39,89 @@ def never_cached(case: Case) -> Iterator[Finding]:
     )
     rows = case.rows.filter(is_response, ~pl.col("ever_cached"), caches, _prompt >= _is_long).sort(_moment, "index")
     # Where no conversation is named, the model's previous request stands in for a baseline.
-    named, model = pl.col("conversation"), ("provider", "model")
+    named, model = pl.col("conversation"), ("label", "provider", "model")
     rows = rows.with_columns(
         idle=pl.when(named).then("idle").otherwise(_moment.diff().over(model)),
         reusable=pl.when(named).then("reusable").otherwise(pl.min_horizontal(_prompt, _prompt.shift().over(model))),
     ).filter(pl.col("idle") <= _lifetime, pl.col("reusable") >= _is_long)
     premium = (pl.col("table_write") - pl.col("input_price")).clip(0).fill_null(0)
-    saved = (
+    gain = (
         pl.col("reusable") * (pl.col("input_price") - pl.col("read_price")) - (_prompt - pl.col("reusable")) * premium
     )
     for (name,), group in rows.group_by("model", maintain_order=True):
-        dollars, threaded = summed(group, saved.clip(0)), group["conversation"].all()
+        dollars, threaded = summed(group, gain.clip(0)), group["conversation"].all()
         if group.height < MIN_UNCACHED:
             continue
-        worth = f"Caching would have saved {'about' if threaded else 'at most'} {money(dollars)}." if dollars else None
+        worth = f"Caching would have saved at most {money(dollars)}." if dollars and not threaded else None
+        reads = {"cache_read": pl.col("reusable").cast(pl.Float64)}
+        policy = Policy("Caching", "", pl.lit(True), (-gain.clip(0),) * 3, after=reads)
+        change = case.change_for("never_cached", group, policy.only(pl.col("index").is_in(group["index"].implode())))
         yield Finding(
             topic="never_cached",
             subject=name or "unknown",
             title="The cache is never used",
             sentence=sentences(
-                f"In {case.agent.title}, {plural(group.height, 'long prompt')} to {name} neither read nor wrote the "
-                "cache.",
+                f"In {case.agent.title}, {plural(group.height, 'long prompt')} to {name} came soon after another, "
+                "and neither read nor wrote the cache.",
                 worth,
             ),
             evidence=f"Each had at least {group.select(_prompt.min()).item():,} tokens and came within the cache's "
             "lifetime of the one before. A gateway that leaves out the cache counts would look the same, so check an "
             "invoice.",
-            advice="Check that caching is on for this model, and that the model's name and any gateway are ones for "
-            "which your client asks for it.",
+            action="Check that your client asks for caching for this model, through any gateway too, and that its "
+            "prompts start with the same text.",
             dollars=dollars,
             recoverable=dollars if threaded else None,
             assumes="Each prompt begins with the one before it, and reads that from the cache.",
-            setting=None if group["best_effort"].any() else case.setting("never_cached"),
+            change=change,
             requests=group,
         )
 
 
-def retention_dropped(case: Case) -> Iterator[Finding]:
-    """Find the day since which one-hour writes have given way to five-minute ones."""
-    writes = (
-        case.rows.select("role", "day", "cache_write", "cache_write_1h").filter(pl.col("cache_write") > 0).drop_nulls()
+def never_read(case: Case) -> Iterator[Finding]:
+    """Find the models whose cache a project pays to write again and again, and hardly reads."""
+    rows = case.rows.filter(is_response, "known").sort(_moment, "index")
+    alike, write = ("label", "project", "provider", "model"), pl.col("cache_write")
+    premium = pl.col("write_cost") - write * pl.col("input_price")
+    rows = rows.with_columns(gap=_moment.diff().over(alike), premium=premium).filter(
+        (write > 0).sum().over(alike) >= MIN_UNREAD,
+        pl.col("cache_read").sum().over(alike) <= HARDLY * write.sum().over(alike),
     )
-    long = pl.col("cache_write_1h").sum() > pl.col("cache_write").sum() / 2
-    for (role,), own in writes.group_by("role", maintain_order=True):
-        days = own.group_by("day").agg(long=long, writes=pl.len()).sort("day")
-        runs = days.group_by(run=pl.col("long").rle_id(), maintain_order=True).agg(
-            pl.col("long", "day").first(), pl.col("writes").sum(), days=pl.len()
-        )
-        if runs.height < 2:
+    has_setting = any(finding.topic == "policy" for finding in case.found)
+    for (name,), group in rows.group_by("model", maintain_order=True):
+        dollars, writing = summed(group, pl.col("premium")), group.filter(write > 0)
+        if dollars is not None and dollars <= 0:  # Writes cost no more than input.
             continue
-        before, after = runs.tail(2).to_dicts()
-        if before["long"] and before["days"] >= MIN_LONG_DAYS and min(before["writes"], after["writes"]) >= MIN_WRITES:
-            yield _dropped(case, role, case.rows.filter(pl.col("day") >= after["day"], role=role), before["days"])
+        written, read, in_time = group.select(
+            write.sum(), pl.col("cache_read").sum(), (pl.col("gap") <= _lifetime).mean()
+        ).row(0)
+        where = (
+            ""
+            if group.height == case.rows.filter(is_response, "known", model=name).height
+            else _in_projects(case, group)
+        )
+        yield Finding(
+            topic="never_read",
+            subject=name or "unknown",
+            title="The cache is written and hardly read",
+            sentence=f"In {case.agent.title}, {plural(writing.height, 'request')} to {name}{where} wrote {written:,} "
+            f"tokens to the cache, and {f'only {read:,}' if read else 'none'} were read.",
+            evidence=f"Those writes cost {money(dollars)} more than plain input"
+            f"{not_counting(group['premium'].null_count())}."
+            if dollars
+            else "The price of those writes is not known.",
+            action=_UNREAD[case.agent.is_program, in_time is None or in_time >= 0.5],
+            dollars=dollars,
+            recoverable=NO_CURE if has_setting else saved(group, -pl.col("net_savings")),
+            assumes="Nothing is written. Making the writes readable would save more.",
+            requests=writing,
+            of_misses=False,
+        )
 
 
-def _dropped(case: Case, role: str, since: pl.DataFrame, long_days: int) -> Finding:
-    policy, day = POLICIES["retention_1h"], since.select(pl.col("day").min()).item()
-    lost, row = since.filter("open", policy.cures), policies.what_if(since, [], ["retention_1h"]).row(0, named=True)
-    pays = row["change"] is None or row["change"] < 0
-    if pays:
-        advice = (
-            "Ask for one-hour retention by name. A subscription past its limits, or an API key, gets five minutes by "
-            "default."
-        )
-    else:
-        advice = (
-            f"Nothing needs changing: one-hour writes would have cost about {money(row['change'])} more since then."
-        )
-    return Finding(
-        topic="retention_dropped",
-        subject="retention_1h",
-        detail=role,
-        role=role,
-        title="Retention fell to five minutes",
-        sentence=f"In {case.agent.title} since {day}, {ROLES[role]} write for five minutes instead of an hour, and "
-        f"{plural(lost.height, 'miss')} came after pauses that an hour would have bridged, costing {price(lost)}.",
-        evidence=f"Most writes asked for an hour on the {plural(long_days, 'active day')} before. {replay(row)}",
-        advice=advice,
-        dollars=stake(lost)[0],
-        recoverable=row["change"] and -row["change"] if pays else NO_CURE,
-        assumes=policy.assumes,
-        setting=case.setting("retention_1h", role) if pays else None,
-        day=day,
-        requests=lost,
-    )
+def _in_projects(case: Case, rows: pl.DataFrame) -> str:
+    places = rows.select("label", "project").unique(maintain_order=True).iter_rows()
+    return " in " + listed(f"{project or 'no project'}{case.under(label)}" for label, project in places)
 
 
 def shared_prefix(case: Case) -> Iterator[Finding]:
@@ -154,10 +150,9 @@ def shared_prefix(case: Case) -> Iterator[Finding]:
         f"{money(dollars)}{not_counting(repeats['prompt_cost'].null_count())}.",
         evidence=f"The typical first prompt had {size:,.0f} tokens, came within the cache's lifetime of the last, and "
         "read less than half of itself. Equal sizes do not prove equal text.",
-        advice="If they share their instructions, put that part first and unchanged, with what differs after it, or "
-        "run the tasks in one session.",
+        action="If they share their instructions, put that part first and unchanged, with what differs after it.",
         dollars=dollars,
         assumes="The first prompts are the same text throughout, which makes this a ceiling.",
         requests=repeats,
-        claims_misses=False,
+        of_misses=False,
     )

@@ -13,7 +13,7 @@ _LOOK_AT = {
     "user": "Something may rebuild the prompt between turns: check restarts, resumes and hooks that run on each turn.",
     "tool": "Check for hooks that rewrite tool results, and for a gateway that spreads requests over servers.",
     "nothing_read": "The prompt's very start changed, or the provider dropped the cache: check the tools and routing.",
-    "stuck_reads": "Only the prompt's start is reused: look for changing text at about that many tokens in.",
+    "stuck_reads": "Only the prompt's start is reused: look for text that changes about {size:,} tokens into it.",
 }
 
 
@@ -22,8 +22,8 @@ class Pattern(NamedTuple):
     advice: str
 
 
-def patterns(unexplained: pl.DataFrame, rows: pl.DataFrame) -> Iterator[Pattern]:
-    """Describe some of an agent's unexplained misses, against all of its `rows`."""
+def patterns(unexplained: pl.DataFrame, rows: pl.DataFrame, them: str) -> Iterator[Pattern]:
+    """Describe some of an agent's unexplained misses, called `them`, against all of its `rows`."""
     if unexplained.height < MIN_MISSES:
         return
     compared = rows.select("turn", "is_miss").drop_nulls()
@@ -34,13 +34,15 @@ def patterns(unexplained: pl.DataFrame, rows: pl.DataFrame) -> Iterator[Pattern]
         expected = here * turns[other].height / max(turns[turn].height, 1)  # On the other turns, at this rate.
         if expected >= MIN_MISSES and 4 * (unexplained.height - here) <= min(expected, 4 * here):
             yield Pattern(
-                f"{here:,} of them fell on {TURNS[turn]}s; counting every cause, {rates} missed.", _LOOK_AT[turn]
+                f"{here:,} of {them} fell on {TURNS[turn]}s; counting every cause, {rates} missed.", _LOOK_AT[turn]
             )
 
     cold = unexplained.filter(cache_read=0).height
     if 2 * cold > unexplained.height:
-        yield Pattern(f"{cold:,} of them read nothing from the cache.", _LOOK_AT["nothing_read"])
+        yield Pattern(f"{cold:,} of {them} read nothing from the cache.", _LOOK_AT["nothing_read"])
     if size := unexplained.filter(pl.col("cache_read") > 0).select(pl.col("cache_read").mode().min()).item():
         stuck = unexplained.filter(cache_read=size).height
         if stuck >= max(3, unexplained.height / 3):
-            yield Pattern(f"{stuck:,} of them read exactly {size:,} tokens.", _LOOK_AT["stuck_reads"])
+            yield Pattern(
+                f"{stuck:,} of {them} read exactly {size:,} tokens.", _LOOK_AT["stuck_reads"].format(size=size)
+            )

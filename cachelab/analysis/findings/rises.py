@@ -1,66 +1,79 @@
-"""A finding for each lasting rise in an agent's misses."""
+"""A finding for each lasting rise in one project's misses. Expiry follows the user's pauses, so it is left out."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
-from cachelab.analysis.findings.finding import NO_CURE, TURNS, Case, Finding, price, sentences, stake
-from cachelab.analysis.findings.reasons import explain, reason
-from cachelab.analysis.regression import MIN_DAYS, regressions
+from cachelab.analysis.causes import CAUSES
+from cachelab.analysis.findings.case import Case
+from cachelab.analysis.findings.finding import NO_CURE, TURNS, Finding, price, sentences, stake
+from cachelab.analysis.findings.reasons import explain
+from cachelab.analysis.misses import is_material
+from cachelab.analysis.regression import MIN_DAYS, MIN_RISE, regressions
 from cachelab.text.labels import plural, share
 
-MAX_REGRESSIONS = 3
 _SETTINGS = {"version": "the agent's version", "model": "the model", "thinking": "the thinking level"}
-_COMPARE = "Compare the agent's version, extensions and instruction files on either side of that day."
+_broke = pl.col("is_miss") & pl.col("cause").ne_missing("expired")
 
 
 def rises(case: Case) -> Iterator[Finding]:
-    """Yield the clearest rise, and look again without its misses, since a model and a project often show the same."""
-    for _ in range(MAX_REGRESSIONS):
-        compared = case.rows.select("index", "turn", "day", "project", "is_miss", "open", *_SETTINGS)
-        compared = compared.drop_nulls("is_miss").with_columns(is_miss="open")
-        found = regressions(compared)
-        if found.is_empty():
-            return
-        yield _rise(case, found.row(0, named=True))
+    """Yield the clearest rise of each project and kind of turn. A provider's steps make none, but are counted."""
+    compared = case.rows.drop_nulls(["is_miss", "day"])
+    found = regressions(compared.select("label", "project", "model", "turn", "day", is_miss=_broke & is_material))
+    for row in found.iter_rows(named=True):
+        where = {name: row[name] for name in ("label", "project", "model") if name != "model" or row[name]}
+        series = compared.filter(*(pl.col(name).eq_missing(value) for name, value in where.items()), turn=row["turn"])
+        later = pl.col("day") >= row["day"]
+        counts = series.select(k0=(_broke & ~later).sum(), k1=(_broke & later).sum()).row(0, named=True)
+        if counts["k1"] / row["n1"] >= MIN_RISE * counts["k0"] / row["n0"]:
+            yield _rise(case, series, row | counts, {name: value for name, value in where.items() if value})
 
 
-def _rise(case: Case, row: dict[str, Any]) -> Finding:
-    series = case.rows.filter(pl.col(row["scope"]) == row["subject"], pl.col("is_miss").is_not_null(), turn=row["turn"])
+def _rise(case: Case, series: pl.DataFrame, row: dict[str, Any], where: dict[str, str]) -> Finding:
+    before, after = row["k0"] / row["n0"], row["k1"] / row["n1"]
     later = pl.col("day") >= row["day"]
-    misses = series.filter("open").with_columns(reason=reason)
     excess = later.sum() - (~later).sum() * row["n1"] / row["n0"]
-    leading = misses.group_by("reason", maintain_order=True).agg(excess=excess).sort("excess", maintain_order=True)
-    misses = misses.filter(later)
-    main = explain(case, misses.join(leading.tail(1), "reason", how="semi", nulls_equal=True))
-    dollars = stake(misses)[0]
+    cause = series.filter(_broke).group_by("cause").agg(excess=excess).sort("excess", "cause")["cause"][-1]
+    misses = series.filter(_broke, later)
+    main, dollars = explain(case, cause, misses.filter(cause=cause)), stake(misses)[0]
     if dollars is not None:
-        dollars *= 1 - row["before"] / row["after"]
+        dollars *= 1 - before / after
+    changed = "your code and prompts" if case.agent.is_program else "the agent's version, extensions and instructions"
+    look = f"Compare {changed} on either side of that day."
+    requests = f"{TURNS.get(row['turn'], 'request')}s" + (f" to {row['model']}" if row["model"] else "")
+    place = (f" in {row['project']}" if row["project"] else "") + case.under(row["label"])
     return Finding(
         topic="regression",
-        subject=row["subject"],
-        detail=row["turn"],
+        subject=row["project"] or row["model"] or case.agent.name,
+        detail=":".join(filter(None, (row["turn"], row["label"] if case.has_labels else None))),
         title=f"More misses since {row['day']}",
-        sentence=f"In {case.agent.title} since {row['day']}, {share(100 * row['after'])} of "
-        f"{TURNS.get(row['turn'], 'request')}s miss for the {row['scope']} {row['subject']}, up from "
-        f"{share(100 * row['before'])}.",
-        evidence=f"{row['k0']:,.0f} of {row['n0']:,.0f} missed before that day, and {row['k1']:,.0f} of "
-        f"{row['n1']:,.0f} since, costing {price(misses)}. What rose most is this: {main.title} "
-        f"({plural(main.requests.height, 'miss')}). Around then {_changes(series, row)}.",
-        advice=sentences(_COMPARE, main.advice),
+        sentence=f"In {case.agent.title} since {row['day']}, {share(100 * after)} of {requests}{place} miss for a "
+        f"reason other than expiry, up from {share(100 * before)}.",
+        evidence=f"Of those with a prompt to reuse, {row['k0']:,} of {row['n0']:,.0f} missed without having expired "
+        f"before that day, and {row['k1']:,} of {row['n1']:,.0f} since, costing {price(misses)}. What rose most is "
+        f"the {plural(main.requests.height, 'miss')} that {CAUSES[cause].happened}. Around then "
+        f"{_changes(series, row)}.",
+        action=look
+        if cause == "unexplained"
+        else sentences(None if main.recoverable == NO_CURE else look, main.action),
         dollars=dollars,
-        recoverable=NO_CURE if main.recoverable == NO_CURE else dollars,
+        recoverable=dollars if cause == "unexplained" else _at_most(dollars, main.recoverable),
+        changes_work=main.changes_work,
         assumes="The rate goes back to what it was. The dollars are those above the earlier rate.",
-        setting=main.setting,
         day=row["day"],
-        requests=misses.drop("reason"),
+        where=where,
+        requests=misses,
     )
+
+
+def _at_most(dollars: float | None, limit: float | None) -> float | None:
+    return None if dollars is None or limit is None else min(dollars, limit)
 
 
 def _changes(series: pl.DataFrame, row: dict[str, Any]) -> str:
     """Name what differs between the active days just before and just after, without claiming it as the cause."""
-    days, day = series["day"].drop_nulls().unique().sort(), pl.col("day")
+    days, day = series["day"].unique().sort(), pl.col("day")
     near = series.filter(day.is_in(days.slice(row["days0"] - MIN_DAYS, 2 * MIN_DAYS).implode()))
     before, after = (
         near.filter(side).select(pl.col(*_SETTINGS).drop_nulls().mode().min()).row(0, named=True)
@@ -71,4 +84,4 @@ def _changes(series: pl.DataFrame, row: dict[str, Any]) -> str:
         for name, words in _SETTINGS.items()
         if before[name] and after[name] and before[name] != after[name]
     ]
-    return " and ".join(changed) or "the logs show no change of agent version, model or thinking level"
+    return " and ".join(changed) or "the logs show no change of version, model or thinking level"

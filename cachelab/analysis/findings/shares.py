@@ -4,30 +4,21 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from cachelab.analysis.findings.finding import Case, Finding, not_counting, sentences, summed
-from cachelab.analysis.findings.settings import MIN_REQUESTS
+from cachelab.analysis.findings.case import Case
+from cachelab.analysis.findings.finding import Finding, not_counting, summed
 from cachelab.analysis.spend import PARTS
 from cachelab.text.labels import money, plural
 
 LARGE = 0.2  # Of the agent's bill.
-MIN_SESSIONS = 5
+MIN_SESSIONS = 5  # Each with its subagents.
 
 
 def subagents(case: Case) -> Iterator[Finding]:
-    """Say what subagents cost, and whether longer retention would pay for them."""
+    """Say what subagents cost."""
     rows = case.rows.filter(role="subagent")
     cost = summed(rows, pl.col("cost"))
-    if not cost or cost < LARGE * case.bill or case.rows.height < MIN_REQUESTS:
+    if not cost or cost < LARGE * case.bill or rows["family"].n_unique() < MIN_SESSIONS:
         return
-    hour = case.replayed.filter(role="subagent", policy="retention_1h").row(0, named=True)
-    retention = None
-    if hour["offered"] and hour["change"]:
-        effect = (
-            f"cost about {money(hour['change'])} more"
-            if hour["change"] > 0
-            else f"saved about {money(-hour['change'])}"
-        )
-        retention = f"One-hour retention for them would have {effect}."
     yield Finding(
         topic="spend",
         subject="subagents",
@@ -35,16 +26,14 @@ def subagents(case: Case) -> Iterator[Finding]:
         title="Subagents are a large part of the bill",
         sentence=f"In {case.agent.title}, subagents cost {money(cost)}{not_counting(rows['cost'].null_count())}, which "
         f"is {cost / case.bill:.0%} of its priced requests.",
-        evidence=sentences(
-            f"{plural(rows['session_id'].n_unique(), 'subagent')} made {plural(rows.height, 'request')}, and their "
-            f"cold starts cost {money(summed(rows, PARTS['cold_starts']))}.",
-            retention,
-        ),
-        advice="Each subagent has a cache of its own and starts cold. Give them fewer, larger tasks, and a cheaper "
+        evidence=f"{plural(rows['session_id'].n_unique(), 'subagent')} made {plural(rows.height, 'request')}, and "
+        f"their cold starts cost {money(summed(rows, PARTS['cold_starts']))}.",
+        action="Each subagent has a cache of its own and starts cold. Give them fewer, larger tasks, and a cheaper "
         "model where that will do.",
         dollars=cost,
+        changes_work=True,
         requests=rows,
-        claims_misses=False,
+        of_misses=False,
     )
 
 
@@ -55,7 +44,7 @@ def cold_starts(case: Case) -> Iterator[Finding]:
         if finding.topic in ("shared_prefix", "spend"):
             rows = rows.join(finding.requests, "index", how="anti")
     cost = summed(rows, pl.when(pl.col("cost").is_not_null()).then(PARTS["cold_starts"]))
-    if not cost or cost < LARGE * case.bill or rows.height < MIN_SESSIONS:
+    if not cost or cost < LARGE * case.bill or rows["family"].n_unique() < MIN_SESSIONS:
         return
     size, compacted = rows.select(pl.col("prompt_tokens").median(), (pl.col("epoch") > 0).sum()).row(0)
     yield Finding(
@@ -66,9 +55,9 @@ def cold_starts(case: Case) -> Iterator[Finding]:
         f"{not_counting(rows['cost'].null_count())}, which is {cost / case.bill:.0%} of its priced requests.",
         evidence=f"A cold start is the first request of a session, or the first after a compaction, as {compacted:,} "
         f"of these were. The typical one sent {size:,.0f} tokens.",
-        advice="Trim what every session starts with, such as instruction files, tools and MCP servers, and keep "
-        "related tasks in one session.",
+        action="Trim what every conversation starts with, such as instructions, tools and MCP servers.",
         dollars=cost,
+        changes_work=True,
         requests=rows,
-        claims_misses=False,
+        of_misses=False,
     )

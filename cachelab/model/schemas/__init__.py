@@ -3,7 +3,7 @@
 Null means unknown. Rates are percentages, money is US dollars at list prices, and times are UTC.
 """
 
-from cachelab.model.schemas.aggregates import Compare, Findings, Spend, Summary, Triggers, Unpriced, WhatIf
+from cachelab.model.schemas.aggregates import Compare, Findings, Plan, Spend, Summary, Triggers, Unpriced, WhatIf
 from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Records, Sessions, Trend
 from cachelab.model.schemas.check import checked, dtypes
 from cachelab.model.schemas.columns import band
@@ -18,6 +18,7 @@ __all__ = [
     "Misses",
     "Models",
     "Observations",
+    "Plan",
     "PrefixChanges",
     "Problems",
     "Records",

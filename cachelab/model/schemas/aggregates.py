@@ -21,7 +21,11 @@ POLICIES = (
     *("compact_100k", "compact_200k", "compact_400k"),
 )
 PARTS = ("side_calls", "output", "cold_starts", "misses", "context", "new_input", "other")
-TOPICS = ("cause", "trigger", "policy", "regression", "spend", "never_cached", "retention_dropped", "shared_prefix")
+TOPICS = (
+    *("cause", "trigger", "wait", "policy", "regression", "spend"),
+    *("never_cached", "never_read", "retention_dropped", "shared_prefix"),
+)
+EFFECTS = ("free", "changes_work")
 VERDICTS = ("better", "worse", "no clear change", "too few sessions")
 
 
@@ -94,6 +98,7 @@ class WhatIf(pa.DataFrameModel):
     offered: int = sure("Requests to which the policy can apply. The others stay as recorded.", ge=0)
     title: str = sure("The policy in words.")
     assumes: str = sure("What the estimate assumes.")
+    compactions: int = sure("How many more compactions the policy means.", ge=0)
 
     @pa.dataframe_check
     @classmethod
@@ -102,10 +107,10 @@ class WhatIf(pa.DataFrameModel):
 
 
 class Findings(pa.DataFrameModel):
-    """What to change first, ranked by `recoverable`. A miss is in one finding at most, but savings do not add up."""
+    """What to change first, ranked by `recoverable`. Findings can share misses, so their savings do not add up."""
 
     topic: str = sure("What kind of finding it is.", isin=TOPICS)
-    subject: str = sure("The cause, event, policy, model or project that it is about.")
+    subject: str = sure("The cause, event, wait, policy, model or project that it is about.")
     sentence: str = sure("What was found.")
     evidence: str = sure("The figures behind it.")
     advice: str = sure("What to do, with the setting, its worth and the command that checks it.")
@@ -117,19 +122,43 @@ class Findings(pa.DataFrameModel):
     role: str = maybe("Whether it is about main conversations or subagents. Null for both.", isin=("main", "subagent"))
     title: str = sure("A few words for a heading.")
     recoverable: float = maybe("What the advice would have saved. 0 if nothing on the user's side can help.", ge=0)
-    per_30_days: float = maybe("recoverable, scaled from the days that the logs span.", ge=0)
+    per_30_days: float = maybe("recoverable, scaled from the period. Null under 14 days or 5 active ones.", ge=0)
     action: str = sure("The first part of the advice, without setting, worth and command.")
     setting: str = maybe("The text to paste, or the command to run. cachelab itself changes no setting.")
     setting_file: str = maybe("Where the setting goes. Null for a command.")
     setting_note: str = maybe("What else to know about the setting.")
     assumes: str = maybe("What the estimate assumes.")
-    check: str = sure("The command that shows afterwards whether a change helped.")
+    check: str = sure("The command that shows afterwards whether a change helped, or else the call in Python.")
     misses: int = sure("The misses behind it.", ge=0)
     sessions: int = sure("The sessions that it is about.", ge=0)
+    effect: str = sure("`free` if the model sees the same prompt. Else the saving is a ceiling.", isin=EFFECTS)
+    listed: bool = sure("Whether lists show it: it asks for something, and is at least 1% of its agent's bill.")
+    agent_title: str = sure("The name of the program that it is about.")
+    instruction: str = maybe("What to do with the setting.")
+    least_version: str = maybe("The least version of the agent that has the setting.")
+
+
+class Plan(pa.DataFrameModel):
+    """The listed findings' settings, merged for each agent and file. The savings of all rows add up."""
+
+    agent: str = sure("The agent.")
+    file: str = sure("Where the snippet goes. Under a filter for one project, that project's own file if it has one.")
+    snippet: str = sure("The text to merge into it.")
+    saving: float = maybe("What its settings would have saved, replayed together: free + changes_work.")
+    free: float = maybe("The part from the settings under which the model sees the same prompts.")
+    changes_work: float = maybe("What the other settings add to that. It is a ceiling.")
+    per_30_days: float = maybe("saving, scaled as in `findings`.")
+    findings: Words = sure("The ids of the findings behind it, the free ones first.")
+    agent_title: str = sure("The name of the program that reads the file.")
+    instruction: str = sure("What to do with the snippet.")
+    least_version: str = maybe("The least version of the agent that has all its settings.")
+    note: str = maybe("What else to know before pasting it.")
+    check: str = sure("As in `findings`.")
+    unpriced: int = sure("The agent's requests that the savings leave out for lack of a price.", ge=0)
 
 
 class Triggers(pa.DataFrameModel):
-    """Events that misses without a cause follow far more often than chance. Rates are of all that was loaded."""
+    """Events that misses without a cause follow far more often than chance. Rates are of all of a label's logs."""
 
     agent: str = sure("The agent.")
     project: str = maybe("The one project in which it holds. Null if it holds for the agent as a whole.")
@@ -142,6 +171,7 @@ class Triggers(pa.DataFrameModel):
     chance: float = sure("How often chance would give as many misses, from 0 to 1.", ge=0, le=1)
     versions: Words = sure("The agent's versions in which those misses were seen.")
     miss_cost: float = dollars("The cost of the selected misses whose strongest trigger it is.")
+    label: str = maybe("The label under which it was learned.")
 
 
 class Compare(pa.DataFrameModel):

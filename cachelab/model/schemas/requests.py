@@ -1,9 +1,12 @@
 """The frames with one row for each request. A class's columns follow those of the bases to its right."""
 
+from typing import get_args
+
 import pandera.polars as pa
 import polars as pl
 
 from cachelab.model.schemas.columns import FINITE, Served, Span, Time, Usage, Words, count, dollars, maybe, sure
+from cachelab.model.vocabulary import Wait
 
 
 class _Request(Usage):
@@ -43,7 +46,9 @@ class _Explained(pa.DataFrameModel):
     break_entry_id: str = maybe("At `history`, the latest earlier request whose prefix was still read whole.")
     trigger: str = maybe("For an unexplained miss, the strongest of `history.triggers` that it follows.")
     events: Words = sure("What happened between its baseline and it.")
-    waited_for: str = maybe("Who took most of the time before it.", isin=("user", "tool", "background"))
+    waited_for: str = maybe(
+        "What took most of the time before it. Null where the log does not show.", isin=get_args(Wait)
+    )
     file: str = sure("The file that holds it.")
     line: int = sure("Its line there, or its position where the source has no lines.", ge=0)
     role: str = sure("Whose request it is.", isin=("main", "subagent"))
@@ -58,6 +63,8 @@ class _Explained(pa.DataFrameModel):
     net_savings: float = dollars("savings less the premium paid for writes.", -FINITE)
     limit_used: float = maybe("The used percentage of the subscription's shortest window, where the agent logs it.")
     limit_minutes: int = count("The length of that window.")
+    awaited_tool: str = maybe("The tool whose call took most of the time before it.")
+    flavour: str = maybe("The program that wrote the log in its agent's format, such as OpenClaw in Pi's.")
 
 
 class Requests(_Explained, Served, _Detail, _MaybeMiss):
@@ -86,6 +93,8 @@ class Enriched(Requests):
     marks_turns: bool = sure("As in `sessions`.")
     conversation: bool = sure("Whether its file names a conversation.")
     tells_writes: bool = sure("Whether its agent logs cache writes.")
+    compacts_uncached: bool = sure("Whether its agent has what it drops summarised in a new prompt.")
+    ping_every: Span = maybe("As in its agent's profile.")
     ever_cached: bool = sure("Whether its session ever read or wrote this model's cache.")
     first_read: int = count("What its session's first request read.")
 
@@ -94,7 +103,8 @@ class Enriched(Requests):
     long_lifetime: Span = maybe("As in `models`.")
     min_tokens: int = count("As in `models`.")
     facts_source: str = maybe("As in `models`.")
-    window: int = count("The model's context window.")
+    stated_window: int = count("The model's context window, if `prices=` gives it.")
+    context_window: int = count("The same, if the agent logs it.")
     best_effort: bool = sure("Whether the model caches in steps, with no exact lifetime.")
     input_price: float = dollars("Per uncached token.")
     read_price: float = dollars("Per token read.")
@@ -106,13 +116,19 @@ class Enriched(Requests):
     # Of its neighbours, which may not be selected.
     pause: Span = maybe("From the session's latest request, on any branch, to its start.")
     idle_after: Span = maybe("The gap until the session's next request, or an hour after its last.")
+    idles_in_turn: bool = maybe("Whether that gap lies inside a turn.")
+    pings: float = sure("The pings that a replay has added to that gap.", ge=0)
     follows_baseline: bool = maybe("Whether its baseline is the request before it in the file.")
     reusable: int = count("The smaller of its prompt and its baseline's.")
     peak: int = count("The largest prompt of its epoch so far.")
     earlier_peak: int = count("The same before it.")
+    compacted_from: int = count("For the first request after a compaction, the prompt before that.")
+    avoiding_costs: float = maybe("What avoiding its miss would have cost elsewhere.")
 
-    # What is typical of its agent.
+    # What is typical of its team.
     cure_rate: float = sure("How often requests on its kind of turn hit after a short pause.", ge=0, le=1)
     head_rate: float = sure("How often an expired miss still read something.", ge=0, le=1)
     summary_tokens: float = sure("The output of a compaction.", ge=0)
+    summary_reads: float = sure("The prompt of a compaction's call, per token that it drops.", ge=0)
+    fetched_again: float = sure("The share of what a compaction drops that comes back.", ge=0, le=1)
     compacts_to: float = maybe("The prompt that a compaction leaves.", ge=0)

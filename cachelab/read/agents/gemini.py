@@ -11,6 +11,7 @@ from cachelab.model.log import Count, Entry, Log, Problem, Timestamp, millis
 from cachelab.read import beside, document
 from cachelab.read.chain import ChainReader, Tokens, mentions, total
 from cachelab.read.descriptor import Descriptor, Document, folder
+from cachelab.text.labels import plural
 
 
 class Usage(Struct, gc=False):
@@ -145,6 +146,8 @@ class Reader(ChainReader[Line]):
             self._summarised |= _is_summary(message)
             if mentions(message.content, b'"inlineData"'):
                 chain.note("image")
+        elif message.type == "error":
+            chain.note("api_error")
         elif message.type == "gemini":
             entry.start = min(ready, time) if ready and time else None
             self._summarised &= message.tokens is None
@@ -158,7 +161,7 @@ class Reader(ChainReader[Line]):
         (log,) = super().logs()
         if lines := [entry.line for entry in log.entries if entry.model and not entry.kind]:
             problem = Problem(
-                lines[0], f"No usage is logged for {len(lines):,} responses", "Left them out", None, "no_usage"
+                lines[0], f"No usage is logged for {plural(len(lines), 'response')}", "Left them out", None, "no_usage"
             )
             log = replace(log, problems=[*log.problems, problem])
         return [log]
@@ -176,6 +179,7 @@ def locations() -> list[Path]:
 DESCRIPTOR = Descriptor(
     name="gemini",
     title="Gemini CLI",
+    caches_compaction_from=None,
     locations=locations,
     lines=(Reader,),
     documents=(

@@ -9,6 +9,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from cachelab.model.log import MAX_MILLIS, Count, Dollars, Log
+from cachelab.model.settings import Place, Setting
 from cachelab.read import database
 from cachelab.read.chain import Chain, Tokens, only_totals
 from cachelab.read.database import Database, columns
@@ -122,4 +123,16 @@ DESCRIPTOR = Descriptor(
     databases=(Database(lambda tables: "sessions" in tables, _read, _recognises),),
     always=("final_output", "side_calls"),
     sometimes=("start", "cost", "writes"),
+    caches_compaction_from=None,
+    settings=(
+        Setting(
+            subject="retention_1h",
+            place=Place("~/.config/goose/config.yaml", "yaml"),
+            values={"GOOSE_CACHE_TTL": "1h"},
+            reaches=lambda model: model.provider == "anthropic",
+            role="main",
+            since="1.50.0",
+            note="It acts on interactive sessions, and not on goose run.",
+        ),
+    ),
 )

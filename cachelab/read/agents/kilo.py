@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from cachelab.model.log import Log
+from cachelab.model.settings import Place, Setting
 from cachelab.read.agents import opencode
 from cachelab.read.agents.opencode import reader
 from cachelab.read.database import Database, columns
@@ -38,5 +39,14 @@ DESCRIPTOR = replace(
     locations=locations,
     documents=(),
     databases=(Database(reader.has_messages, _read, _is_kilo),),
-    settings=(),
+    caches_compaction_from=None,
+    ping_every=None,
+    settings=(
+        Setting(
+            subject="history_edited",
+            place=Place("~/.config/kilo/kilo.jsonc", "json", in_project="kilo.jsonc"),
+            values={"compaction": {"prune": False}},
+            since="7.0.33",
+        ),
+    ),
 )

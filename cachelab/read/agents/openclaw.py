@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from cachelab.model.log import Log, Problem, UnreadableError
 from cachelab.read import database
-from cachelab.read.agents.pi import lines, reader
+from cachelab.read.agents.pi import flavours, lines, reader
 from cachelab.read.compressed import inflated
 from cachelab.read.database import Database, columns
 from cachelab.read.decode import REFUSALS
@@ -23,7 +23,6 @@ _ARCHIVES = ("session_transcript_archives", "session_transcript_cold_archives")
 
 
 class Line(lines.Line, rename="camel", gc=False):
-    custom_type: str | None = None
     target_id: str | None = None
     data: msgspec.Raw = msgspec.Raw()
 
@@ -104,6 +103,7 @@ def _read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
         for rowid, data in cells:
             session.feed_stored(rowid, data)
         (log,) = session.logs()
+        log.flavour = None  # It is an agent of its own here.
         window = windows.get(name, Window())
         if ":subagent:" in (window.session_key or ""):
             log.subagent, log.parent_session = True, by_key.get(window.spawned_by or window.parent_session_key or "")
@@ -136,4 +136,6 @@ DESCRIPTOR = Descriptor(
     databases=(Database(lambda tables: "transcript_events" in tables, _read),),
     always=("start", "writes", "final_output", "thinking", "edits", "failures"),
     sometimes=("cost", "one_hour_writes", "version"),
+    caches_compaction_from=None,
+    settings=flavours.OPENCLAW,
 )

@@ -1,12 +1,14 @@
 """Qwen Code, which logs each request as an event and most of them again as a message."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
 from cachelab.model.log import Count, Duration, Entry, Log, Timestamp, millis
+from cachelab.model.settings import Model, Place, Setting, Values
 from cachelab.read.chain import Chain, ChainReader, Tokens, as_subagent
 from cachelab.read.descriptor import Descriptor, folder
 
@@ -165,10 +167,29 @@ def locations() -> list[Path]:
     return sorted((*home.glob("projects/*/chats"), *home.glob("projects/*/subagents")))
 
 
+def _threshold(models: Sequence[Model], size: int) -> Values | None:
+    """The threshold is one share for all models, so they must have one window."""
+    window, *others = {model.logged_window for model in models}
+    return (
+        {"context": {"autoCompactThreshold": round(size / window, 4)}}
+        if window and size < window and not others
+        else None
+    )
+
+
+_COMPACT = Setting(
+    subject="compact",
+    place=Place("~/.qwen/settings.json", "json", moved_by="QWEN_HOME", in_project=".qwen/settings.json"),
+    values=_threshold,
+    since="0.21.2",
+    note="It is a share of the model's window, so take it out before you use a model with a smaller one.",
+)
+
 DESCRIPTOR = Descriptor(
     name="qwen",
     title="Qwen Code",
     locations=locations,
     lines=(Reader,),
     always=("start", "final_output", "side_calls", "version"),
+    settings=(_COMPACT,),
 )

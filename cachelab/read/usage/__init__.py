@@ -7,6 +7,6 @@ from cachelab.read.usage import langfuse, litellm, otel, responses, tables
 from cachelab.read.usage.settings import SETTINGS
 
 SOURCES: dict[str, Descriptor] = {
-    module.DESCRIPTOR.name: replace(module.DESCRIPTOR, settings=SETTINGS)
+    module.DESCRIPTOR.name: replace(module.DESCRIPTOR, is_program=True, settings=SETTINGS)
     for module in (tables, otel, litellm, langfuse, responses)
 }

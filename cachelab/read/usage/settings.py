@@ -1,13 +1,22 @@
-"""What a program that calls a provider itself can change, however it logs its usage."""
+"""What a program that calls Anthropic itself can change, however it logs its usage."""
 
-from cachelab.model.profile import Setting
+from cachelab.model.settings import Model, Place, Setting
 
-_WHERE = "the last block of each request's last message"
-_NOTE = "That is for Anthropic's Messages API. A framework or gateway may have its own way to pass it on."
-_FIVE_MINUTES = '"cache_control": {"type": "ephemeral"}'
+# A one-hour breakpoint after a five-minute one is refused, so all must change together.
+_EVERY = Place("every cache breakpoint of your requests to Anthropic", "code", "That includes any on tools and system.")
+_LAST = Place("the last block that your next request to Anthropic repeats", "code")
+_FIVE_MINUTES = {"type": "ephemeral"}
 
-SETTINGS = (
-    Setting("retention_1h", '"cache_control": {"type": "ephemeral", "ttl": "1h"}', _WHERE, note=_NOTE),
-    Setting("retention_5m", _FIVE_MINUTES, _WHERE, note=_NOTE),
-    Setting("never_cached", _FIVE_MINUTES, _WHERE, note=_NOTE),
+
+def _is_anthropics(model: Model) -> bool:
+    return model.is_claude and model.provider in (None, "anthropic")
+
+
+SETTINGS = tuple(
+    Setting(subject=subject, place=place, values={"cache_control": control}, reaches=_is_anthropics)
+    for subject, place, control in (
+        ("retention_1h", _EVERY, _FIVE_MINUTES | {"ttl": "1h"}),
+        ("retention_5m", _EVERY, _FIVE_MINUTES),
+        ("never_cached", _LAST, _FIVE_MINUTES),
+    )
 )

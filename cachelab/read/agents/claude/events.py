@@ -4,11 +4,12 @@ import re
 
 import msgspec
 
+from cachelab.model.vocabulary import Wait
 from cachelab.read.agents.claude.lines import Block, Line, Typed
 from cachelab.read.decode import REFUSALS
 
 # These befall the process, so they count for its next request, whichever line that hangs from.
-OF_THE_PROCESS = frozenset({"restart", "session_start_hook", "api_error"})
+OF_THE_PROCESS = frozenset({"restart", "session_start_hook", "api_error", "usage_limit"})
 # Claude Code can rebuild what these added to the conversation when the user next writes.
 NEXT_TURN = {"skill": "turn_after_skill", "plan": "turn_after_plan", "prompt_command": "turn_after_command"}
 
@@ -47,7 +48,7 @@ _ATTACHMENTS: dict[str | None, str] = {
     "hook_additional_context": "hook_context",
     "hook_blocking_error": "hook_context",
 }
-_SUBTYPES: dict[str | None, str] = {"api_error": "api_error", "away_summary": "away_summary"}
+_SUBTYPES: dict[str | None, str] = {"away_summary": "away_summary"}
 _decode_blocks = msgspec.json.Decoder(list[Typed]).decode
 
 
@@ -85,11 +86,25 @@ def of_other(record: Line) -> list[str]:
         if detail.hook_event == "SessionStart":
             return ["session_start_hook", *(["restart"] if detail.hook_name == "SessionStart:resume" else [])]
         name = _ATTACHMENTS.get(detail.type)
+    elif record.subtype == "api_error":
+        return of_failure(record)
     elif record.subtype == "local_command" and isinstance(record.content, str):
         return _of_text(record.content)
     else:
         name = _SUBTYPES.get(record.subtype)
     return [name] if name else []
+
+
+def awaited(names: list[str]) -> Wait:
+    """Tell from a user message's events who had kept the agent waiting. An interruption ends a request that hung."""
+    return "background" if "teammate_message" in names else "request" if "interruption" in names else "user"
+
+
+def of_failure(record: Line) -> list[str]:
+    """Return the events in a retry's line, or in the reply that Claude Code writes when it gives up."""
+    status = record.error.get("status") if isinstance(record.error, dict) else None
+    at_limit = status == 429 or record.error in ("rate_limit", "billing_error")
+    return ["api_error", "usage_limit"] if at_limit else ["api_error"]
 
 
 def _of_text(text: str) -> list[str]:

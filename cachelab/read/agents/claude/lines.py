@@ -45,7 +45,9 @@ class Typed(Struct, gc=False):
 
 class Block(Struct, gc=False):
     type: str | None = None
+    id: str | None = None
     name: str | None = None
+    tool_use_id: str | None = None
     text: str | None = None
     content: Raw = Raw()  # A tool's result.
 
@@ -98,6 +100,8 @@ class Line(Struct, rename="camel", gc=False):
     message: Message | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    error: Any = None  # A code on such a message, and an object on the line of a retry.
     origin: Origin | None = None
     effort: str | None = None
     simulated: bool | None = None

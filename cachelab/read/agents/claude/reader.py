@@ -1,6 +1,7 @@
 """Claude Code's transcripts: a tree of lines, of which many can make one response."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,6 +14,7 @@ from cachelab.read.agents.claude import events
 from cachelab.read.agents.claude.lines import Line, Message, Shape, Usage
 from cachelab.read.agents.claude.responses import Response, calls
 from cachelab.read.lines import LineReader
+from cachelab.read.waits import Waits
 from cachelab.text.labels import digest
 
 # A file can hold nothing but these.
@@ -52,6 +54,8 @@ class Reader(LineReader[Line]):
         self._fast: set[str | None] = set()
         self._left_fast: Response | None = None
         self._copies: dict[str, Reader] = {}  # By subagent.
+        self._waits: defaultdict[str | None, Waits] = defaultdict(Waits)  # By subagent.
+        self._tools: dict[str | None, str | None] = {}  # The name of each call's tool, by the call's id.
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -95,6 +99,8 @@ class Reader(LineReader[Line]):
             self._add_copy(record, record.data.agent_id or record.parent_tool_use_id or "unnamed", record.data.message)
         elif names := events.of_other(record):
             self._note(step, names)
+            if "api_error" in names:
+                self._waits[step.subagent].failed(millis(record.timestamp), at_limit="usage_limit" in names)
         if record.timestamp and (step.time is None or record.timestamp > step.time):
             step.time = record.timestamp
         self._steps[record.uuid] = self._latest[step.subagent] = step
@@ -145,15 +151,19 @@ class Reader(LineReader[Line]):
 
     def _add_user(self, step: Step, record: Line) -> Step:
         content, names = record.message and record.message.content, events.of_user(record)
-        is_result = isinstance(content, list) and any(block.type == "tool_result" for block in content)
+        results = [block for block in content if block.type == "tool_result"] if isinstance(content, list) else []
+        waits = self._waits[step.subagent]
         if step.response:
             step.response.answered = True
-        if is_result or "background_result" in names:
-            self._append(step, record, "tool_result")
+        if results:
+            tool = self._tools.get(results[-1].tool_use_id)
+            waits.ended(self._append(step, record, "tool_result").time, "tool", tool)
+        elif "background_result" in names:
+            waits.ended(self._append(step, record, "tool_result").time, "background")
         elif not (record.is_meta or record.is_compact_summary):
             names += step.due
             step = Step(step.log, step.subagent, step.tip)
-            self._append(step, record, "user")
+            waits.ended(self._append(step, record, "user").time, events.awaited(names))
         if names:
             self._note(step, names)
         return step
@@ -170,6 +180,9 @@ class Reader(LineReader[Line]):
     def _add_response(self, parent: Step, record: Line, message: Message) -> Step:
         if message.model == "<synthetic>":
             self._note(parent, ["synthetic_reply"])
+            if record.is_api_error_message:
+                self._note(parent, names := events.of_failure(record))
+                self._waits[parent.subagent].failed(millis(record.timestamp), at_limit="usage_limit" in names)
             return parent
         name = message.id or record.request_id or str(record.uuid)
         step = self._responses.get((parent.subagent, name))
@@ -182,8 +195,10 @@ class Reader(LineReader[Line]):
             step = self._responses[parent.subagent, name] = self._start_response(parent, record, response)
         response.answered = False
         self._count(step, response, record, message)
-        if isinstance(message.content, list) and (names := events.of_response(message.content)):
-            self._note(step, names)
+        self._waits[step.subagent].ended(response.entries[-1].time, "request")
+        if isinstance(message.content, list):
+            self._tools |= {block.id: block.name for block in message.content if block.type == "tool_use"}
+            self._note(step, events.of_response(message.content))
         return step
 
     def _start_response(self, parent: Step, record: Line, response: Response) -> Step:
@@ -201,6 +216,8 @@ class Reader(LineReader[Line]):
             entry.start = millis(sent.timestamp)
             if (prefix := digest(sent.shape_hash or "")) in self.log.prefixes:
                 entry.prefix = prefix
+        self._waits[step.subagent].sent(entry.start)
+        self._waits[step.subagent].tell(entry)
         source = record.forked_from.session_id if record.forked_from else record.request_session_id
         if source and source != record.session_id and not step.subagent:
             entry.inherited, step.log.parent_session = True, source

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from cachelab.model.profile import Setting
+from cachelab.model.settings import Place, Setting
 from cachelab.read.agents.codex.reader import Reader
 from cachelab.read.descriptor import Descriptor
 
@@ -14,7 +14,22 @@ def locations() -> list[Path]:
     return [home / "sessions", home / "archived_sessions"]
 
 
-_SETTINGS = (Setting("compact", "model_auto_compact_token_limit = $tokens", "~/.codex/config.toml"),)
+_FILE = Place(
+    "~/.codex/config.toml",
+    "toml",
+    "It goes above the first [table], in place of any earlier value. Below a table, Codex ignores it.",
+    moved_by="CODEX_HOME",
+    in_project=".codex/config.toml",
+    project_note="Codex reads a project's file from 0.79.0, and only once you trust the project.",
+)
+_SETTINGS = (
+    Setting(
+        subject="compact",
+        place=_FILE,
+        values=lambda models, size: {"model_auto_compact_token_limit": size},
+        since="0.36.0",
+    ),
+)
 
 DESCRIPTOR = Descriptor(
     name="codex",

@@ -59,7 +59,12 @@ class Item(Struct, gc=False):
     type: str | None = None
 
 
-class Payload(Struct, gc=False):
+class Failure(Struct, gc=False):
+    codex_error_info: Any = None
+
+
+class Payload(Failure, gc=False):
+    error: Failure | str | None = None  # Of a turn that ended so.
     type: str | None = None
     # session_meta
     id: str | None = None
@@ -89,6 +94,7 @@ class Payload(Struct, gc=False):
     # Events and items.
     role: str | None = None
     name: str | None = None
+    call_id: str | None = None
     item: Item | None = None
     action: Item | None = None
     images: list[Raw] | None = None

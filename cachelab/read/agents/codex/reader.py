@@ -9,16 +9,27 @@ import msgspec
 from cachelab.model.log import Entry, Event, Log, Problem, millis
 from cachelab.model.vocabulary import Type
 from cachelab.read.agents.codex import settings
-from cachelab.read.agents.codex.lines import Counts, Info, Item, Limits, Line, Link, Payload, Source, Subagent, Usage
+from cachelab.read.agents.codex.lines import (
+    Counts,
+    Failure,
+    Info,
+    Item,
+    Limits,
+    Line,
+    Link,
+    Payload,
+    Source,
+    Subagent,
+    Usage,
+)
 from cachelab.read.lines import LineReader
+from cachelab.read.waits import Waits
 from cachelab.text.labels import digest
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
 # By the type of an item or event, or the name of the tool that it calls.
 _EVENTS: dict[str | None, str] = {
     "turn_aborted": "interruption",
-    "error": "api_error",
-    "stream_error": "api_error",
     "tool_search_call": "tool_search",
     "web_search_call": "server_tool",
     "view_image": "image",
@@ -46,6 +57,8 @@ class Reader(LineReader[Line]):
         self._ready: datetime | None = None
         self._asked: datetime | None = None
         self._responded = False
+        self._waits = Waits()
+        self._tools: dict[str | None, str | None] = {}  # The name of each call's tool, by the call's id.
         self._total: Usage | None = None
         self._seen: set[tuple[datetime | str | None, Usage, Usage | None]] = set()
         # New versions write a usage record and a token_count for each response. These have had one of the two.
@@ -81,16 +94,22 @@ class Reader(LineReader[Line]):
             self._meta = Payload()
         match record.type, payload.type:
             case "response_item", str(item):
-                if item.endswith("_output") or payload.role not in (None, "assistant"):
+                if item.endswith("_output"):
+                    self._ready = time
+                    self._waits.ended(millis(time), "tool", self._tools.get(payload.call_id))
+                elif payload.role not in (None, "assistant"):
                     self._ready = time
                 else:
-                    self._asked, self._responded = self._asked or self._ready, True
-                    self._add_output(payload)
+                    self._add_output(payload, time)
             case "event_msg", "token_count":
                 if payload.info is not None:
                     self._add_count(payload.info or Info(), payload.rate_limits, time)
             case "event_msg", "thread_settings_applied" if payload.thread_settings:
                 self._set_tier(payload.thread_settings.service_tier)
+            case "event_msg", "error" | "stream_error":
+                self._add_failure(payload, time)
+            case "event_msg", "task_complete" | "turn_complete" if isinstance(payload.error, Failure):
+                self._add_failure(payload.error, time)
             case "event_msg", event if event in _EVENTS:
                 self._note(_EVENTS[event])
             case "token_usage_record", _:
@@ -105,6 +124,7 @@ class Reader(LineReader[Line]):
                 self._turns.append(self._append("user", time).parent_id)
                 if payload.images or payload.local_images:
                     self._note("image")
+                self._waits.ended(millis(time), "user")
                 self._await_request(time)
             case "event_msg", "thread_rolled_back":
                 edit = self._append("history_edit", time)
@@ -146,9 +166,24 @@ class Reader(LineReader[Line]):
             self._note("tier_changed")
         self._tier = tier
 
-    def _add_output(self, item: Payload) -> None:
+    def _add_failure(self, error: Failure, time: datetime | None) -> None:
+        at_limit = isinstance(error.codex_error_info, str) and error.codex_error_info.endswith("_limit_exceeded")
+        self._note("api_error")
+        if at_limit:
+            self._note("usage_limit")
+        self._waits.failed(millis(time), at_limit=at_limit)
+
+    def _add_output(self, item: Payload, time: datetime | None) -> None:
         if item.type == "agent_message":  # From another agent, and so an input.
+            self._ready = time
+            self._waits.ended(millis(time), "background")
             return self._note("teammate_message")
+        if self._asked is None:
+            self._waits.sent(millis(self._ready))
+        self._asked, self._responded = self._asked or self._ready, True
+        self._waits.ended(millis(time), "request")
+        if item.name:
+            self._tools[item.call_id] = item.name
         if name := _EVENTS.get(item.name or item.type):
             self._outcome.append(name)
         if item.type == "web_search_call" and item.action in (None, Item("search")):  # Opening a page is no search.
@@ -210,6 +245,9 @@ class Reader(LineReader[Line]):
         self._outcome, self._searches = [], 0
         if (start := millis(self._asked or self._ready)) and entry.time and start <= entry.time:
             entry.start = start
+        if self._asked is None:
+            self._waits.sent(start)
+        self._waits.tell(entry)
         self._await_request(time)
         prompt, read, write = usage.input_tokens, usage.cached_input_tokens, usage.cache_write_input_tokens
         if prompt is not None and read is not None and write is not None and read + write <= prompt:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from cachelab.model.log import Count, Duration, Entry, Log, Problem, Timestamp, millis
 from cachelab.read.chain import Chain, ChainReader, Tokens, only_totals, total
+from cachelab.text.labels import plural
 
 _EVENTS = {
     "session.resume": "restart",
@@ -140,7 +141,7 @@ class Reader(ChainReader[Line]):
         if self._totals:
             main.problems = [*main.problems, self._totals]
         elif self._unrecorded:
-            problem = f"The prompt tokens of {len(self._unrecorded):,} responses are not logged"
+            problem = f"The prompt tokens of {plural(len(self._unrecorded), 'response')} are not logged"
             action = "Left them out; newer versions keep them in session-store.db"
             main.problems = [*main.problems, Problem(self._unrecorded[0], problem, action, code="no_usage")]
         return [main, *subagents]

@@ -1,8 +1,10 @@
 """Kimi Code, and Kimi CLI, which it replaced."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import ceil
 from pathlib import Path
 
+from cachelab.model.settings import Model, Place, Setting, Values
 from cachelab.read.agents.kimi import cli, code
 from cachelab.read.descriptor import Descriptor, folder
 
@@ -22,7 +24,18 @@ def subagent_logs(sessions: list[Path]) -> Iterator[Path]:
             yield from session.parent.parent.glob("*/wire.jsonl")
 
 
+def _input_limit(models: Sequence[Model], size: int) -> Values | None:
+    """Kimi Code compacts at 85% of the limit, or 50,000 tokens below it. Its log does not name the model's table."""
+    is_one = len({model.name for model in models}) == 1
+    return {"max_input_size": max(size + 50_000, ceil(size / 0.85))} if is_one else None
+
+
+_FILE = Place(
+    "~/.kimi-code/config.toml", "toml", "It goes into the [models] table that your model has already.", "KIMI_CODE_HOME"
+)
+
 DESCRIPTOR = Descriptor(
+    settings=(Setting(subject="compact", place=_FILE, values=_input_limit, since="0.29.0"),),
     name="kimi",
     title="Kimi",
     locations=locations,

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from cachelab.model.log import MAX_COUNT, Count, Dollars, Entry, Event, Log, Millis, Problem
 from cachelab.model.vocabulary import Code
+from cachelab.read.waits import Waits
 
 # By a part's tool, the kind of its file or its type.
 _EVENTS: dict[str | None, str] = {
@@ -35,6 +36,8 @@ class Time(Struct, gc=False):
     created: Millis | None = None
     streamed: Millis | None = None
     completed: Millis | None = None
+    start: Millis | None = None  # Of a tool, in version 1.
+    end: Millis | None = None
     compacted: Millis | None = None  # When a tool's output was pruned.
 
 
@@ -50,6 +53,12 @@ class Part(Struct, gc=False):
     state: Timed | None = None
     tokens: Tokens | None = None
     cost: Dollars | None = None
+
+
+class Content(Timed, gc=False):
+    """What a response holds, in version 2."""
+
+    name: str | None = None  # Of a tool.
 
 
 class Model(Struct, gc=False):
@@ -84,6 +93,7 @@ class Message(Timed, gc=False):
     type: str | None = None
     model: Model | None = None
     status: str | None = None
+    content: list[Content] | str | None = None
 
 
 class Row(NamedTuple):
@@ -102,6 +112,7 @@ def fill(log: Log, rows: list[Row]) -> Log:
     seen: dict[str, Message] = {}
     agent = None
     created = 0
+    waits = Waits()
     for row in rows:
         message = row.message
         namesake = seen.get(message.id or "")
@@ -113,6 +124,7 @@ def fill(log: Log, rows: list[Row]) -> Log:
         created = (message.time and message.time.created) or created
         entries = list(_entries(log, row, name))
         if entries:
+            _add_waits(waits, row, entries)
             log.events += (Event(entries[-1].entry_id, event) for event in _events(row, entries[-1]))
             if entries[0].kind == "assistant":
                 if timed and agent and message.agent not in (None, agent):
@@ -167,7 +179,36 @@ def _events(row: Row, entry: Entry) -> list[str]:
     names = [_EVENTS.get(part.tool or (part.mime or "").partition("/")[0] or part.type) for part in row.parts]
     if entry.status != "recorded":
         names.append("interruption" if entry.status == "cancelled" else "api_error")
+    if entry.http_status == 429:
+        names.append("usage_limit")
     return [name for name in dict.fromkeys(names) if name]
+
+
+def _add_waits(waits: Waits, row: Row, entries: list[Entry]) -> None:
+    """Go through a message's times. A response holds its tools' results, so it lasts as long as they do."""
+    first, last, time = entries[0], entries[-1], row.message.time or Time()
+    if first.type == "user":
+        return waits.ended(first.time, "user")
+    if first.input or first.cache_read or first.cache_write:
+        waits.sent(first.start)
+        waits.tell(first)
+    waits.ended(time.streamed, "request")
+    for start, end, tool in sorted(_tool_runs(row), key=lambda run: run[1]):
+        waits.ended(start, "request")
+        waits.ended(end, "tool", tool)
+    if last.status == "error":
+        return waits.failed(time.completed, at_limit=last.http_status == 429)
+    return waits.ended(time.completed, None if row.parts else "tool")
+
+
+def _tool_runs(row: Row) -> Iterator[tuple[int | None, int, str | None]]:
+    """Yield the start, end and name of each tool that a response called."""
+    for part in row.parts:
+        if part.state and part.state.time and part.state.time.end:
+            yield part.state.time.start, part.state.time.end, part.tool
+    for content in row.message.content if isinstance(row.message.content, list) else ():
+        if content.name and content.time and content.time.completed:
+            yield content.time.created, content.time.completed, content.name
 
 
 def _steps(row: Row) -> list[Part]:

@@ -1,10 +1,12 @@
 """Pi."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
-from cachelab.model.profile import Setting
+from cachelab.read.agents.pi import flavours
 from cachelab.read.agents.pi.reader import Reader
+from cachelab.read.agents.pi.settings import SETTINGS
 from cachelab.read.descriptor import Descriptor
 
 
@@ -19,33 +21,7 @@ def locations() -> list[Path]:
     return [own, *Path.home().glob(".omp/agent/sessions"), *Path.home().glob(".openclaw/agents/*/sessions")]
 
 
-_FILE = "~/.pi/agent/settings.json"
-_SETTINGS = (
-    Setting("retention_1h", "export PI_CACHE_RETENTION=long", "your shell's profile"),
-    Setting("retention_5m", "unset PI_CACHE_RETENTION", "", note="Take it out of your shell's profile too."),
-    Setting(
-        "keep_warm",
-        '"cacheWarming": "idle"',
-        _FILE,
-        note="That is the default from Pi 1.5.1. Pi pings only where it expects to save 5 cents, so it skips small "
-        "prompts.",
-    ),
-    Setting(
-        "compact",
-        '"compaction": {"reserveTokens": $reserve}',
-        _FILE,
-        note="Pi compacts above the model's window less this reserve, so work it out anew for a model with another "
-        "window.",
-    ),
-    Setting(
-        "unexplained",
-        "cachelab tap install",
-        "",
-        note="The tap records when Pi's tools or system prompt change, so later misses can be traced to that.",
-    ),
-)
-
-DESCRIPTOR = Descriptor(
+_PI = Descriptor(
     name="pi",
     title="Pi",
     locations=locations,
@@ -53,5 +29,14 @@ DESCRIPTOR = Descriptor(
     always=("start", "cost", "writes", "final_output", "thinking", "edits", "failures"),
     sometimes=("one_hour_writes", "prefix", "side_calls"),
     appends_changes=True,
-    settings=_SETTINGS,
+    caches_compaction_from=None,
+    pings_for=(0.05, 0.15),
+    settings=SETTINGS,
+)
+DESCRIPTOR = replace(
+    _PI,
+    flavours={
+        "oh-my-pi": replace(_PI, name="oh-my-pi", title="oh-my-pi", settings=flavours.OH_MY_PI),
+        "openclaw": replace(_PI, name="openclaw-jsonl", title="OpenClaw", settings=flavours.OPENCLAW),
+    },
 )

@@ -17,11 +17,16 @@ class Cost(Struct, rename="camel", gc=False):
     total_from_provider: bool | None = None
 
 
+class Lifetimes(Struct, gc=False):
+    ephemeral1h: Count | None = 0
+
+
 class Usage(Struct, rename="camel", gc=False):
     input: Count | None = None
     cache_read: Count | None = None
     cache_write: Count | None = None
     cache_write_1h: Count | None = msgspec.field(default=None, name="cacheWrite1h")
+    cttl: Lifetimes | None = None  # The same, in oh-my-pi.
     output: Count | None = None
     reasoning: Count | None = None
     cost: Cost | None = None
@@ -35,6 +40,7 @@ class Message(Struct, rename="camel", gc=False):
     response_model: str | None = None
     usage: Usage | UnsetType | None = UNSET
     stop_reason: str | None = None
+    tool_name: str | None = None
     error_message: str | None = None
     duration_ms: float | None = None
     thinking_level: str | None = None
@@ -60,6 +66,8 @@ class Line(Struct, rename="camel", gc=False):
     kind: str | None = None
     provider: str | None = None
     model: str | None = None
+    model_id: str | None = None
+    custom_type: str | None = None
     thinking_level: str | None = None
     version: Count | None = None
     cwd: str | None = None

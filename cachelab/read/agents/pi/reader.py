@@ -9,9 +9,11 @@ from msgspec import UNSET, UnsetType
 
 from cachelab.model.log import Entry, Event, Log, Section, millis
 from cachelab.model.vocabulary import Kind, Status, Type
+from cachelab.read.agents.pi import flavours
 from cachelab.read.agents.pi.lines import Block, Line, Message, Usage
 from cachelab.read.decode import REFUSALS
 from cachelab.read.lines import LineReader
+from cachelab.read.waits import Waits
 from cachelab.text.labels import digest
 
 UNREADABLE_ID = "(unreadable)"
@@ -31,6 +33,7 @@ _EVENTS: dict[str | None, str] = {
     "custom": "extension_message",
     "hookMessage": "extension_message",
 }
+_AT_LIMIT = re.compile(r"^429\b|usage[ _]limit|rate[ _]limit", re.IGNORECASE)
 _decode_content = msgspec.json.Decoder(str | list[Block]).decode
 
 
@@ -60,12 +63,14 @@ class Reader(LineReader[Line]):
 
     def __init__(self, file: str) -> None:
         super().__init__(file)
+        self.log.flavour = flavours.of_file(file)
         self._has_header = False
         self._is_tree: bool | None = None
         self._state = State()
         self._states: dict[str | None, State] = {}
         self._last_id: str | None = None
         self._last_response: Entry | None = None
+        self._waits = Waits()
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -83,6 +88,7 @@ class Reader(LineReader[Line]):
         if not (self._is_tree and entry_id and parent and parent == self._last_id and message):
             if record.type == "session":
                 return self._add_header(record)
+            self.log.flavour = flavours.of_line(record) or self.log.flavour
             if record.type == "title" and entry_id is None:
                 return None
             entry_id, parent = self._link(record)
@@ -140,6 +146,9 @@ class Reader(LineReader[Line]):
         entry.type = _ROLES.get(message.role, "other")
         if message.role == "user":
             self._add_prompt(entry, message)
+            self._waits.ended(entry.time, "user")
+        elif message.role == "toolResult":
+            self._waits.ended(entry.time, "tool", message.tool_name)
         elif message.role in _EVENTS:
             self._note(entry, _EVENTS[message.role])
         if message.role == "system":
@@ -177,6 +186,17 @@ class Reader(LineReader[Line]):
             entry.http_status = int(code[0])
         if message.duration_ms is not None and 0 <= message.duration_ms < 1e12:
             entry.duration_ms = round(message.duration_ms)
+        self._end_wait(entry, message)
+
+    def _end_wait(self, entry: Entry, message: Message) -> None:
+        """A response that failed before its prompt was counted is part of the pause, and does not end it."""
+        if entry.input or entry.cache_read or entry.cache_write:
+            self._waits.sent(entry.start)
+            self._waits.tell(entry)
+        self._waits.ended(entry.time, "request")
+        if entry.status == "error" and _AT_LIMIT.search(message.error_message or ""):
+            self._waits.failed(entry.time, at_limit=True)
+            self._note(entry, "usage_limit")
 
     def _add_other(self, entry: Entry, record: Line) -> None:
         entry.type = _TYPES.get(record.type, "other")
@@ -214,6 +234,8 @@ class Reader(LineReader[Line]):
             )
         entry.input, entry.cache_read, entry.cache_write = usage.input, usage.cache_read, usage.cache_write
         entry.cache_write_1h, entry.output, entry.reasoning = usage.cache_write_1h, usage.output, usage.reasoning
+        if usage.cttl:
+            entry.cache_write_1h = usage.cttl.ephemeral1h
         if cost := usage.cost:
             entry.input_cost, entry.read_cost, entry.write_cost = cost.input, cost.cache_read, cost.cache_write
             entry.output_cost = cost.output

@@ -1,0 +1,89 @@
+"""The evidence that all of one agent's findings draw on."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from cachelab.analysis.findings.finding import Change, Finding
+from cachelab.analysis.policies import Policy
+from cachelab.model.profile import Profile
+from cachelab.model.settings import Model, Setting
+from cachelab.text.labels import plural
+
+_USE = ("provider", "model", "thinking", "stated_window", "facts_source")
+
+
+class Offer(NamedTuple):
+    """A setting, with the models and the rows on which it acts."""
+
+    setting: Setting
+    models: list[Model]
+    reached: pl.Expr
+
+    def change(self, policy: Policy | None = None, size: int = 0) -> Change | None:
+        """Work out what to write. None means that no values make the agent follow the policy."""
+        values = self.setting.values(self.models, size) if callable(self.setting.values) else self.setting.values
+        return Change(self.setting, values, policy) if values else None
+
+
+class Case:
+    """One agent's selected rows, and what has been found in them so far."""
+
+    def __init__(self, agent: Profile, rows: pl.DataFrame) -> None:
+        self.agent = agent
+        turn = pl.when("marks_turns").then("turn").otherwise(pl.lit("unknown"))
+        self.rows = rows.with_columns(turn=turn, use=pl.col("index").first().over(_USE))
+        self.has_labels = rows["label"].n_unique() > 1
+        self.found: list[Finding] = []
+
+    @cached_property
+    def bill(self) -> float:
+        """The cost of the priced requests."""
+        return float(self.rows["cost"].sum())
+
+    @cached_property
+    def misses(self) -> pl.DataFrame:
+        return self.rows.filter("is_miss")
+
+    @cached_property
+    def _version(self) -> str | None:
+        latest: str | None = self.rows.select(pl.col("version").sort_by("time").last()).item()
+        return latest
+
+    @cached_property
+    def _models(self) -> dict[int, Model]:
+        uses = self.rows.group_by("use", *_USE).agg(pl.col("prompt_tokens", "context_window").max())
+        uses = uses.with_columns(pl.col("prompt_tokens", "context_window").max().over("provider", "model")).sort("use")
+        return {
+            use: Model(provider, name, thinking, largest or 0, stated, logged, source == "prices")
+            for use, provider, name, thinking, stated, source, largest, logged in uses.iter_rows()
+        }
+
+    def offers(self, subject: str) -> Iterator[Offer]:
+        """Yield what this agent's user can change about a policy or cause."""
+        for setting in self.agent.settings:
+            is_major = setting.major is None or self._version is None or self._version.startswith(f"{setting.major}.")
+            if setting.subject == subject and is_major:
+                models = {use: model for use, model in self._models.items() if setting.reaches(model)}
+                reached = pl.col("use").is_in(list(models))
+                if setting.role:
+                    reached &= pl.col("role") == setting.role
+                if self.rows.select(reached.any()).item():
+                    yield Offer(setting, list(models.values()), reached)
+
+    def change_for(self, subject: str, rows: pl.DataFrame, policy: Policy | None = None) -> Change | None:
+        """Return the change that acts on all of some rows, if there is one."""
+        offer = next((offer for offer in self.offers(subject) if rows.select(offer.reached.all()).item()), None)
+        return offer.change(policy) if offer else None
+
+    def counted(self, misses: pl.DataFrame) -> str:
+        """Begin a sentence about misses."""
+        return f"In {self.agent.title}, {plural(misses.height, 'miss')}"
+
+    def under(self, label: str | None) -> str:
+        """Name a label, where the rows have several."""
+        if not self.has_labels:
+            return ""
+        return f" under the label {label}" if label else " without a label"

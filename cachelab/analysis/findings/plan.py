@@ -1,0 +1,65 @@
+"""Put an agent's advised settings together by file, and replay them one on top of the other."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from cachelab.analysis.findings.case import Case
+from cachelab.analysis.findings.finding import Finding, sentences
+from cachelab.analysis.findings.replays import replayed
+from cachelab.model.settings import Place, Setting, Values
+from cachelab.text import snippets
+
+
+class _Step(NamedTuple):
+    """One setting, with what it saves on top of those before it."""
+
+    name: str
+    finding: Finding
+    setting: Setting
+    values: Values
+    place: Place
+    saving: float | None
+
+
+def plan(case: Case, advised: Mapping[str, Finding], project: str | None) -> Iterator[dict[str, Any]]:
+    """Yield a row for each file, from the findings by their ids."""
+    files: dict[str, list[_Step]] = {}
+    for step in _steps(case, advised):
+        files.setdefault(step.place.name(project), []).append(step)
+    for file, steps in files.items():
+        place = steps[0].place
+        versions = [step.setting.since for step in steps if step.setting.since]
+        notes = [
+            place.notes(project),
+            *(step.setting.note for step in steps),
+            *(step.finding.except_for for step in steps),
+        ]
+        yield {
+            "file": file,
+            "snippet": snippets.document(snippets.merged(step.values for step in steps), place.syntax),
+            "saving": _total(steps),
+            "free": _total([step for step in steps if not step.finding.changes_work]),
+            "changes_work": _total([step for step in steps if step.finding.changes_work]),
+            "findings": [step.name for step in steps],
+            "agent_title": case.agent.title,
+            "instruction": snippets.instruction(place.syntax, file),
+            "least_version": max(versions, key=lambda version: list(map(int, version.split("."))), default=None),
+            "note": sentences(*dict.fromkeys(notes)) or None,
+            "unpriced": case.rows["cost"].null_count(),
+        }
+
+
+def _steps(case: Case, advised: Mapping[str, Finding]) -> Iterator[_Step]:
+    """The free settings go first, so that the others get no credit for what those would have saved."""
+    rows = case.rows
+    for name, finding in sorted(advised.items(), key=lambda named: named[1].changes_work):
+        setting, values, policy = finding.change or (None, None, None)
+        if setting and setting.place and isinstance(values, dict) and policy:
+            change = None if finding.recoverable is None else replayed(rows, policy)["change"]
+            yield _Step(name, finding, setting, values, setting.place, None if change is None else -change)
+            rows = rows.with_columns(**policy.after)
+
+
+def _total(steps: list[_Step]) -> float | None:
+    known = [step.saving for step in steps if step.saving is not None]
+    return sum(known, 0.0) if len(known) == len(steps) else None

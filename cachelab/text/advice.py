@@ -1,0 +1,77 @@
+"""A finding's advice and the plan's worth in words, from their rows."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
+
+from cachelab.text.labels import money, plural
+
+if TYPE_CHECKING:
+    from cachelab.history import History
+
+Row = Mapping[str, Any]
+
+CEILING = (
+    'A saving of "up to" is a ceiling. It changes your habits or what the agent knows, so the work may then take '
+    "more requests."
+)
+
+
+def is_ceiling(finding: Row) -> bool:
+    """Tell whether a finding has a saving that is not that of a free setting."""
+    return bool(finding["recoverable"]) and not (finding["effect"] == "free" and finding["setting_file"])
+
+
+def worth(finding: Row) -> str:
+    """Word a finding's saving."""
+    return f"{'up to' if is_ceiling(finding) else 'about'} {money(finding['recoverable'])}"
+
+
+def saving(finding: Row) -> str | None:
+    """Say what following a finding would have saved, if that is known."""
+    return f"That would have saved {worth(finding)}{monthly(finding)}." if finding["recoverable"] else None
+
+
+def monthly(row: Row) -> str:
+    return f", or {money(row['per_30_days'])} per 30 days" if row["per_30_days"] else ""
+
+
+def of_plan(row: Row) -> str:
+    """Say what one file's settings would have saved together."""
+    if row["saving"] is None:
+        return "What that would have saved is not known."
+    unpriced = f" That leaves out {plural(row['unpriced'], 'unpriced request')}." if row["unpriced"] else ""
+    if not row["changes_work"]:
+        return f"That would have saved about {money(row['free'])}{monthly(row)}, for the same work.{unpriced}"
+    if not row["free"]:
+        return f"That would have saved up to {money(row['changes_work'])}{monthly(row)}.{unpriced}"
+    return (
+        f"That would have saved about {money(row['free'])} for the same work, and up to {money(row['changes_work'])} "
+        f"more by changing it: {money(row['saving'])} in all{monthly(row)}.{unpriced}"
+    )
+
+
+def rest(history: "History", shown: Collection[str]) -> str | None:
+    """Sum up the findings that a list leaves out, by the misses that none of those shown covers."""
+    left = history.findings.height - len(shown)
+    if not left:
+        return None
+    misses = history.misses
+    for name in shown:
+        misses = misses.join(history.misses_of(name), ["session_id", "entry_id"], how="anti")
+    other = "other " if shown else ""
+    said = f"The {other}finding is smaller or asks" if left == 1 else f"The {other}{left:,} findings are smaller or ask"
+    if not misses["miss_cost"].count():
+        return f"{said} for nothing."
+    least = "at least " if misses["miss_cost"].has_nulls() else ""
+    cost = money(float(misses["miss_cost"].sum()))
+    return f"{said} for nothing, and {plural(misses.height, 'remaining miss')} cost {least}{cost}."
+
+
+def whole(finding: Row) -> str:
+    """Put the action, the setting, its worth and its check together."""
+    parts = [finding["action"]]
+    if finding["setting"]:
+        parts += [f"{finding['instruction']}: `{finding['setting']}`.", finding["setting_note"]]
+    if finding["recoverable"] != 0:
+        parts += [saving(finding), f"To see whether a change helped, put its date into `{finding['check']}`"]
+    return " ".join(filter(None, parts))
