@@ -42,10 +42,11 @@ class Request:
 
     def continues(self, other):
         """Tell whether this prompt starts with the other, up to that one's last turn, as a cache needs."""
-        mine, theirs = self._parts(), other._parts()[:-1]
+        mine, theirs = self.parts(), other.parts()[:-1]
         return mine[: len(theirs)] == theirs
 
-    def _parts(self):
+    def parts(self):
+        """Return what a cache compares, in its order."""
         body = json.loads(re.sub(r', "cache_control": {.*?}', "", json.dumps(self.body)))
         system = [block for block in body.get("system", []) if "billing-header" not in block["text"]]
         return [body["model"], body.get("tools"), system, *turns(body)]
@@ -94,19 +95,21 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def openai(number, model, text, call, uncached, read, write, output):
-    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    items = [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}]
     if call:
-        item = {"type": "function_call", "call_id": f"call_{number}", "name": call[0], "arguments": json.dumps(call[1])}
-    item |= {"id": f"item_{number}", "status": "completed"}
+        arguments = json.dumps(call[1])
+        items.append({"type": "function_call", "call_id": f"call_{number}", "name": call[0], "arguments": arguments})
     prompt, response = uncached + read + write, {"id": f"resp_{number}", "created_at": 0, "model": model}
     usage = {"input_tokens": prompt, "input_tokens_details": {"cached_tokens": read, "cache_write_tokens": write}}
     usage |= {"output_tokens": output, "output_tokens_details": {"reasoning_tokens": 7}}
     usage |= {"total_tokens": prompt + output}
     yield {"type": "response.created", "response": response}
-    yield {"type": "response.output_item.added", "output_index": 0, "item": item}
-    if not call:
-        yield {"type": "response.output_text.delta", "output_index": 0, "item_id": item["id"], "delta": text}
-    yield {"type": "response.output_item.done", "output_index": 0, "item": item}
+    for index, item in enumerate(items):
+        item |= {"id": f"item_{number}_{index}", "status": "completed"}
+        yield {"type": "response.output_item.added", "output_index": index, "item": item}
+        if item["type"] == "message":
+            yield {"type": "response.output_text.delta", "output_index": index, "item_id": item["id"], "delta": text}
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
     yield {"type": "response.completed", "response": response | {"status": "completed", "usage": usage}}
 
 
