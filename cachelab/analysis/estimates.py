@@ -32,9 +32,10 @@ def typical(
 def with_cure_rates(rows: pl.DataFrame) -> pl.DataFrame:
     """Add how often requests hit when they were not idle too long, and how often an expired one kept its head."""
     own = ~pl.col("copied")
-    hit = pl.when(own, ~pl.col("lapsed").fill_null(False)).then(~is_material)
-    kept_head = pl.when(own, cause="expired").then(pl.col("cache_read") > 0)
-    rows = rows.with_columns(hit=hit, kept_head=kept_head)
+    rows = rows.with_columns(
+        hit=pl.when(own, ~pl.col("lapsed").fill_null(False)).then(~is_material),
+        kept_head=pl.when(own, cause="expired").then(pl.col("cache_read") > 0),
+    )
     hit, kept_head = pl.col("hit"), pl.col("kept_head")
     return rows.with_columns(
         cure_rate=pl.coalesce(typical(hit, MIN_SAMPLE, by=("turn",)), hit.mean().over(TEAM), EVEN),

@@ -157,9 +157,9 @@ def _no_cache() -> Policy:
 
 def _compact(size: int) -> Policy:
     assumes = (
-        f"At {size:,} tokens the session pays for a compaction and a cold start, grows as recorded from the size that "
-        "a compaction leaves, and fetches some of what was dropped again. Compaction also costs the agent what it "
-        "knew, which no log can price."
+        "At that size the session pays for a compaction and a cold start, grows as recorded from the size that a "
+        "compaction leaves, and fetches some of what was dropped again. Compaction also costs the agent what it knew, "
+        "which no log can price."
     )
     title, changes = f"Compacting at {size:,} tokens", compaction.changes(size)
     return Policy(title, assumes, compaction.offered(size), changes, compactions=compaction.added(size))

@@ -12,42 +12,51 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 MAX_WORDS = 400  # Which leaves room for the line on problems.
+MAX_OTHERS = 6
 
 
 def short(history: "History") -> str:
-    """Word the plan, and as many other listed findings as there is room for. A free one always gets its turn."""
+    """Word the plan, and as many other listed findings as there is room for. The best free one goes last."""
     plan, findings = history.plan.to_dicts(), history.findings.to_dicts()
     planned = {name for row in plan for name in row["findings"]}
-    others = [finding for finding in findings if finding["listed"] and finding["id"] not in planned]
-    kept = next((finding for finding in others if finding["effect"] == "free" and finding["recoverable"]), None)
-    while len((text := _text(history, plan, others, findings)).split()) > MAX_WORDS and len(plan) + len(others) > 1:
-        if spare := [finding for finding in others if finding is not kept]:
+    listed = [finding for finding in findings if finding["listed"] and finding["id"] not in planned]
+    free = next((finding for finding in listed if finding["effect"] == "free" and finding["recoverable"]), None)
+    others = [finding for number, finding in enumerate(listed) if number < MAX_OTHERS or finding is free]
+    covers = wrapped(headline.in_brief(history), "", "")
+    while True:
+        text = "\n\n".join([*_blocks(history, plan, others, findings), covers])
+        if len(text.split()) <= MAX_WORDS or len(plan) + len(others) <= 1:
+            return text
+        if spare := [finding for finding in others if finding is not free]:
             others.remove(spare[-1])
         elif len(plan) > 1:
             plan.pop()
         else:
             others.pop()
-    return text
 
 
 def whole(history: "History") -> str:
-    """Word the plan, and every finding with its evidence."""
+    """Word the plan, and every finding with its evidence. What findings share is said under the first of them."""
     findings = history.findings.to_dicts()
     blocks = [_file(row, findings) for row in history.plan.to_dicts()]
-    said: set[str | None] = set()
+    said: set[str | None] = {None}
     for number, finding in enumerate(findings, 1):
-        assumes = None if finding["assumes"] in said or not finding["recoverable"] else finding["assumes"]
+        saving = None if finding["topic"] == "policy" else advice.saving(finding)
+        assumes = finding["assumes"] if finding["recoverable"] and finding["assumes"] not in said else None
+        lines = [_finding(number, finding, [finding["evidence"]], [finding["action"], saving])]
+        if assumes:
+            lines.append(wrapped(f"That assumes this: {assumes}"))
+        if finding["listed"] and finding["check"] not in said:
+            lines.append(f"    To check it, put the date of the change into: {finding['check']}")
+            said.add(finding["check"])
         said.add(assumes)
-        lines = [_finding(number, finding, [finding["evidence"], finding["action"], advice.saving(finding), assumes])]
-        if finding["recoverable"] != 0:
-            lines.append(f"    Check: {finding['check']}")
         blocks.append("\n".join(lines))
-    if any(advice.is_ceiling(finding) for finding in findings):
-        blocks.append(wrapped(advice.CEILING, "", ""))
-    return "\n\n".join([*(blocks or [_nothing(history)]), repr(history)])
+    if caveat := advice.caveat(findings):
+        blocks.append(wrapped(caveat, "", ""))
+    return "\n\n".join([*(blocks or [_nothing(history, findings)]), repr(history)])
 
 
-def _text(history: "History", plan: list[Row], others: list[Row], findings: list[Row]) -> str:
+def _blocks(history: "History", plan: list[Row], others: list[Row], findings: list[Row]) -> list[str]:
     blocks = [_file(row, findings) for row in plan]
     if others:
         blocks.append("What else to change:" if plan else "What to change:")
@@ -57,41 +66,44 @@ def _text(history: "History", plan: list[Row], others: list[Row], findings: list
         action = finding["action"] if first == number else f"Do as in {first}."
         blocks.append(_finding(number, finding, [action, advice.saving(finding)]))
     shown = {name for row in plan for name in row["findings"]} | {finding["id"] for finding in others}
-    rest = advice.rest(history, shown)
-    notes = [f"{rest} Use --all for every finding, with its evidence."] if rest else []
-    if any(advice.is_ceiling(finding) for finding in findings if finding["id"] in shown):
-        notes.append(advice.CEILING)
-    if history.requests["label"].n_unique() > 1:
+    notes = [advice.caveat(finding for finding in findings if finding["id"] in shown)]
+    if rest := advice.rest(history, shown):
+        notes.append(f"{rest} --all prints every finding, with its evidence.")
+    if shown and history.requests["label"].n_unique() > 1:
         notes.append("This is for all labels together, and --label gives one its own advice.")
-    closing = [wrapped(note, "", "") for note in notes]
-    if shown:
-        closing.append(f"To see whether a change helped, put its date into this:\n    {(plan or others)[0]['check']}")
-    parts = [*(blocks or [_nothing(history)]), "\n".join(closing), wrapped(headline.in_brief(history), "", "")]
-    return "\n\n".join(filter(None, parts))
+    blocks = blocks or [_nothing(history, findings)]
+    return blocks + [wrapped(note, "", "") for note in notes if note] + _checks(history, plan or others[:1])
 
 
-def _nothing(history: "History") -> str:
+def _checks(history: "History", rows: list[Row]) -> list[str]:
+    if not rows:
+        return []
+    if history._selection.command.line("compare") is None:
+        return ["To see whether a change helped, run compare --at DATE with the same sources and flags."]
+    checks = dict.fromkeys(f"    {row['check']}" for row in rows)
+    return ["\n".join(["To see whether a change helped, put its date into this:", *checks])]
+
+
+def _nothing(history: "History", findings: list[Row]) -> str:
     requests = plural(history.requests.height, "request")
-    return f"Nothing in {requests} calls for a change." if history.findings.height else f"No findings in {requests}."
+    if not findings:
+        return f"No findings in {requests}."
+    largest = max(findings, key=lambda finding: finding["dollars"] or 0)
+    return wrapped(f"No change is known that would have paid in these {requests}. {largest['sentence']}", "", "")
 
 
 def _file(row: Row, findings: list[Row]) -> str:
     needs = f", for {row['agent_title']} {row['least_version']} or later" if row["least_version"] else ""
     sentences = {finding["id"]: finding["sentence"] for finding in findings}
-    lines = [
-        wrapped(f"{row['instruction']}{needs}:", "", ""),
-        "",
-        textwrap.indent(row["snippet"], "    "),
-        "",
-        wrapped(" ".join(filter(None, (advice.of_plan(row), row["note"]))), "", ""),
-        *(wrapped(sentences[name], "  - ") for name in row["findings"]),
-    ]
-    return "\n".join(lines)
+    lines = [wrapped(f"{row['instruction']}{needs}:", "", ""), "", textwrap.indent(row["snippet"], "    "), ""]
+    lines += [wrapped(text, "", "") for text in (row["note"], advice.of_plan(row)) if text]
+    return "\n".join(lines + [wrapped(sentences[name], "  - ") for name in row["findings"]])
 
 
-def _finding(number: int, finding: Row, sentences: list[str | None]) -> str:
+def _finding(number: int, finding: Row, *paragraphs: list[str | None]) -> str:
     """What is to be pasted stands on lines of its own."""
-    lines = [wrapped(finding["sentence"], f"{number:>2}. "), wrapped(" ".join(filter(None, sentences)))]
+    lines = [wrapped(finding["sentence"], f"{number:>2}. ")]
+    lines += [wrapped(" ".join(filter(None, sentences))) for sentences in paragraphs]
     if finding["setting"]:
         lines += [wrapped(f"{finding['instruction']}:"), textwrap.indent(finding["setting"], " " * 8)]
     if finding["setting_note"]:

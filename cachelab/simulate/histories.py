@@ -95,8 +95,14 @@ _PI = Workload(
 )
 _DEMO = (
     _CLAUDE,
-    # An update of Claude Code brings a regression.
-    replace(_with_acts(_CLAUDE, rebuild_prompt=0.4), program=replace(CLAUDE, version="2.1.112"), days=range(13, 21)),
+    # An update of Claude Code breaks the cache in tool loops.
+    replace(
+        _CLAUDE,
+        program=replace(CLAUDE, version="2.1.112"),
+        habits=replace(_CLAUDE.habits, chances={**_CLAUDE.habits.chances, "rebuild_prompt": 0.3}),
+        days=range(13, 21),
+        projects=("shop",),
+    ),
     _CODEX,
     _PI,
     # Pi's user turns on cache warming.

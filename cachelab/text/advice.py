@@ -1,6 +1,6 @@
 """A finding's advice and the plan's worth in words, from their rows."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from cachelab.text.labels import money, plural
@@ -10,25 +10,29 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 
-CEILING = (
-    'A saving of "up to" is a ceiling. It changes your habits or what the agent knows, so the work may then take '
-    "more requests."
-)
 
-
-def is_ceiling(finding: Row) -> bool:
+def _is_ceiling(finding: Row) -> bool:
     """Tell whether a finding has a saving that is not that of a free setting."""
     return bool(finding["recoverable"]) and not (finding["effect"] == "free" and finding["setting_file"])
 
 
-def worth(finding: Row) -> str:
+def caveat(findings: Iterable[Row]) -> str | None:
+    """Say once what the savings of some findings cannot promise."""
+    ceilings = [finding for finding in findings if _is_ceiling(finding)]
+    said = 'A saving of "up to" is a ceiling: the change may cure less, or the agent may then need more requests.'
+    if any(finding["subject"].startswith("compact_") for finding in ceilings):
+        said += " Compaction also costs the agent what it knew, which no log can price."
+    return said if ceilings else None
+
+
+def _worth(finding: Row) -> str:
     """Word a finding's saving."""
-    return f"{'up to' if is_ceiling(finding) else 'about'} {money(finding['recoverable'])}"
+    return f"{'up to' if _is_ceiling(finding) else 'about'} {money(finding['recoverable'])}"
 
 
 def saving(finding: Row) -> str | None:
     """Say what following a finding would have saved, if that is known."""
-    return f"That would have saved {worth(finding)}{monthly(finding)}." if finding["recoverable"] else None
+    return f"That would have saved {_worth(finding)}{monthly(finding)}." if finding["recoverable"] else None
 
 
 def monthly(row: Row) -> str:
@@ -59,7 +63,7 @@ def rest(history: "History", shown: Collection[str]) -> str | None:
     for name in shown:
         misses = misses.join(history.misses_of(name), ["session_id", "entry_id"], how="anti")
     other = "other " if shown else ""
-    said = f"The {other}finding is smaller or asks" if left == 1 else f"The {other}{left:,} findings are smaller or ask"
+    said = f"The {other}finding saves less or asks" if left == 1 else f"The {other}{left:,} findings save less or ask"
     if not misses["miss_cost"].count():
         return f"{said} for nothing."
     least = "at least " if misses["miss_cost"].has_nulls() else ""

@@ -3,10 +3,12 @@
 python -m tests.benchmarks.savings [SEEDS]
 """
 
+import json
 from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
+from cachelab.read.agents.claude.settings import BUFFER
 from cachelab.simulate.agent import Habits
 from cachelab.simulate.histories import Workload
 from cachelab.simulate.programs import CLAUDE, PI, Policy
@@ -36,8 +38,10 @@ def workload(program, pause, turns=(10, 20), result_tokens=6_000, pause_minutes=
     return Workload(program=program, habits=habits, turns=turns, **{"days": range(40)} | options)
 
 
-def long_sessions(turns, result_tokens):
-    return workload(replace(CLAUDE, compact_at=950_000), 0.05, turns, result_tokens, days=range(10))
+def long_sessions(turns, result_tokens, pause=0.05, **options):
+    """The user compacts by hand now and then, which shows what a compaction leaves."""
+    plain = workload(replace(CLAUDE, compact_at=950_000), pause, turns, result_tokens, days=range(20), **options)
+    return replace(plain, habits=replace(plain.habits, acts={**plain.habits.acts, "compact": 0.01}))
 
 
 # By policy: what the user does, and the settings that follow the advice for the main conversation.
@@ -48,6 +52,12 @@ CASES = {
     "compact_100k": (long_sessions((20, 35), 6_000), Policy(compact_at=100_000)),
     "compact_200k": (long_sessions((25, 45), 10_000), Policy(compact_at=200_000)),
     "compact_400k": (long_sessions((40, 60), 14_000), Policy(compact_at=400_000)),
+}
+
+# Users whose plan has both retention and compaction.
+PLANS = {
+    "one hour and compaction": long_sessions((20, 35), 6_000, pause=0.4),
+    "five minutes and compaction": long_sessions((20, 35), 6_000, pause=0.002, policy=Policy(one_hour=("main",))),
 }
 
 
@@ -71,7 +81,26 @@ def outcome(seed, name):
     return Outcome(row["change"], true, in_range, name in history.findings["subject"])
 
 
+def planned(seed, name):
+    """Follow all of the main conversations' plan. Return its findings' number, and how far the truth is from it."""
+    recorded = PLANS[name]
+    agents = recorded.run(seed)
+    row = load(agents).filter(role="main").plan.row(0, named=True)
+    settings = json.loads(row["snippet"])
+    hours = {"1h": ("main",), "5m": (), None: recorded.policy.one_hour}[settings.get("promptCacheTtl")]
+    policy = Policy(one_hour=hours, compact_at=settings["autoCompactWindow"] - BUFFER)
+    return len(settings), (bill(agents) - bill(replace(recorded, policy=policy).run(seed))) / row["saving"] - 1
+
+
 if __name__ == "__main__":
+    for name in PLANS:
+        sizes, errors = zip(*(planned(seed, name) for seed in seeds(50)), strict=True)
+        print(
+            f"{name}, {len(errors)} seeds: both advised in {sizes.count(2)}, "
+            f"within 15% in {sum(abs(error) <= 0.15 for error in errors)}, "
+            f"errors {min(errors):+.1%} to {max(errors):+.1%}, median {median(errors):+.1%}",
+            flush=True,
+        )
     for name in CASES:
         outcomes = [outcome(seed, name) for seed in seeds(50)]
         errors = [each.error for each in outcomes]

@@ -49,7 +49,8 @@ def findings(
 ) -> Found:
     """Find and rank what matters in the selected rows. With a `project`, settings go into its own files."""
     described, planned, requests, misses = [], [], {}, {}
-    days = periods.reported(rows, scope)
+    days, last = periods.reported(rows, scope), rows.select(pl.col("day").max()).item()
+    after = str(last + timedelta(1)) if last else "today"
     for (agent, flavour), own in rows.group_by("agent", "flavour", maintain_order=True):
         case = Case(agents[agent].of(flavour), own)
         for finder in _FINDERS:
@@ -60,11 +61,11 @@ def findings(
             where = {"agent": agent} | ({"role": finding.role} if finding.role else {}) | dict(finding.where)
             row = _described(case, finding, missed) | _setting(case, finding, project)
             row |= {"id": name, "agent": agent, "per_30_days": _monthly(finding.recoverable, days)}
-            row["check"] = _check(command, rows, where)
+            row["check"] = _check(command, own, after, where)
             described.append(row | {"advice": advice.whole(row)})
             requests[name], misses[name] = finding.requests["index"], missed["index"]
         for row in plan(case, {name: each for name, each in named.items() if _is_listed(case, each)}, project):
-            check = _check(command, rows, {"agent": agent})
+            check = _check(command, own, after, {"agent": agent})
             planned.append(row | {"agent": agent, "per_30_days": _monthly(row["saving"], days), "check": check})
     ranks = pl.col("recoverable").fill_null(0), "dollars", "tokens", "id"
     return Found(
@@ -76,8 +77,12 @@ def findings(
 
 
 def _is_listed(case: Case, finding: Finding) -> bool:
-    worth = finding.dollars if finding.recoverable is None else finding.recoverable
-    return finding.recoverable != NO_CURE and (worth is None or worth >= WORTH_READING * case.bill)
+    least = WORTH_READING * case.bill
+    if not finding.asks or finding.recoverable == NO_CURE:
+        return False
+    if finding.recoverable is not None:
+        return finding.recoverable >= least
+    return finding.dollars is None or finding.dollars - finding.covered >= least
 
 
 def _monthly(dollars: float | None, days: int | None) -> float | None:
@@ -111,10 +116,11 @@ def _setting(case: Case, finding: Finding, project: str | None) -> dict[str, str
     }
 
 
-def _check(command: Command, rows: pl.DataFrame, where: dict[str, str]) -> str:
-    """Compare at the day after these requests end. A change shows in later sessions, so neither end is selected."""
-    last = rows.select(pl.col("day").max()).item()
-    day = str(last + timedelta(1)) if last else "today"
+def _check(command: Command, rows: pl.DataFrame, day: str, where: dict[str, str]) -> str:
+    """Compare one agent's rows with later ones. Those are in new sessions, so no end and no session is selected."""
+    for column in ("project", "model", "label"):
+        if len(command.flags.get(f"--{column}", ())) > 1:  # A name that only another agent has would be refused.
+            command = command.without(f"--{column}").where(**{column: sorted(rows[column].unique())})
     arguments = ", ".join(f"{name}={value!r}" for name, value in where.items())
     line = command.without("--until", "--session").where(**where).line("compare", "--at", day)
     return line or f"history.filter({arguments}).compare(at={day!r})"

@@ -114,7 +114,7 @@ def _finding(case: Case, size: _Size, others: list[_Size]) -> Finding:
             *(f"{other.policy.title} saves up to {money(-other.result['change'])}." for other in others),
         ),
         action=sentences(
-            "Compact sooner, and watch the agent's work: it loses what it knew, which no log can price.",
+            "Compact sooner, and watch whether the agent's work suffers.",
             None if size.change else unknown,
         ),
         except_for=elsewhere(case.rows, policy),

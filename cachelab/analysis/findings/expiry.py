@@ -9,7 +9,7 @@ import polars as pl
 from cachelab.analysis import avoiding, compaction
 from cachelab.analysis.causes import WAITS
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import NO_CURE, ROLES, Finding, largest, price, saved, sentences, stake
+from cachelab.analysis.findings.finding import ROLES, Finding, largest, price, saved, sentences, stake
 from cachelab.analysis.findings.retention import CURES, trials
 from cachelab.text.labels import listed, money
 
@@ -29,7 +29,7 @@ _WAITS = {
     "tool": _Wait(
         (pl.col("waited_for") == "tool") & _tool,
         "a tool",
-        "Allow routine commands in advance if the agent asks for permission, and run long ones in the background.",
+        "Allow routine commands and edits if the agent asks for permission, and run long ones in the background.",
     ),
     "question": _Wait(
         (pl.col("waited_for") == "user") & _tool,
@@ -56,11 +56,11 @@ def with_cure(case: Case, finding: Finding) -> Finding:
     misses = finding.requests
     evidence = sentences(_by_wait(misses), _settings_tried(case), finding.evidence)
     if case.agent.is_program:
-        return replace(finding, evidence=evidence, recoverable=None if _unbridged(case, misses).height else NO_CURE)
+        return replace(finding, evidence=evidence, recoverable=None, asks=_unbridged(case, misses).height > 0)
     breaks = misses.filter(~_tool, waited_for="user")
     if breaks.is_empty():
         action = "None of these pauses was a break between turns, so compacting before one would not have helped."
-        return replace(finding, evidence=evidence, action=action, recoverable=NO_CURE, assumes=None)
+        return replace(finding, evidence=evidence, action=action, recoverable=None, asks=False, assumes=None)
     return replace(
         finding,
         evidence=evidence,
@@ -76,14 +76,15 @@ def waits(case: Case) -> Iterator[Finding]:
         misses = case.misses.filter(wait.holds, cause="expired")
         if misses.height:
             tools = misses["awaited_tool"].drop_nulls().value_counts().sort("count", "awaited_tool", descending=True)
-            named = [f"{tool} in {count:,}" for tool, count in tools.head(_MAX_TOOLS).iter_rows()]
+            named = [f"{count:,} for {tool}" for tool, count in tools.head(_MAX_TOOLS).iter_rows()]
+            by_tool = f"By tool, that is {listed(named)}."
             yield Finding(
                 topic="wait",
                 subject=name,
                 title=f"Cache expired while waiting for {wait.what}",
                 sentence=f"{case.counted(misses)} expired while the agent waited for {wait.what}, costing "
                 f"{price(misses)}.",
-                evidence=sentences(f"The tool was {listed(named)} of them." if named else None, largest(misses)),
+                evidence=sentences(by_tool if named and misses.height > 1 else None, largest(misses)),
                 action=wait.cure,
                 dollars=stake(misses)[0],
                 recoverable=saved(_unbridged(case, misses), avoiding.saving),

@@ -14,7 +14,7 @@ from cachelab.text.labels import count, money
 
 TURNS = {"user": "user turn", "tool": "tool-loop request"}
 ROLES = {"main": "main conversations", "subagent": "subagents"}
-NO_CURE = 0.0  # As `recoverable`: the finding asks for nothing.
+NO_CURE = 0.0  # As `recoverable`: its action would save nothing.
 
 
 class Change(NamedTuple):
@@ -39,6 +39,8 @@ class Finding:
     except_for: str | None = None  # A sentence on the labels for which the action would cost more.
     dollars: float | None
     recoverable: float | None = None
+    asks: bool = True  # False where it has no lead, or leaves the cure to another finding.
+    covered: float = 0.0  # The part of `dollars` that other findings say what to do about.
     changes_work: bool = False
     assumes: str | None = None
     change: Change | None = None

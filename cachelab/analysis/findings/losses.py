@@ -7,7 +7,7 @@ import polars as pl
 
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import NO_CURE, Finding, not_counting, saved, sentences, summed
+from cachelab.analysis.findings.finding import Finding, not_counting, saved, sentences, summed
 from cachelab.analysis.policies import Policy
 from cachelab.text.labels import listed, money, plural
 
@@ -112,7 +112,8 @@ def never_read(case: Case) -> Iterator[Finding]:
             else "The price of those writes is not known.",
             action=_UNREAD[case.agent.is_program, in_time is None or in_time >= 0.5],
             dollars=dollars,
-            recoverable=NO_CURE if has_setting else saved(group, -pl.col("net_savings")),
+            recoverable=saved(group, -pl.col("net_savings")),
+            asks=not has_setting,
             assumes="Nothing is written. Making the writes readable would save more.",
             requests=writing,
             of_misses=False,

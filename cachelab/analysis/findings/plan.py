@@ -1,11 +1,12 @@
 """Put an agent's advised settings together by file, and replay them one on top of the other."""
 
 from collections.abc import Iterator, Mapping
+from math import inf
 from typing import Any, NamedTuple
 
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import Finding, sentences
-from cachelab.analysis.findings.replays import replayed
+from cachelab.analysis.findings.replays import MIN_SAVING, replayed
 from cachelab.model.settings import Place, Setting, Values
 from cachelab.text import snippets
 
@@ -28,6 +29,11 @@ def plan(case: Case, advised: Mapping[str, Finding], project: str | None) -> Ite
         files.setdefault(step.place.name(project), []).append(step)
     for file, steps in files.items():
         place = steps[0].place
+        best = max(steps, key=lambda step: step.finding.recoverable or 0).finding
+        is_better_alone = len(steps) > 1 and (best.recoverable or 0) > (_total(steps) or inf) + MIN_SAVING
+        overlap = (
+            f"The settings overlap so far that {best.title.lower()} saves more alone." if is_better_alone else None
+        )
         versions = [step.setting.since for step in steps if step.setting.since]
         notes = [
             place.notes(project),
@@ -44,7 +50,7 @@ def plan(case: Case, advised: Mapping[str, Finding], project: str | None) -> Ite
             "agent_title": case.agent.title,
             "instruction": snippets.instruction(place.syntax, file),
             "least_version": max(versions, key=lambda version: list(map(int, version.split("."))), default=None),
-            "note": sentences(*dict.fromkeys(notes)) or None,
+            "note": sentences(overlap, *dict.fromkeys(notes)) or None,
             "unpriced": case.rows["cost"].null_count(),
         }
 

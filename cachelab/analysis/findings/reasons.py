@@ -57,17 +57,17 @@ def explain(case: Case, name: str, misses: pl.DataFrame) -> Finding:
 
 def _with_patterns(case: Case, finding: Finding) -> Finding:
     """Describe what follows no trigger. Without a pattern or a way to record more, there is nothing to ask for."""
-    left = finding.requests.filter(pl.col("trigger").is_null())
-    triggered = finding.requests.height - left.height
-    found = list(patterns(left, case.rows, "the others" if triggered else "them"))
-    asks = left.height and (found or finding.change)
+    has_trigger = pl.col("trigger").is_not_null()
+    left, triggered = finding.requests.remove(has_trigger), finding.requests.filter(has_trigger)
+    found = list(patterns(left, case.rows, "the others" if triggered.height else "them"))
+    following = f"Of these, {triggered.height:,} followed a trigger, costing {price(triggered)}."
     return replace(
         finding,
-        evidence=sentences(
-            f"{triggered:,} of them followed a trigger, which has a finding of its own." if triggered else None,
-            *(each.evidence for each in found),
-            finding.evidence,
-        ),
-        action=sentences(*(each.advice for each in found)) or finding.action,
-        recoverable=None if asks else NO_CURE,
+        sentence=sentences(finding.sentence, following if triggered.height else None),
+        evidence=sentences(*(each.evidence for each in found), finding.evidence),
+        action=sentences(*(each.advice for each in found)) or (finding.action if left.height else "See the triggers."),
+        covered=float(triggered["miss_cost"].sum()),
+        recoverable=None,
+        asks=bool(left.height and (found or finding.change)),
+        change=finding.change if left.height else None,
     )

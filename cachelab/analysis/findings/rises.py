@@ -1,6 +1,7 @@
 """A finding for each lasting rise in one project's misses. Expiry follows the user's pauses, so it is left out."""
 
 from collections.abc import Iterator
+from pathlib import PureWindowsPath
 from typing import Any
 
 import polars as pl
@@ -40,6 +41,8 @@ def _rise(case: Case, series: pl.DataFrame, row: dict[str, Any], where: dict[str
     if dollars is not None:
         dollars *= 1 - before / after
     changed = "your code and prompts" if case.agent.is_program else "the agent's version, extensions and instructions"
+    lapses = series.filter(cause="expired").select(before=(~later).sum(), since=later.sum()).row(0)
+    folder = f" in {PureWindowsPath(row['project']).name}" if row["project"] else ""  # It splits at both slashes.
     look = f"Compare {changed} on either side of that day."
     requests = f"{TURNS.get(row['turn'], 'request')}s" + (f" to {row['model']}" if row["model"] else "")
     place = (f" in {row['project']}" if row["project"] else "") + case.under(row["label"])
@@ -47,13 +50,16 @@ def _rise(case: Case, series: pl.DataFrame, row: dict[str, Any], where: dict[str
         topic="regression",
         subject=row["project"] or row["model"] or case.agent.name,
         detail=":".join(filter(None, (row["turn"], row["label"] if case.has_labels else None))),
-        title=f"More misses since {row['day']}",
+        title=f"More misses{folder} since {row['day']}",
         sentence=f"In {case.agent.title} since {row['day']}, {share(100 * after)} of {requests}{place} miss for a "
         f"reason other than expiry, up from {share(100 * before)}.",
-        evidence=f"Of those with a prompt to reuse, {row['k0']:,} of {row['n0']:,.0f} missed without having expired "
-        f"before that day, and {row['k1']:,} of {row['n1']:,.0f} since, costing {price(misses)}. What rose most is "
-        f"the {plural(main.requests.height, 'miss')} that {CAUSES[cause].happened}. Around then "
-        f"{_changes(series, row)}.",
+        evidence=sentences(
+            f"Of those with a prompt to reuse, {row['k0']:,} of {row['n0']:,.0f} missed without having expired before "
+            f"that day, and {row['k1']:,} of {row['n1']:,.0f} since, costing {price(misses)}.",
+            "The expired ones were {:,} before and {:,} since.".format(*lapses) if any(lapses) else None,
+            f"What rose most is the {plural(main.requests.height, 'miss')} that {CAUSES[cause].happened}.",
+            f"Around then {_changes(series, row)}.",
+        ),
         action=look
         if cause == "unexplained"
         else sentences(None if main.recoverable == NO_CURE else look, main.action),

@@ -132,7 +132,7 @@ DESCRIPTOR = Descriptor(
             reaches=lambda model: model.provider == "anthropic",
             role="main",
             since="1.50.0",
-            note="It acts on interactive sessions, and not on goose run.",
+            note="The setting acts on interactive sessions, and not on goose run.",
         ),
     ),
 )

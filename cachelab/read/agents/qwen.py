@@ -182,7 +182,7 @@ _COMPACT = Setting(
     place=Place("~/.qwen/settings.json", "json", moved_by="QWEN_HOME", in_project=".qwen/settings.json"),
     values=_threshold,
     since="0.21.2",
-    note="It is a share of the model's window, so take it out before you use a model with a smaller one.",
+    note="The threshold is a share of the model's window, so take it out before you use a model with a smaller one.",
 )
 
 DESCRIPTOR = Descriptor(

@@ -3,7 +3,11 @@
 from cachelab.model.settings import Model, Place, Setting
 
 # A one-hour breakpoint after a five-minute one is refused, so all must change together.
-_EVERY = Place("every cache breakpoint of your requests to Anthropic", "code", "That includes any on tools and system.")
+_EVERY = Place(
+    "every cache breakpoint of your requests to Anthropic",
+    "code",
+    "Change those on the tools and the system prompt too.",
+)
 _LAST = Place("the last block that your next request to Anthropic repeats", "code")
 _FIVE_MINUTES = {"type": "ephemeral"}
 

@@ -31,7 +31,10 @@ def _input_limit(models: Sequence[Model], size: int) -> Values | None:
 
 
 _FILE = Place(
-    "~/.kimi-code/config.toml", "toml", "It goes into the [models] table that your model has already.", "KIMI_CODE_HOME"
+    "~/.kimi-code/config.toml",
+    "toml",
+    "The line goes into the [models] table that your model has already.",
+    "KIMI_CODE_HOME",
 )
 
 DESCRIPTOR = Descriptor(

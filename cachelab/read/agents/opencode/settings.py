@@ -13,7 +13,7 @@ _FILE = Place("~/.config/opencode/opencode.json", "json", in_project="opencode.j
 def _limits(models: Sequence[Model], size: int) -> Values:
     providers: Values = {}
     for model in models:
-        if model.largest_prompt > size:
+        if model.provider and model.largest_prompt > size:
             own = providers.setdefault(model.provider, {"models": {}})
             own["models"][model.name] = {"limit": {"input": ceil(size / USED)}}
     return {"providers": providers}

@@ -10,7 +10,9 @@ _FOLDERS = {".omp": "oh-my-pi", ".openclaw": "openclaw"}
 
 
 def of_file(file: str) -> str | None:
-    """Tell the program from the folder that it keeps its logs in."""
+    """Tell the program from the folder that it keeps its logs in, or from the name that it gives an old one."""
+    if ".jsonl.reset." in file or ".jsonl.deleted." in file:
+        return "openclaw"
     return next((_FOLDERS[part] for part in PurePath(file).parts if part in _FOLDERS), None)
 
 
