@@ -57,7 +57,7 @@ WAITS = {
     "tool": "a tool",
     "subagent": "a subagent",
     "background": "a teammate or a background task",
-    "request": "a request that failed or hung",
+    "request": "a request that failed, hung or ran long",
     "limit": "a usage limit to pass",
     None: "something that the log does not show",
 }

@@ -52,7 +52,9 @@ def daily_chart(days: pl.DataFrame, marks: pl.DataFrame, *, simulated: bool) -> 
     notes = (
         "The rate is weighted by tokens, over the requests with cache accounting.",
         caveat,
-        "A dashed line marks the day on which a project began to miss more, expiry aside." if rows["rise"].count() else "",
+        "A dashed line marks the day on which a project began to miss more, expiry aside."
+        if rows["rise"].count()
+        else "",
         "A tick at the top marks a new version of an agent." if rows["versions"].count() else "",
         f"⋯ stands for more than {MAX_GAP - 1} days without requests." if rows["skipped"].count() else "",
         "A bar with a figure on it is cut short." if rows["cut"].count() else "",

@@ -20,7 +20,7 @@ def caveat(findings: Iterable[Row]) -> str | None:
     """Say once what the savings of some findings cannot promise."""
     ceilings = [finding for finding in findings if _is_ceiling(finding)]
     said = 'A saving of "up to" is a ceiling: the change may cure less, or the agent may then need more requests.'
-    if any(finding["subject"].startswith("compact_") for finding in ceilings):
+    if any(finding["subject"].startswith(("compact_", "expired")) for finding in ceilings):
         said += " Compaction also costs the agent what it knew, which no log can price."
     return said if ceilings else None
 

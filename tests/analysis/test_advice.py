@@ -6,7 +6,11 @@ import polars as pl
 import pytest
 
 import cachelab
-from tests.logs import START, PiLog, chain, load
+from cachelab import simulate
+from cachelab.simulate.agent import Habits
+from cachelab.simulate.histories import Workload
+from cachelab.simulate.programs import CLAUDE
+from tests.logs import COST, PRICES, START, PiLog, chain, load
 
 
 def paused(pauses, hourly=False, requests=30):
@@ -26,9 +30,9 @@ def test_the_best_estimate_decides_even_where_the_high_end_loses():
     policy = history.what_if().row(by_predicate=pl.col("policy") == finding["subject"], named=True)
     assert policy["change_low"] <= policy["change"] < 0 < policy["change_high"]
     assert (finding["recoverable"], finding["misses"]) == (pytest.approx(-policy["change"]), 5)
-    assert finding["per_30_days"] == pytest.approx(30 * finding["recoverable"])
+    assert (finding["per_30_days"], finding["effect"]) == (None, "free")
     assert finding["setting"] in finding["advice"]
-    assert finding["advice"].endswith("`cachelab compare --at 2026-03-03 --agent pi --role main`")
+    assert finding["advice"].endswith("`history.filter(agent='pi', role='main').compare(at='2026-03-03')`")
 
 
 def test_a_cure_is_not_advised_where_only_its_low_end_saves():
@@ -46,10 +50,10 @@ def test_a_policy_takes_twenty_requests(requests, advised):
     assert ("policy" in paused(5, requests=requests).findings["topic"]) == advised
 
 
-def test_one_loss_is_one_finding_and_each_agent_gets_its_own_advice():
+def test_a_miss_has_one_finding_of_its_cause_and_each_agent_gets_its_own_advice():
     history = cachelab.demo()
     findings = history.findings
-    claimed = pl.concat(history.misses_of(name) for name in findings["id"])
+    claimed = pl.concat(history.misses_of(name) for name in findings.filter(topic="cause")["id"])
     assert claimed.select("session_id", "entry_id").is_unique().all()
     assert findings["recoverable"].fill_null(0).is_sorted(descending=True)
     assert not findings.filter(pl.col("agent") != "pi")["advice"].str.contains("tap install|PI_").any()
@@ -63,7 +67,7 @@ def test_compaction_is_priced_and_advised_for_long_contexts_only():
         return chain((0, 0, 8000), *((0, size - 2000, 2000) for size in sizes)).load()
 
     long, short = grown(300_000), grown(100_000)
-    assert long.findings.row(0, named=True)["setting"].startswith('"compaction": {"reserveTokens": ')
+    assert long.findings.row(0, named=True)["subject"] == "compact_200k"
     changes = dict(long.what_if()["policy", "change"].rows())
     assert changes["compact_100k"] < changes["compact_200k"] < changes["compact_400k"] == 0
     assert short.findings.is_empty()
@@ -96,3 +100,58 @@ def test_short_sessions_that_each_pay_for_a_like_start_are_a_loss(sessions, step
         chain((0, 0, round(9000 * step**n)), name=f"s{n}", start=START + timedelta(minutes=n)) for n in range(sessions)
     ]
     assert ("shared_prefix" in load(*logs).findings["topic"]) == found
+
+
+def switching(*models):
+    """Load 10,000 tokens that each model in turn is sent twice. `large` costs ten times as much as `cheap`."""
+    log = PiLog()
+    for model in models:
+        log.response(0, 0, 10_000, 100, model=model)
+        log.response(0, 10_000, 0, 100, model=model)
+    cheap = {"id": "cheap", "cost": {name: price / 10 for name, price in COST.items()}}
+    prices = {"providers": {"acme": {"models": [*PRICES["providers"]["acme"]["models"], cheap]}}}
+    return log.load(prices=prices)
+
+
+@pytest.mark.parametrize("models", [("large", "cheap", "large"), ("cheap", "large", "cheap", "large")])
+def test_staying_on_one_model_saves_the_difference_of_two_whole_bills(models):
+    history = switching(*models)
+    finding = history.findings.row(by_predicate=pl.col("subject") == "model_changed", named=True)
+    cured = history.requests.filter(pl.col("eligible_tokens").is_not_null())["cause"].is_null().mean()
+    switches, requests = len(models) - 1, 2 * len(models)
+    stayed = 12.5 + (requests - 1) * 1 + requests * 0.5 + switches * (1 - cured) * 11.5
+    assert finding["recoverable"] == pytest.approx(max(history.requests["cost"].sum() - stayed, 0))
+    assert finding["effect"] == "changes_work"
+
+
+def test_curing_one_of_two_causes_saves_nothing():
+    def saved(wait):
+        log = chain((0, 0, 9000), *[(0, 9000, 0)] * 9)
+        log.response(0, 0, 9000, model="small", wait=wait)
+        return log.load().findings["recoverable"].item()
+
+    assert (saved(300), saved(301)) == (pytest.approx(0.9 * 10.35), 0)
+
+
+@pytest.mark.parametrize(("later", "saved"), [(3, 0.8 * 10.35 - 4), (9, 0)])
+def test_not_editing_saves_the_miss_less_reading_what_was_taken_out(later, saved):
+    log = chain((0, 0, 19_000), (0, 19_000, 0))
+    log.add("context_edit")
+    for number in range(later + 1):
+        log.response(0, *((9000, 0) if number else (0, 9000)))
+    assert log.load().findings.filter(subject="history_edited")["recoverable"].item() == pytest.approx(saved)
+
+
+@pytest.mark.parametrize(("output", "listed"), [(180_000, True), (182_000, False)])
+def test_a_finding_is_listed_from_one_percent_of_its_agents_bill(output, listed):
+    log = chain((0, 0, 9000, output), *[(0, 9000, 0)] * 9)
+    log.response(0, 0, 9000, model="small")
+    assert log.load().findings["subject", "listed"].rows() == [("model_changed", listed)]
+
+
+@pytest.mark.parametrize(("sessions", "found"), [(5, True), (4, False)])
+def test_the_subagents_finding_takes_five_sessions_however_many_subagents_they_have(sessions, found):
+    workload = Workload(program=CLAUDE, habits=Habits(chances={"subagent": 0.9}), days=range(sessions), turns=(4, 4))
+    history = cachelab.load(simulate.write("logs", agents=workload.run(0)), cache=False)
+    assert history.requests.filter(role="subagent")["session_id"].n_unique() > 5
+    assert ("subagents" in history.findings["subject"]) == found

@@ -50,21 +50,37 @@ def test_a_policy_that_saves_is_advised():
     assert (finding["subject"], finding["recoverable"]) == ("retention_5m", pytest.approx(18.75))
 
 
-def regressions(misses_by_day):
+def days(misses_by_day, gap=10, first=0):
     rows = [
-        (f"day{day}", START + timedelta(day, 10 * n), 0, *((0, 9000) if n <= misses else (9000, 0)), f"1.{day // 10}")
-        for day, misses in enumerate(misses_by_day)
+        (f"day{day}", START + timedelta(day, gap * n), 0, *((0, 9000) if n <= misses else (9000, 0)), f"1.{day // 10}")
+        for day, misses in enumerate(misses_by_day, first)
         for n in range(41)
     ]
     frame = pl.DataFrame(rows, ["session_id", "time", "input", "cache_read", "cache_write", "version"], orient="row")
-    history = cachelab.load(frame.with_columns(model=pl.lit("m"), project=pl.lit("p")), tz="UTC")
-    return history.findings.filter(topic="regression")
+    return frame.with_columns(model=pl.lit("claude-m"), project=pl.lit("p"), cache_write_1h=0)
+
+
+def regressions(source):
+    return cachelab.load(days(source) if isinstance(source, list) else source, tz="UTC").findings.filter(
+        topic="regression"
+    )
+
+
+def test_more_expiry_is_no_regression():
+    assert regressions(days([2] * 10 + [16] * 6, gap=400)).is_empty()
+
+
+def test_a_team_or_project_that_joins_and_always_missed_more_is_no_regression():
+    early, late = days([2] * 10), days([16] * 6, first=10)
+    assert regressions(pl.concat([early, late])).height == 1
+    assert regressions({"ana": early, "ci": late}).is_empty()
+    assert regressions(pl.concat([early, late.with_columns(project=pl.lit("q"))])).is_empty()
 
 
 def test_a_lasting_rise_is_dated_once_with_what_changed_then():
     (finding,) = regressions([2] * 10 + [16] * 6).to_dicts()
     assert finding["day"] == (START + timedelta(10)).date()
-    assert "40% of requests miss" in finding["sentence"]
+    assert "40% of requests in p miss for a reason other than expiry" in finding["sentence"]
     assert "version went from 1.0 to 1.1" in finding["evidence"]
 
 

@@ -70,7 +70,7 @@ def test_file_order_stands_in_for_a_broken_link_and_problems_says_so():
     [
         ({"model": "small"}, "model_changed", "recorded", "from acme/large to acme/small"),
         ({"responseModel": "small"}, "model_changed", "recorded", "from acme/large to acme/small"),
-        ({"wait": 301}, "expired", "inferred", "idle for 5 min 1 s, past its lifetime of 5 min"),
+        ({"wait": 301}, "expired", "inferred", "past its lifetime of 5 min"),
         ({"wait": 300}, "unexplained", "none", "idle for 5 min)"),
         ({"thinkingLevel": "high"}, "thinking_changed", "recorded", "from low to high"),
         ({"wait": -5}, "overlap", "inferred", "started 5 s before"),

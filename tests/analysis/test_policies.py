@@ -1,6 +1,9 @@
 import pytest
+from msgspec.structs import replace
 
-from tests.logs import PiLog, chain
+import cachelab
+from tests.logs import PRICES, PiLog, chain, load, of_logs
+from tests.read.samples import only_log
 
 
 def change(log, policy):
@@ -56,10 +59,53 @@ def test_unpriced_requests_are_left_out_and_counted():
     assert log.load().what_if()["cost_high", "requests", "unpriced"].row(0) == (pytest.approx(25), 2, 1)
 
 
-def test_a_compaction_pays_for_its_call_and_a_cold_start_and_then_reads_less():
-    history = chain((0, 2000, 14_000), (0, 16_000, 74_000), (0, 90_000, 20_000), (0, 110_000, 1000)).load()
-    # It leaves the head and a summary of 4,000 tokens, and so drops 80,000. The first 2,000 stay cached.
-    call, cold_start, saved = 100_000 * 0.1 + 4000 * 5, 18_000 * (1.25 - 0.1), (70_000 + 80_000) * 0.1 + 10_000 * 1.25
-    low = (call + cold_start - saved) / 1000
-    row = history.what_if().filter(policy="compact_100k")["change_low", "change", "change_high"].row(0)
-    assert row == pytest.approx((low, low + 0.1 * 80 * 1.25, low + 0.25 * 80 * 1.25))
+GROWTH = [(0, 2000, 14_000), (0, 16_000, 74_000), (0, 90_000, 20_000), (0, 110_000, 1000)]
+
+
+def compacting(history, **where):
+    row = history.filter(**where).what_if().filter(policy="compact_100k")
+    return row["change_low", "change", "change_high", "compactions"].row(0)
+
+
+@pytest.mark.parametrize(("agent", "call"), [("claude", 100_000 * 0.1), ("pi", 64_000 * 1.0)])
+def test_a_compaction_pays_for_its_call_and_a_cold_start_and_then_reads_less(agent, call):
+    """Claude Code's call reads the cached prompt. Pi's sends what is dropped as a new one."""
+    log = only_log(chain(*GROWTH).write())
+    # It leaves the first prompt and 20,000 tokens, and so drops 64,000. The first 2,000 stay cached.
+    summary, cold_start, saved = 4000 * 5, 34_000 * (1.25 - 0.1), (54_000 + 64_000) * 0.1 + 10_000 * 1.25
+    low = (call + summary + cold_start - saved) / 1000
+    expected = low, low + 0.08 * 64 * 1.25, low + 0.25 * 64 * 1.25, 1
+    assert compacting(of_logs([replace(log, agent=agent)], PRICES)) == pytest.approx(expected)
+
+
+def compacted(times, left, name="c", cwd="/app", fetched=0):
+    """Make a log whose compactions drop 50,000 tokens. It grows by 100 a request, and by `fetched` once after each."""
+    log = PiLog(name, cwd=cwd)
+    for epoch in range(times + 1):
+        if epoch:
+            log.add("compaction")
+        sizes = [
+            left,
+            *range(left + fetched + 100, left + fetched + 2100, 100),
+            *range(left + 48_000, left + 50_001, 100),
+        ]
+        for size in sizes:
+            log.response(0, size - 100, 100)
+    return log
+
+
+def test_three_compactions_give_the_size_from_the_project_or_else_the_label_and_never_from_another():
+    def low(*others, label="ana"):
+        sources = {"ana": [chain(*GROWTH).write()]}
+        sources.setdefault(label, []).extend(log.write() for log in others)
+        return compacting(cachelab.load(sources, prices=PRICES, cache=False), session_id="s")[0]
+
+    own, elsewhere = compacted(3, 10_000), compacted(3, 50_000, "e", "/other")
+    assert low(compacted(2, 10_000)) == low(own, label="ci") == low(compacted(3, 36_000)) == pytest.approx(low())
+    assert low(own, elsewhere) == low(own) != low(elsewhere) != low()
+
+
+@pytest.mark.parametrize(("times", "share"), [(10, 0.2), (9, 0.08)])
+def test_ten_compactions_give_the_share_that_is_fetched_again(times, share):
+    low, best, *_ = compacting(load(chain(*GROWTH), compacted(times, 36_000, fetched=10_000)), session_id="s")
+    assert best - low == pytest.approx(share * 64 * 1.25)

@@ -11,11 +11,11 @@ from tests.logs import START, PiLog, load
 def scores(*days):
     """Return the score of any regression in days of (misses, requests)."""
     rows = [
-        {"day": date(2026, 3, 1) + timedelta(n), "is_miss": k < misses, "turn": "user", "model": "m", "project": None}
+        {"day": date(2026, 3, 1) + timedelta(n), "is_miss": k < misses, "turn": "user", "model": "m", "project": "p"}
         for n, (misses, requests) in enumerate(days)
         for k in range(requests)
     ]
-    return regressions(pl.DataFrame(rows, schema_overrides={"project": pl.String}))["score"].to_list()
+    return regressions(pl.DataFrame(rows).with_columns(label=pl.lit(None, pl.String)))["score"].to_list()
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_findings_and_the_command_that_checks_one(run):
     (finding,) = json.loads(out)
     assert (code, finding["id"].split(":")[:3]) == (0, ["pi", "cause", "expired"])
     assert finding["sentence"] in " ".join(run("findings logs --prices models.json")[1].split())
-    code, out, _ = run(finding["check"].removeprefix("cachelab ") + " logs -o check.svg")
+    code, out, _ = run(finding["check"].removeprefix("cachelab ") + " -o check.svg")
     assert (code, "too few sessions" in out, Path("check.svg").exists()) == (0, True, True)
 
 

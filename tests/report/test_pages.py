@@ -107,7 +107,7 @@ def test_every_miss_is_on_the_page_with_its_line_or_counted_as_left_out(tmp_path
     text = words(saved(history, tmp_path))
     assert all(f"s.jsonl , line {line}" in text.partition("Totals")[0] for line in history.misses["line"])
     monkeypatch.setattr(history_report, "MAX_MISSES", 6)
-    call = f'history.misses_of("{history.findings["id"].item()}")'
+    call = f'history.misses_of("{history.findings.filter(topic="cause")["id"].item()}")'
     assert f"Left out: 3 cheaper misses. {call} has them all." in words(saved(history, tmp_path))
 
 

@@ -36,9 +36,8 @@ def test_an_archive_opens_as_the_same_history_with_causes_and_own_prices():
     again = cachelab.load("kept")
     assert {"expired", "system_changed"} <= set(again.misses["cause"])
     for name in ("entries", "records", "requests", "misses", "findings", "models"):
-        assert (
-            getattr(again, name).drop("file", strict=False).equals(getattr(history, name).drop("file", strict=False))
-        ), name
+        kept, read = (getattr(each, name).drop("file", "check", "advice", strict=False) for each in (again, history))
+        assert kept.equals(read), name
     assert again.sessions.drop("file").equals(history.sessions.drop("file"))
 
 

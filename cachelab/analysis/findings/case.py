@@ -75,7 +75,8 @@ class Case:
 
     def change_for(self, subject: str, rows: pl.DataFrame, policy: Policy | None = None) -> Change | None:
         """Return the change that acts on all of some rows, if there is one."""
-        offer = next((offer for offer in self.offers(subject) if rows.select(offer.reached.all()).item()), None)
+        offers = (offer for offer in self.offers(subject) if rows.height and rows.select(offer.reached.all()).item())
+        offer = next(offers, None)
         return offer.change(policy) if offer else None
 
     def counted(self, misses: pl.DataFrame) -> str:

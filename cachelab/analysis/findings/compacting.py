@@ -97,8 +97,8 @@ def _finding(case: Case, size: _Size, others: list[_Size]) -> Finding:
     every, reached = (frame["model"].unique().sort() for frame in (models, models.filter("reached")))
     where = "" if reached.equals(every) else f" on {listed(reached)}"
     unknown = (
-        f"No number can be given, since the window that {case.agent.title} assumes for {listed(every)} is not known. "
-        "To state it, give a contextWindow in --prices FILE."
+        f"No number can be given, since the window that {case.agent.title} assumes for {listed(every)} is not known "
+        "or does not fit these logs. To state it, give a contextWindow in --prices FILE."
     )
     return Finding(
         topic="policy",

@@ -18,12 +18,11 @@ MIN_SHORT_SESSIONS, SHORT_SESSION = 10, 5  # Sessions, and the most requests in 
 SAME_SIZE = 0.05
 # By whether it is a program, and whether most requests come within the cache's lifetime.
 _UNREAD = {
-    (True, True): "The prompts come in time, so they differ before the breakpoint. Put it after the last block that "
-    "they share, with all that changes behind it. If they share nothing, ask for no caching.",
+    (True, True): "Look for text that differs before the breakpoint. Put the breakpoint on the last block that the "
+    "calls share, with all that changes after it. If they share nothing, ask for no caching.",
     (True, False): "Most calls come after the cache has expired. Send them closer together, or ask for no caching.",
-    (False, True): "The prompts come in time, so their start keeps changing. Look for a hook, extension or gateway "
-    "that rewrites it.",
-    (False, False): "Most requests come after the cache has expired. Keep related work together.",
+    (False, True): "Look for a hook, extension or gateway that changes the start of the prompt.",
+    (False, False): "Most requests come after the cache has expired, so keep related work together.",
 }
 
 _prompt = pl.col("prompt_tokens")

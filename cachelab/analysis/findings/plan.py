@@ -1,7 +1,6 @@
 """Put an agent's advised settings together by file, and replay them one on top of the other."""
 
 from collections.abc import Iterator, Mapping
-from math import inf
 from typing import Any, NamedTuple
 
 from cachelab.analysis.findings.case import Case
@@ -29,11 +28,6 @@ def plan(case: Case, advised: Mapping[str, Finding], project: str | None) -> Ite
         files.setdefault(step.place.name(project), []).append(step)
     for file, steps in files.items():
         place = steps[0].place
-        best = max(steps, key=lambda step: step.finding.recoverable or 0).finding
-        is_better_alone = len(steps) > 1 and (best.recoverable or 0) > (_total(steps) or inf) + MIN_SAVING
-        overlap = (
-            f"The settings overlap so far that {best.title.lower()} saves more alone." if is_better_alone else None
-        )
         versions = [step.setting.since for step in steps if step.setting.since]
         notes = [
             place.notes(project),
@@ -50,7 +44,7 @@ def plan(case: Case, advised: Mapping[str, Finding], project: str | None) -> Ite
             "agent_title": case.agent.title,
             "instruction": snippets.instruction(place.syntax, file),
             "least_version": max(versions, key=lambda version: list(map(int, version.split("."))), default=None),
-            "note": sentences(overlap, *dict.fromkeys(notes)) or None,
+            "note": sentences(_overlap(steps), *dict.fromkeys(notes)) or None,
             "unpriced": case.rows["cost"].null_count(),
         }
 
@@ -64,6 +58,13 @@ def _steps(case: Case, advised: Mapping[str, Finding]) -> Iterator[_Step]:
             change = None if finding.recoverable is None else replayed(rows, policy)["change"]
             yield _Step(name, finding, setting, values, setting.place, None if change is None else -change)
             rows = rows.with_columns(**policy.after)
+
+
+def _overlap(steps: list[_Step]) -> str | None:
+    best, together = max(steps, key=lambda step: step.finding.recoverable or 0).finding, _total(steps)
+    if len(steps) == 1 or together is None or together + MIN_SAVING >= (best.recoverable or 0):
+        return None
+    return f"The settings overlap so far that {best.title.lower()} saves more alone."
 
 
 def _total(steps: list[_Step]) -> float | None:

@@ -78,12 +78,9 @@ def cache_settings(case: Case) -> Iterator[Finding]:
 
 
 def _has_better_cure(trial: Trial) -> bool:
-    """A prefix that stays the same counts at its ceiling, since a cause that no log shows can still be found."""
-    cures = policies.what_if(
-        trial.rows, [], {name: POLICIES[name] for name in (*CURES, "retention_5m", "stable_prefix")}
-    )
-    change = pl.when(policy="stable_prefix").then("change_low").otherwise("change")
-    return bool(cures.select((change <= trial.result["change"]).any()).item())
+    """A cure counts at its ceiling, since a cache that is turned off can never be seen to work."""
+    cures = {name: POLICIES[name] for name in (*CURES, "retention_5m", "stable_prefix")}
+    return bool((policies.what_if(trial.rows, [], cures)["change_low"] <= trial.result["change"]).any())
 
 
 def _cache_setting(case: Case, trial: Trial) -> Finding:

@@ -38,13 +38,14 @@ def subagents(case: Case) -> Iterator[Finding]:
 
 
 def cold_starts(case: Case) -> Iterator[Finding]:
-    """Say what first requests cost, apart from those that another finding covers."""
-    rows = case.rows.filter("is_cold", "ever_cached")
+    """Say what first requests cost, if that is large even without those that other findings cover."""
+    rows = uncovered = case.rows.filter("is_cold", pl.col("prompt_tokens") > 0)
     for finding in case.found:
-        if finding.topic in ("shared_prefix", "spend"):
-            rows = rows.join(finding.requests, "index", how="anti")
-    cost = summed(rows, pl.when(pl.col("cost").is_not_null()).then(PARTS["cold_starts"]))
-    if not cost or cost < LARGE * case.bill or rows["family"].n_unique() < MIN_SESSIONS:
+        if finding.topic in ("shared_prefix", "never_read", "spend"):
+            uncovered = uncovered.join(finding.requests, "index", how="anti")
+    uncovered, part = uncovered.filter("ever_cached"), pl.when(pl.col("cost").is_not_null()).then(PARTS["cold_starts"])
+    cost = summed(rows, part)
+    if not cost or (summed(uncovered, part) or 0) < LARGE * case.bill or uncovered["family"].n_unique() < MIN_SESSIONS:
         return
     size, compacted = rows.select(pl.col("prompt_tokens").median(), (pl.col("epoch") > 0).sum()).row(0)
     yield Finding(
