@@ -16,23 +16,18 @@ MAX_OTHERS = 6
 
 
 def short(history: "History") -> str:
-    """Word the plan, and as many other listed findings as there is room for. The best free one goes last."""
+    """Word the plan, and as many other listed findings as there is room for."""
     plan, findings = history.plan.to_dicts(), history.findings.to_dicts()
-    planned = {name for row in plan for name in row["findings"]}
-    listed = [finding for finding in findings if finding["listed"] and finding["id"] not in planned]
-    free = next((finding for finding in listed if finding["effect"] == "free" and finding["recoverable"]), None)
-    others = [finding for number, finding in enumerate(listed) if number < MAX_OTHERS or finding is free]
     covers = wrapped(headline.in_brief(history), "", "")
-    while True:
-        text = "\n\n".join([*_blocks(history, plan, others, findings), covers])
-        if len(text.split()) <= MAX_WORDS or len(plan) + len(others) <= 1:
-            return text
-        if spare := [finding for finding in others if finding is not free]:
-            others.remove(spare[-1])
-        elif len(plan) > 1:
-            plan.pop()
-        else:
-            others.pop()
+    # The other findings give way first, and then the files that save least.
+    tries = [(plan, room) for room in range(MAX_OTHERS, -1, -1)] + [
+        (plan[:end], 0) for end in range(len(plan) - 1, 0, -1)
+    ]
+    for files, room in tries:
+        text = "\n\n".join([*_blocks(history, files, advice.unplanned(history, room), findings), covers])
+        if len(text.split()) <= MAX_WORDS:
+            break
+    return text
 
 
 def whole(history: "History") -> str:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from cachelab.report import figures, render
 from cachelab.report.trail import trails
 from cachelab.report.view import Row, view
+from cachelab.text import advice
 
 if TYPE_CHECKING:
     from cachelab.history import History
@@ -48,8 +49,7 @@ def page(history: "History") -> str:
 
 def _context(history: "History") -> dict[str, Any]:
     findings, plan = history.findings.with_row_index("number", 1), history.plan.to_dicts()
-    planned = [name for row in plan for name in row["findings"]]
-    unplanned = findings.filter("listed", pl.col("recoverable") > 0, ~pl.col("id").is_in(planned))
+    unplanned = advice.unplanned(history, max(CARDS - len(plan), 0))
     return {
         "history": history,
         "total": history.summary([]).row(0, named=True),
@@ -57,7 +57,7 @@ def _context(history: "History") -> dict[str, Any]:
         "daily": figures.figure(history, "daily"),
         "spend": history.spend().filter(pl.col("cost").abs() >= 5e-5).sort("cost", descending=True).to_dicts(),
         "plan": plan,
-        "unplanned": unplanned.head(max(CARDS - len(plan), 0)).to_dicts(),
+        "unplanned": unplanned,
         "numbers": {row["id"]: row for row in findings.select("id", "number", "title").to_dicts()},
     }
 

@@ -45,7 +45,7 @@ def of_plan(row: Row) -> str:
         return "What that would have saved is not known."
     unpriced = f" That leaves out {plural(row['unpriced'], 'unpriced request')}." if row["unpriced"] else ""
     if not row["changes_work"]:
-        return f"That would have saved about {money(row['free'])}{monthly(row)}, for the same work.{unpriced}"
+        return f"That would have saved about {money(row['free'])} for the same work{monthly(row)}.{unpriced}"
     if not row["free"]:
         return f"That would have saved up to {money(row['changes_work'])}{monthly(row)}.{unpriced}"
     return (
@@ -62,13 +62,23 @@ def rest(history: "History", shown: Collection[str]) -> str | None:
     misses = history.misses
     for name in shown:
         misses = misses.join(history.misses_of(name), ["session_id", "entry_id"], how="anti")
-    other = "other " if shown else ""
-    said = f"The {other}finding saves less or asks" if left == 1 else f"The {other}{left:,} findings save less or ask"
+    little = "less" if shown else "little"
+    said = f"1 finding saves {little} or asks" if left == 1 else f"{left:,} findings save {little} or ask"
+    said = f"{'A further ' if shown else ''}{said} for nothing."
     if not misses["miss_cost"].count():
-        return f"{said} for nothing."
-    least = "at least " if misses["miss_cost"].has_nulls() else ""
-    cost = money(float(misses["miss_cost"].sum()))
-    return f"{said} for nothing, and {plural(misses.height, 'remaining miss')} cost {least}{cost}."
+        return said
+    cost = f"{'at least ' if misses['miss_cost'].has_nulls() else ''}{money(float(misses['miss_cost'].sum()))}"
+    return f"{said} {'Outside this list' if shown else 'In all'}, {plural(misses.height, 'miss')} cost {cost}."
+
+
+def unplanned(history: "History", room: int) -> list[dict[str, Any]]:
+    """Return the first listed findings outside the plan. The best free one is among them, however little room."""
+    planned = {name for names in history.plan["findings"] for name in names}
+    listed = [finding for finding in history.findings.to_dicts() if finding["listed"] and finding["id"] not in planned]
+    free = next((finding for finding in listed if finding["effect"] == "free" and finding["recoverable"]), None)
+    if free is None or free in listed[:room] or history.plan["free"].sum() > 0:
+        return listed[:room]
+    return [*listed[: max(room - 1, 0)], free]
 
 
 def whole(finding: Row) -> str:

@@ -56,7 +56,9 @@ def with_cure(case: Case, finding: Finding) -> Finding:
     misses = finding.requests
     evidence = sentences(_by_wait(misses), _settings_tried(case), finding.evidence)
     if case.agent.is_program:
-        return replace(finding, evidence=evidence, recoverable=None, asks=_unbridged(case, misses).height > 0)
+        left = _unbridged(case, misses)
+        covered = float(misses["miss_cost"].sum()) - float(left["miss_cost"].sum())
+        return replace(finding, evidence=evidence, recoverable=None, covered=covered, asks=left.height > 0)
     breaks = misses.filter(~_tool, waited_for="user")
     if breaks.is_empty():
         action = "None of these pauses was a break between turns, so compacting before one would not have helped."

@@ -28,8 +28,7 @@ def subagents(case: Case) -> Iterator[Finding]:
         f"is {cost / case.bill:.0%} of its priced requests.",
         evidence=f"{plural(rows['session_id'].n_unique(), 'subagent')} made {plural(rows.height, 'request')}, and "
         f"their cold starts cost {money(summed(rows, PARTS['cold_starts']))}.",
-        action="Each subagent has a cache of its own and starts cold. Give them fewer, larger tasks, and a cheaper "
-        "model where that will do.",
+        action="Give subagents a cheaper model where that will do, and fewer, larger tasks, since each starts cold.",
         dollars=cost,
         changes_work=True,
         requests=rows,
