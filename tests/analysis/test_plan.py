@@ -8,11 +8,12 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 import cachelab
 from cachelab.text import snippets
 from tests.benchmarks.savings import PLANS, planned
-from tests.logs import START, PiLog, load
+from tests.logs import START, PiLog, load, of_logs
 from tests.read import samples
 from tests.real import habits
 from tests.real.habits import calls
@@ -156,6 +157,24 @@ def test_a_program_that_is_built_on_pi_gets_its_own_file(first_lines, path, file
     assert history.plan["agent", "file"].rows() == [("pi", file)]
     history.archive("kept")
     assert loaded("kept").plan["file"].to_list() == [file]
+
+
+def as_agent(agent, *logs, windows=(None, None)):
+    """Analyse Pi's logs as if another agent had written them, with the context window that it logged in each."""
+    read = [samples.only_log(log.write()) for log in logs]
+    for log, window in zip(read, windows, strict=False):
+        log.agent, log.entries = agent, [replace(entry, context_window=window) for entry in log.entries]
+    return of_logs(read)
+
+
+def test_a_setting_for_all_models_is_printed_only_where_one_value_fits_them():
+    opus, sonnet = (
+        pi((20_000, 190_000), model=f"anthropic/claude-{name}-4-6", name=name) for name in ("opus", "sonnet")
+    )
+    same, unlike = (as_agent("qwen", opus, sonnet, windows=(1_000_000, other)) for other in (1_000_000, 200_000))
+    assert (same.plan["snippet"].item(), unlike.plan.height) == ('{"context": {"autoCompactThreshold": 0.1}}', 0)
+    one, two = as_agent("kimi", opus), as_agent("kimi", opus, sonnet)
+    assert (one.plan["snippet"].item(), two.plan.height) == ("max_input_size = 150000", 0)
 
 
 def test_oh_my_pi_logs_its_one_hour_writes_under_another_name():

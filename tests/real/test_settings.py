@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import cachelab
+from cachelab.read.agents.pi.settings import WINDOWS
 from tests.real.agents import Claude, Codex, OpenCode2, Pi
 from tests.real.habits import calls, history
 from tests.real.stand_in import SPAWN, TOOL, Step
@@ -86,6 +87,15 @@ def test_compaction_for_one_model_leaves_another_alone(home, provider, kind):
     size = priced_size(follow(agent, history(agent, LONG), "compact"))
     agent.model = "anthropic/claude-sonnet-5"
     assert compactions(agent.crosses(size)) == []
+
+
+def test_the_windows_that_pis_reserves_come_from_are_those_of_its_catalog(home, provider):
+    folder = Pi(home, provider).path.parents[1] / "@earendil-works/pi-ai/dist/providers/data"
+    catalog = {}
+    for name in {name for name, _ in WINDOWS}:
+        for models in json.loads((folder / f"{name}.json").read_text(encoding="utf-8")).values():
+            catalog |= {(name, model["id"]): model.get("contextWindow") for model in models.values()}
+    assert {key: catalog.get(key) for key in WINDOWS} == WINDOWS
 
 
 def test_codex_ignores_its_limit_below_a_table_as_the_advice_warns(home, provider):

@@ -14,6 +14,7 @@ from cachelab.text.labels import listed, money, plural
 MIN_UNCACHED = 3  # Requests.
 LONG_PROMPT = 2048  # Tokens, or the model's minimum if that is more.
 MIN_UNREAD, HARDLY = 10, 0.1  # Requests that write, and the most that is read of what they wrote.
+MIN_PREMIUM = 1e-6  # Dollars. Under this, writes cost no more than input.
 MIN_SHORT_SESSIONS, SHORT_SESSION = 10, 5  # Sessions, and the most requests in a short one.
 SAME_SIZE = 0.05
 # By whether it is a program, and whether most requests come within the cache's lifetime.
@@ -25,7 +26,8 @@ _UNREAD = {
     (False, False): "Most requests come after the cache has expired, so keep related work together.",
 }
 
-_prompt = pl.col("prompt_tokens")
+_prompt, _read, _write = pl.col("prompt_tokens"), pl.col("cache_read"), pl.col("cache_write")
+_is_counted = is_response & pl.col("known")
 _is_long = pl.max_horizontal("min_tokens", LONG_PROMPT)
 _lifetime = pl.col("lifetime").fill_null(timedelta(minutes=5))
 _moment = pl.coalesce("start", "time")
@@ -79,49 +81,44 @@ def never_cached(case: Case) -> Iterator[Finding]:
 
 def never_read(case: Case) -> Iterator[Finding]:
     """Find the models whose cache a project pays to write again and again, and hardly reads."""
-    rows = case.rows.filter(is_response, "known").sort(_moment, "index")
-    alike, write = ("label", "project", "provider", "model"), pl.col("cache_write")
-    premium = pl.col("write_cost") - write * pl.col("input_price")
-    rows = rows.with_columns(gap=_moment.diff().over(alike), premium=premium).filter(
-        (write > 0).sum().over(alike) >= MIN_UNREAD,
-        pl.col("cache_read").sum().over(alike) <= HARDLY * write.sum().over(alike),
+    alike = ("label", "project", "provider", "model")
+    sums = (
+        case.rows.lazy().filter(_is_counted).group_by(alike).agg(_read.sum(), _write.sum(), writes=(_write > 0).sum())
     )
-    has_setting = any(finding.topic == "policy" for finding in case.found)
+    unread = sums.filter(pl.col("writes") >= MIN_UNREAD, _read <= HARDLY * _write).collect()
+    rows = case.rows.join(unread, alike, how="semi", nulls_equal=True).filter(_is_counted).sort(_moment, "index")
+    premium = pl.col("write_cost") - _write * pl.col("input_price")
+    rows = rows.with_columns(gap=_moment.diff().over(alike), premium=premium)
     for (name,), group in rows.group_by("model", maintain_order=True):
-        dollars, writing = summed(group, pl.col("premium")), group.filter(write > 0)
-        if dollars is not None and dollars <= 0:  # Writes cost no more than input.
-            continue
-        written, read, in_time = group.select(
-            write.sum(), pl.col("cache_read").sum(), (pl.col("gap") <= _lifetime).mean()
-        ).row(0)
-        where = (
-            ""
-            if group.height == case.rows.filter(is_response, "known", model=name).height
-            else _in_projects(case, group)
-        )
-        yield Finding(
-            topic="never_read",
-            subject=name or "unknown",
-            title="The cache is written and hardly read",
-            sentence=f"In {case.agent.title}, {plural(writing.height, 'request')} to {name}{where} wrote {written:,} "
-            f"tokens to the cache, and {f'only {read:,}' if read else 'none'} were read.",
-            evidence=f"Those writes cost {money(dollars)} more than plain input"
-            f"{not_counting(group['premium'].null_count())}."
-            if dollars
-            else "The price of those writes is not known.",
-            action=_UNREAD[case.agent.is_program, in_time is None or in_time >= 0.5],
-            dollars=dollars,
-            recoverable=saved(group, -pl.col("net_savings")),
-            asks=not has_setting,
-            assumes="Nothing is written. Making the writes readable would save more.",
-            requests=writing,
-            of_misses=False,
-        )
+        dollars = summed(group, pl.col("premium"))
+        if dollars is None or dollars > MIN_PREMIUM:
+            yield _unread(case, name, group, dollars)
 
 
-def _in_projects(case: Case, rows: pl.DataFrame) -> str:
+def _unread(case: Case, model: str | None, rows: pl.DataFrame, dollars: float | None) -> Finding:
+    writing, written, read = rows.filter(_write > 0), int(rows["cache_write"].sum()), int(rows["cache_read"].sum())
+    in_time = rows.select((pl.col("gap") <= _lifetime).mean().fill_null(1) >= 0.5).item()
     places = rows.select("label", "project").unique(maintain_order=True).iter_rows()
-    return " in " + listed(f"{project or 'no project'}{case.under(label)}" for label, project in places)
+    where = " in " + listed(f"{project or 'no project'}{case.under(label)}" for label, project in places)
+    is_everywhere = rows.height == case.rows.filter(_is_counted, pl.col("model").eq_missing(model)).height
+    advised = (finding.requests["index"] for finding in case.found if finding.topic == "policy")
+    cost = f"Those writes cost {money(dollars)} more than plain input{not_counting(rows['premium'].null_count())}."
+    return Finding(
+        topic="never_read",
+        subject=model or "unknown",
+        title="The cache is written and hardly read",
+        sentence=f"In {case.agent.title}, {plural(writing.height, 'request')} to {model or 'an unnamed model'}"
+        f"{'' if is_everywhere else where} wrote {written:,} tokens to the cache, and "
+        f"{f'only {read:,}' if read else 'none'} were read.",
+        evidence="The price of those writes is not known." if dollars is None else cost,
+        action=_UNREAD[case.agent.is_program, in_time],
+        dollars=dollars,
+        recoverable=saved(rows, -pl.col("net_savings")),
+        asks=not any(rows["index"].is_in(indexes.implode()).any() for indexes in advised),
+        assumes="Nothing is written. Making the writes readable would save more.",
+        requests=writing,
+        of_misses=False,
+    )
 
 
 def shared_prefix(case: Case) -> Iterator[Finding]:

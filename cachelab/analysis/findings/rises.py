@@ -20,11 +20,13 @@ _broke = pl.col("is_miss") & pl.col("cause").ne_missing("expired")
 
 def rises(case: Case) -> Iterator[Finding]:
     """Yield the clearest rise of each project and kind of turn. A provider's steps make none, but are counted."""
-    compared = case.rows.drop_nulls(["is_miss", "day"])
-    found = regressions(compared.select("label", "project", "model", "turn", "day", is_miss=_broke & is_material))
+    compared = case.rows.lazy().drop_nulls(["is_miss", "day"])
+    narrow = compared.select("label", "project", "model", "turn", "day", is_miss=_broke & is_material)
+    found = regressions(narrow.collect())
     for row in found.iter_rows(named=True):
         where = {name: row[name] for name in ("label", "project", "model") if name != "model" or row[name]}
-        series = compared.filter(*(pl.col(name).eq_missing(value) for name, value in where.items()), turn=row["turn"])
+        is_there = (pl.col(name).eq_missing(value) for name, value in where.items())
+        series = compared.filter(*is_there, turn=row["turn"]).collect()
         later = pl.col("day") >= row["day"]
         counts = series.select(k0=(_broke & ~later).sum(), k1=(_broke & later).sum()).row(0, named=True)
         if counts["k1"] / row["n1"] >= MIN_RISE * counts["k0"] / row["n0"]:
