@@ -136,7 +136,7 @@ def test_the_path_leads_from_a_change_to_a_line_of_the_log(page, show, violation
     dearest = misses.group_by("session_id").agg(pl.col("miss_cost").sum()).sort("miss_cost")["session_id"][-1]
     miss = misses.filter(session_id=dearest).row(0, named=True)
     show(history)
-    choose(page.get_by_role("link", name="Why, and in which sessions").nth(number))
+    choose(page.get_by_role("link", name=history.findings["title"][number]))
     finding = page.locator(f"#finding-{number + 1}")
     choose(finding.locator(".sessions > summary"))
     choose(finding.locator(".sessions summary", has_text=dearest).first)

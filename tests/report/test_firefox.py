@@ -33,7 +33,7 @@ def test_the_path_leads_from_a_change_to_a_line_of_the_log_and_the_charts_are_dr
     history = cachelab.demo()
     firefox.get(history.save(tmp_path / "page.html").as_uri())
     find(firefox, ".chart [data-drawn] .mark-symbol path")
-    firefox.find_elements("css selector", ".changes a")[1].click()
+    firefox.find_element("link text", history.findings["title"][1]).click()
     finding = find(firefox, "#finding-2")
     find(finding, ".miss > summary").send_keys("\ue007")  # Enter.
     miss = history.misses_of(history.findings[1]).row(0, named=True)
