@@ -96,6 +96,8 @@ def _file(row: Row, findings: list[Row]) -> str:
     sentences = {finding["id"]: finding["sentence"] for finding in findings}
     lines = [wrapped(f"{row['instruction']}{needs}:", "", ""), "", textwrap.indent(row["snippet"], "    "), ""]
     lines += [wrapped(text, "", "") for text in (row["note"], advice.of_plan(row)) if text]
+    if len(row["findings"]) > 1:
+        lines.append("Each setting by itself:")
     return "\n".join(lines + [wrapped(sentences[name], "  - ") for name in row["findings"]])
 
 
