@@ -10,8 +10,8 @@ import cachelab
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1000, "height": 720}, device_scale_factor=1.5)
+    page = browser.new_page(viewport={"width": 1000, "height": 800}, device_scale_factor=1.5)
     page.goto(cachelab.demo(tz="UTC").save(Path(folder, "report.html")).as_uri())
-    cards = page.locator(".changes").bounding_box()
-    clip = {"x": 0, "y": 0, "width": 1000, "height": cards["y"] + cards["height"] + 20}
+    caveat = page.locator(".changes + .note").bounding_box()
+    clip = {"x": 0, "y": 0, "width": 1000, "height": caveat["y"] + caveat["height"] + 16}
     page.screenshot(path=Path(__file__).with_name("report.png"), clip=clip)
