@@ -113,7 +113,7 @@ def test_a_log_that_is_replaced_after_a_reset_counts_again(log, start):
     handle = start()
     handle.reset()
     RunningLog(log.path, start=log.time + 60_000).respond(50, 50, 0)
-    eventually(lambda: handle.status.hit_rate == 50)
+    eventually(lambda: handle.status and handle.status.hit_rate == 50)  # A poll can find the file still empty.
 
 
 def test_a_fork_costs_what_load_says(tmp_path, start):
