@@ -87,7 +87,7 @@ def test_it_waits_for_a_log_and_a_reset_stays_with_its_session(tmp_path, start, 
     eventually(lambda: handle.status and handle.status.hit_rate)
     handle.reset()
     RunningLog(tmp_path / "second.jsonl", "two", start=round(time.time() * 1000)).respond()
-    eventually(lambda: handle.status.session_id == "two" and handle.status.hit_rate)
+    eventually(lambda: handle.status and handle.status.session_id == "two" and handle.status.hit_rate)
     assert (handle.status.since_reset, handle.status.current_run.responses) == (None, 1)
 
 
