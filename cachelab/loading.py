@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from cachelab import period
 from cachelab.errors import CachelabError
-from cachelab.model.command import Command
+from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD, Command
 from cachelab.model.log import MAX_COUNT, Log
 from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
@@ -36,8 +36,8 @@ def load(
     until: period.Moment = None,
     tz: str | tzinfo | None = None,
     prices: Prices = None,
-    miss_threshold: int = 1024,
-    max_ancestry: int = 1_000_000,
+    miss_threshold: int = MISS_THRESHOLD,
+    max_ancestry: int = MAX_ANCESTRY,
     cache: bool = True,
     executor: Any = None,
 ) -> "History":
@@ -92,8 +92,8 @@ def _command(
         "--until": period.written(options["until"], zone, end=True),
         "--tz": zone_name,
         "--prices": prices and sources.absolute(os.fspath(prices)),
-        "--miss-threshold": options["miss_threshold"] != 1024 and str(options["miss_threshold"]),
-        "--max-ancestry": options["max_ancestry"] != 1_000_000 and str(options["max_ancestry"]),
+        "--miss-threshold": options["miss_threshold"] != MISS_THRESHOLD and str(options["miss_threshold"]),
+        "--max-ancestry": options["max_ancestry"] != MAX_ANCESTRY and str(options["max_ancestry"]),
     }
     flags = {flag: (value,) for flag, value in given.items() if value}
     return Command(labelled.as_arguments(named), flags | ({} if options["cache"] else {"--no-cache": ()}))
@@ -170,8 +170,8 @@ def demo(
     until: period.Moment = None,
     tz: str | tzinfo | None = None,
     prices: Prices = None,
-    miss_threshold: int = 1024,
-    max_ancestry: int = 1_000_000,
+    miss_threshold: int = MISS_THRESHOLD,
+    max_ancestry: int = MAX_ANCESTRY,
 ) -> "History":
     """Load simulated logs of 6 to 26 April 2026, through the real readers. The options are those of `load`.
 

@@ -3,17 +3,17 @@
 import polars as pl
 
 from cachelab.analysis.accounting import is_response
+from cachelab.analysis.costs import premium
 from cachelab.analysis.misses import has_prefix
 
 # The suspects that break a cache whatever else is cured. The others can be mere signs of the first.
 _INDEPENDENT = ["model_changed", "expired", "history_edited", "version_changed", "restarted"]
 _EPOCH = ("log", "epoch")
 
-_premium = (pl.col("paid_price") - pl.col("read_price")).clip(0)
 _alone = ~pl.col("suspects").list.slice(1).list.eval(pl.element().is_in(_INDEPENDENT)).list.any()
 # The tokens that a miss would have read instead, and what that takes off the bill.
 cured_tokens = pl.when(_alone).then(pl.col("missed_tokens") * pl.col("cure_rate")).otherwise(0.0)
-saving = cured_tokens * _premium - pl.col("avoiding_costs")
+saving = premium(cured_tokens) - pl.col("avoiding_costs")
 
 
 def with_avoiding_costs(rows: pl.DataFrame) -> pl.DataFrame:

@@ -62,11 +62,9 @@ WAITS = {
     None: "something that the log does not show",
 }
 _awaited = (
-    pl.when(pl.col("awaited_tool").is_null())
-    .then(pl.col("waited_for").replace(WAITS))
-    .when(waited_for="tool")
+    pl.when(pl.col("awaited_tool").is_not_null(), waited_for="tool")
     .then(pl.format("the tool {}", "awaited_tool"))
-    .when(waited_for="user")
+    .when(pl.col("awaited_tool").is_not_null(), waited_for="user")
     .then(pl.format("the user to answer {}", "awaited_tool"))
     .otherwise(pl.col("waited_for").replace(WAITS))
 )

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from cachelab.analysis.costs import premium
 from cachelab.analysis.misses import has_prefix
 
 FETCHED_AT_MOST = 0.25  # The share of what was dropped that the high end fetches again, unless more was measured.
@@ -22,7 +23,7 @@ def _cost(prompt: pl.Expr, still_cached: pl.Expr) -> pl.Expr:
     sent_anew = (prompt - _left).clip(0) * pl.col("summary_reads") * pl.col("input_price")
     call = pl.when("compacts_uncached").then(sent_anew).otherwise(prompt * _read_price)
     summary = pl.col("summary_tokens") * pl.col("output_price")
-    return call + summary + (_left - still_cached).clip(0) * (_write_price - _read_price).clip(0)
+    return call + summary + premium((_left - still_cached).clip(0))
 
 
 def saved_before_break() -> pl.Expr:

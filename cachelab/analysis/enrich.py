@@ -28,7 +28,7 @@ from cachelab.analysis import (
 from cachelab.analysis.copies import copies
 from cachelab.analysis.layout import Layout
 from cachelab.model import schemas
-from cachelab.model.command import Command
+from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD, Command
 from cachelab.model.schemas import checked
 from cachelab.model.schemas.requests import Enriched
 from cachelab.model.tables import Tables
@@ -43,8 +43,8 @@ class Options:
     since: datetime | None = None
     until: datetime | None = None
     zone: tzinfo | None = None  # None is the system's.
-    max_ancestry: int = 1_000_000
-    miss_threshold: int = 1024
+    max_ancestry: int = MAX_ANCESTRY
+    miss_threshold: int = MISS_THRESHOLD
     cache: bool = False  # Whether the cache folder may be used.
     command: Command = field(default_factory=Command)  # What loads the same again.
     with_subagents: Callable[[Tables], Tables | None] | None = None  # Reads the logs that were not asked for too.

@@ -1,5 +1,6 @@
 """Analyse the same logs under pseudonyms, so that no sentence made from them can hold a private name."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from string import ascii_uppercase
@@ -21,11 +22,12 @@ class Pseudonyms:
     def __init__(self) -> None:
         self._given: dict[str, dict[str, str]] = {}
 
-    def of(self, kind: str, names: pl.Series, only: str = "") -> pl.Series:
-        """Replace the names, or those that match the pattern `only`."""
+    def of(self, kind: str, names: pl.Series, only: str = "", keep: Collection[str] = ()) -> pl.Series:
+        """Replace the names, or those that match the pattern `only`, apart from those to `keep`."""
         given, text = self._given.setdefault(kind, {}), names.cast(pl.String)
         for name in text.filter(text.str.contains(only)).unique(maintain_order=True):
-            given.setdefault(name, f"{kind} {_letters(len(given))}")
+            if name not in keep:
+                given.setdefault(name, f"{kind} {_letters(len(given))}")
         return text.replace(given).cast(names.dtype)
 
     def models(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -39,9 +41,7 @@ class Pseudonyms:
         )
         prefixes = tables.prefixes.with_columns(self.of("Section", tables.prefixes["name"], r"[/\\]"))
         usage = self.models(tables.rows.usage)
-        tools = usage["awaited_tool"].cast(pl.String)
-        public = tools.is_in(list(TOOLS_THAT_WAIT)).fill_null(True)
-        usage = usage.with_columns(tools.zip_with(public, self.of("Tool", tools.set(public, None))))
+        usage = usage.with_columns(self.of("Tool", usage["awaited_tool"], keep=TOOLS_THAT_WAIT))
         rows = Rows(tables.rows.entries, usage)
         return replace(tables, logs=logs, rows=rows, prefixes=prefixes)
 

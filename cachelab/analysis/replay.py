@@ -19,9 +19,6 @@ def with_gaps(rows: pl.DataFrame) -> pl.DataFrame:
         follows_baseline=pl.col("baseline") == previous,
         first_read=pl.col("cache_read").filter(is_response & has_prefix).first().over("log").fill_null(0),
         is_cold=is_response & pl.col("conversation") & pl.col("baseline").is_null(),
-        reusable=pl.when(pl.col("baseline").is_not_null()).then(
-            pl.min_horizontal("prompt_tokens", of_baseline("prompt_tokens"))
-        ),
         baseline_size=of_baseline("prompt_tokens"),
         output_price=pl.when(pl.col("output") > 0)
         .then(pl.col("output_cost") / pl.col("output"))
@@ -30,4 +27,7 @@ def with_gaps(rows: pl.DataFrame) -> pl.DataFrame:
         ever_cached=uses_cache.any().over("log", "provider", "model"),
         peak=pl.when("conversation").then(peak.over("log", "epoch")),
     )
-    return rows.with_columns(earlier_peak=pl.col("peak").shift().over("log", "epoch"))
+    return rows.with_columns(
+        reusable=pl.when(pl.col("baseline").is_not_null()).then(pl.min_horizontal("prompt_tokens", "baseline_size")),
+        earlier_peak=pl.col("peak").shift().over("log", "epoch"),
+    )

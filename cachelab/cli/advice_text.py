@@ -3,7 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from cachelab.cli.tables import wrapped
+from cachelab.cli.tables import closing, how_to_price, wrapped
 from cachelab.text import advice, headline
 from cachelab.text.labels import plural
 
@@ -18,7 +18,7 @@ MAX_OTHERS = 6
 def short(history: "History") -> str:
     """Word the plan, and as many other listed findings as there is room for."""
     plan, findings = history.plan.to_dicts(), history.findings.to_dicts()
-    covers = wrapped(headline.in_brief(history) + _how_to_price(history), "", "")
+    covers = wrapped(" ".join([headline.in_brief(history), *how_to_price(history)]), "", "")
     # The other findings give way first, and then the files that save least.
     tries = [(plan, room) for room in range(MAX_OTHERS, -1, -1)] + [
         (plan[:end], 0) for end in range(len(plan) - 1, 0, -1)
@@ -48,7 +48,7 @@ def whole(history: "History") -> str:
         blocks.append("\n".join(lines))
     if caveat := advice.caveat(findings):
         blocks.append(wrapped(caveat, "", ""))
-    return "\n\n".join([*(blocks or [_nothing(history, findings)]), repr(history) + _how_to_price(history, "\n  ")])
+    return "\n\n".join([*(blocks or [_nothing(history, findings)]), closing(history)])
 
 
 def _blocks(history: "History", plan: list[Row], others: list[Row], findings: list[Row]) -> list[str]:
@@ -77,10 +77,6 @@ def _checks(history: "History", rows: list[Row]) -> list[str]:
         return ["To see whether a change helped, run compare --at DATE with the same sources and flags."]
     checks = dict.fromkeys(f"    {row['check']}" for row in rows)
     return ["\n".join(["To see whether a change helped, put its date into this:", *checks])]
-
-
-def _how_to_price(history: "History", before: str = " ") -> str:
-    return f"{before}To give prices, use --prices FILE." if history.unpriced.height else ""
 
 
 def _nothing(history: "History", findings: list[Row]) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from cachelab.errors import CachelabError
+from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD
 from cachelab.read.labelled import from_arguments
 from cachelab.read.registry import DESCRIPTORS
 from cachelab.text.labels import clean, listed, plural
@@ -65,8 +66,8 @@ class Loading:
     until: str | None = None
     tz: str | None = None
     prices: Path | None = None
-    miss_threshold: int = 1024
-    max_ancestry: int = 1_000_000
+    miss_threshold: int = MISS_THRESHOLD
+    max_ancestry: int = MAX_ANCESTRY
     cache: bool = True
     scheduler: str | None = None
     problems: Flag = False

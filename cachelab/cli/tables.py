@@ -154,9 +154,17 @@ def _grouped(frame: "pl.DataFrame", first: str, words: Columns, figures: Columns
 
 
 def _close(history: "History") -> None:
-    print(repr(history))
-    if history.unpriced.height:
-        print("  To give prices, use --prices FILE.")
+    print(closing(history))
+
+
+def closing(history: "History") -> str:
+    """Word the headline with which a command ends."""
+    return "\n  ".join([repr(history), *how_to_price(history)])
+
+
+def how_to_price(history: "History") -> list[str]:
+    """Name the flag for prices, if any are missing."""
+    return ["To give prices, use --prices FILE."] if history.unpriced.height else []
 
 
 def wrapped(text: str, first: str = "    ", later: str = "    ") -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+MISS_THRESHOLD, MAX_ANCESTRY = 1024, 1_000_000  # What holds where no argument says otherwise.
 MAX_SOURCES = 20  # A longer command is of no use to a reader.
 _SEVERAL = {"project": "--project", "model": "--model", "base_model": "--model", "label": "--label"}
 _SINGLE = {"agent": "--agent", "role": "--role", "session_id": "--session"}

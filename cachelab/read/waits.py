@@ -28,7 +28,7 @@ class Waits:
         self.ended(time, "request")
         self._limited |= at_limit
 
-    def sent(self, start: int | None = None) -> None:
+    def sent(self, start: int | None) -> None:
         """End the pause, since a request that succeeds was sent. Keep what took at least half of it."""
         self.ended(start, None)
         half = sum(self._spent.values()) / 2

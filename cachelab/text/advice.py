@@ -32,10 +32,10 @@ def _worth(finding: Row) -> str:
 
 def saving(finding: Row) -> str | None:
     """Say what following a finding would have saved, if that is known."""
-    return f"That would have saved {_worth(finding)}{monthly(finding)}." if finding["recoverable"] else None
+    return f"That would have saved {_worth(finding)}{_monthly(finding)}." if finding["recoverable"] else None
 
 
-def monthly(row: Row) -> str:
+def _monthly(row: Row) -> str:
     return f", or {money(row['per_30_days'])} per 30 days" if row["per_30_days"] else ""
 
 
@@ -45,12 +45,12 @@ def of_plan(row: Row) -> str:
         return "What that would have saved is not known."
     unpriced = f" That leaves out {plural(row['unpriced'], 'unpriced request')}." if row["unpriced"] else ""
     if not row["changes_work"]:
-        return f"That would have saved about {money(row['free'])} for the same work{monthly(row)}.{unpriced}"
+        return f"That would have saved about {money(row['free'])} for the same work{_monthly(row)}.{unpriced}"
     if not row["free"]:
-        return f"That would have saved up to {money(row['changes_work'])}{monthly(row)}.{unpriced}"
+        return f"That would have saved up to {money(row['changes_work'])}{_monthly(row)}.{unpriced}"
     return (
         f"That would have saved about {money(row['free'])} for the same work, and up to {money(row['changes_work'])} "
-        f"more by changing it: {money(row['saving'])} in all{monthly(row)}.{unpriced}"
+        f"more by changing it: {money(row['saving'])} in all{_monthly(row)}.{unpriced}"
     )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from cachelab.analysis.findings.finding import Change, Finding
+from cachelab.analysis.findings.replays import Row
 from cachelab.analysis.policies import Policy
 from cachelab.model.profile import Profile
 from cachelab.model.settings import Model, Setting
@@ -22,7 +23,7 @@ class Offer(NamedTuple):
     models: list[Model]
     reached: pl.Expr
 
-    def change(self, policy: Policy | None = None, size: int = 0) -> Change | None:
+    def change(self, policy: Policy, size: int = 0) -> Change | None:
         """Work out what to write. None means that no values make the agent follow the policy."""
         values = self.setting.values(self.models, size) if callable(self.setting.values) else self.setting.values
         return Change(self.setting, values, policy) if values else None
@@ -37,6 +38,7 @@ class Case:
         self.rows = rows.with_columns(turn=turn, use=pl.col("index").first().over(_USE))
         self.has_labels = rows["label"].n_unique() > 1
         self.found: list[Finding] = []
+        self.replays: dict[tuple[str, int], Row] = {}  # By the policy, and the number of its offer.
 
     @cached_property
     def bill(self) -> float:
@@ -73,7 +75,7 @@ class Case:
                 if self.rows.select(reached.any()).item():
                     yield Offer(setting, list(models.values()), reached)
 
-    def change_for(self, subject: str, rows: pl.DataFrame, policy: Policy | None = None) -> Change | None:
+    def change_for(self, subject: str, rows: pl.DataFrame, policy: Policy) -> Change | None:
         """Return the change that acts on all of some rows, if there is one."""
         offers = (offer for offer in self.offers(subject) if rows.height and rows.select(offer.reached.all()).item())
         offer = next(offers, None)

@@ -59,8 +59,8 @@ def _sizes(case: Case, offer: Offer) -> Iterator[_Size]:
 def _leaves_room(rows: pl.DataFrame, size: int) -> bool:
     """Hold for each label what its real compactions left, and what those of the replay would."""
     real = _prompt.filter(_before.is_not_null())
-    replayed = pl.col("compacts_to").filter(pl.col("peak") > size, pl.col("earlier_peak").fill_null(0) <= size)
-    most = pl.max_horizontal(left.quantile(0.9, "equiprobable") for left in (real, replayed))
+    added = pl.col("compacts_to").filter(pl.col("peak") > size, pl.col("earlier_peak").fill_null(0) <= size)
+    most = pl.max_horizontal(left.quantile(0.9, "equiprobable") for left in (real, added))
     return bool((rows.group_by("label").agg(most=most)["most"] + ROOM <= size).all())
 
 

@@ -28,7 +28,7 @@ class _Wait(NamedTuple):
 _WAITS = {
     "tool": _Wait(
         (pl.col("waited_for") == "tool") & _tool,
-        "a tool",
+        WAITS["tool"],
         "Allow routine commands and edits if the agent asks for permission, and run long ones in the background.",
     ),
     "question": _Wait(
@@ -38,13 +38,13 @@ _WAITS = {
     ),
     "subagent": _Wait(
         pl.col("waited_for") == "subagent",
-        "a subagent",
+        WAITS["subagent"],
         "Give subagents smaller tasks, so that they report back while the cache is warm.",
         changes_work=True,
     ),
     "background": _Wait(
         pl.col("waited_for") == "background",
-        "a teammate or a background task",
+        WAITS["background"],
         "Hand out work in smaller pieces, so that the agent hears back while the cache is warm.",
         changes_work=True,
     ),

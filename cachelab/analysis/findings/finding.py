@@ -22,7 +22,7 @@ class Change(NamedTuple):
 
     setting: Setting
     values: Values | str
-    policy: Policy | None = None
+    policy: Policy
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,9 +20,8 @@ def following(case: Case) -> Iterator[Finding]:
     triggered = case.misses.drop_nulls("trigger")
     if triggered.is_empty():
         return
-    pool = case.rows.filter(triggers.has_no_cause).select(
-        *_PLACE, "agent", "turn", "version", "events", "time", missed="is_miss"
-    )
+    no_cause = case.rows.lazy().filter(triggers.has_no_cause)
+    pool = no_cause.select(*_PLACE, "agent", "turn", "version", "events", "time", missed="is_miss").collect()
     rates = triggers.rates(pool.with_columns(pl.lit(None, pl.String).alias(name) for name in _PLACE))
     for (name,), misses in triggered.group_by("trigger", maintain_order=True):
         after = pool.filter(pl.col("events").list.contains(name))

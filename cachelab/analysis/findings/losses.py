@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import polars as pl
 
+from cachelab.analysis import costs
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import Finding, not_counting, saved, sentences, summed
@@ -136,7 +137,7 @@ def shared_prefix(case: Case) -> Iterator[Finding]:
     )
     if repeats.height + 1 < MIN_SHORT_SESSIONS:
         return
-    again = (pl.col("reusable") - pl.col("cache_read")) * (pl.col("paid_price") - pl.col("read_price")).clip(0)
+    again = costs.premium(pl.col("reusable") - pl.col("cache_read"))
     dollars, size = summed(repeats, again), repeats.select(_prompt.median()).item()
     yield Finding(
         topic="shared_prefix",

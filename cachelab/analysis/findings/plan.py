@@ -53,8 +53,10 @@ def _steps(case: Case, advised: Mapping[str, Finding]) -> Iterator[_Step]:
     """The free settings go first, so that the others get no credit for what those would have saved."""
     rows = case.rows
     for name, finding in sorted(advised.items(), key=lambda named: named[1].changes_work):
-        setting, values, policy = finding.change or (None, None, None)
-        if setting and setting.place and isinstance(values, dict) and policy:
+        if finding.change is None:
+            continue
+        setting, values, policy = finding.change
+        if setting.place and isinstance(values, dict):
             change = None if finding.recoverable is None else replayed(rows, policy)["change"]
             yield _Step(name, finding, setting, values, setting.place, None if change is None else -change)
             rows = rows.with_columns(**policy.after)

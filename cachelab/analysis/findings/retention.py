@@ -57,13 +57,15 @@ class Trial(NamedTuple):
 
 
 def trials(case: Case, *names: str) -> Iterator[Trial]:
-    """Replay each setting that the agent has for some policies."""
+    """Yield each setting that the agent has for some policies. Each is replayed once, whoever asks."""
     for name in names:
         policy = policies.keep_warm(case.agent.pings_for) if name == "keep_warm" else POLICIES[name]
-        for offer in case.offers(name):
+        for number, offer in enumerate(case.offers(name)):
             rows = case.rows.filter(role=offer.setting.role) if offer.setting.role else case.rows
             reaching = policy.only(offer.reached)
-            yield Trial(name, offer, reaching, rows, replayed(rows, reaching))
+            if (name, number) not in case.replays:
+                case.replays[name, number] = replayed(rows, reaching)
+            yield Trial(name, offer, reaching, rows, case.replays[name, number])
 
 
 def cache_settings(case: Case) -> Iterator[Finding]:

@@ -38,7 +38,6 @@ _FILE = Place(
 )
 
 DESCRIPTOR = Descriptor(
-    settings=(Setting(subject="compact", place=_FILE, values=_input_limit, since="0.29.0"),),
     name="kimi",
     title="Kimi",
     locations=locations,
@@ -46,4 +45,5 @@ DESCRIPTOR = Descriptor(
     lines=(code.Reader, cli.Reader),
     always=("start", "writes", "final_output"),
     sometimes=("side_calls", "prefix", "thinking", "edits"),
+    settings=(Setting(subject="compact", place=_FILE, values=_input_limit, since="0.29.0"),),
 )
