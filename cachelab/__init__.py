@@ -7,23 +7,22 @@ from cachelab.errors import CachelabError, NoLogsError
 
 if TYPE_CHECKING:
     from cachelab.history import History
-    from cachelab.loading import demo, load
-    from cachelab.prefix.tracker import PrefixTracker
+    from cachelab.loading import demo, load, watch
+    from cachelab.record.prefix.tracker import PrefixTracker
     from cachelab.report.export import save_chart
     from cachelab.session import Session
-    from cachelab.watching import watch
 
 __all__ = ["CachelabError", "History", "NoLogsError", "PrefixTracker", "Session", "demo", "load", "save_chart", "watch"]
 
 # Names load on first use, so that reader processes and the command line start without Polars.
 _MODULES = {
     "History": "history",
-    "PrefixTracker": "prefix.tracker",
+    "PrefixTracker": "record.prefix.tracker",
     "Session": "session",
     "demo": "loading",
     "load": "loading",
     "save_chart": "report.export",
-    "watch": "watching",
+    "watch": "loading",
 }
 
 

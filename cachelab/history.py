@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
-from cachelab import period
-from cachelab.analysis.compare import around_version
+from cachelab.analysis.aggregate.compare import around_version
 from cachelab.analysis.selection import Selection
 from cachelab.errors import CachelabError
+from cachelab.model import period
 from cachelab.model.scope import Scope
+from cachelab.report import headline
 from cachelab.session import Session
-from cachelab.text import headline
 
 if TYPE_CHECKING:
     import altair as alt
@@ -173,7 +173,7 @@ class History:
         >>> cachelab.demo().simulated
         True
         """
-        logs = self._selection.logs if self._selection.logs.height else self._selection.active.layout.logs
+        logs = self._selection.logs if self._selection.logs.height else self._selection.active.ancestry.logs
         return bool(logs["simulated"].all())
 
     def filter(self, *predicates: pl.Expr, **equal: Any) -> "History":
@@ -350,15 +350,15 @@ class History:
         >>> history.archive("kept") == history.sessions.height == cachelab.load("kept").sessions.height
         True
         """
-        from cachelab.store.archive import archive
+        from cachelab.store.archive.update import archive
 
-        tables = self._selection.active.layout.tables
+        tables = self._selection.active.ancestry.tables
         logs = self._selection.of_sessions(tables.logs)["log"].to_list()
         return archive(tables.only(*logs), self._selection.enrichment.options.table, folder)
 
     def __repr__(self) -> str:
         covered = self._selection.logs.select("agent_title", "simulated").to_dicts()
-        return headline.of_history(self, covered, self._selection.active.layout.logs.height)
+        return headline.of_history(self, covered, self._selection.active.ancestry.logs.height)
 
     def _repr_html_(self) -> str:
         from cachelab.report.history import cell

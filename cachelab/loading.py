@@ -9,23 +9,28 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cachelab import period
 from cachelab.errors import CachelabError
+from cachelab.merge import labels
+from cachelab.model import period
 from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD, Command
 from cachelab.model.log import MAX_COUNT, Log
 from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
-from cachelab.read import labelled, parallel, sources, subagents
+from cachelab.read import sources, subagents, workers
 from cachelab.read.files import FileResult, pack, read_file
-from cachelab.read.usage import records
-from cachelab.store import index, listings, replaced
+from cachelab.read.usage import wrapped
+from cachelab.store.archive import replaced
+from cachelab.store.index import listings, shards
+from cachelab.text.cleaning import clean
 
 if TYPE_CHECKING:
     import polars as pl
 
     from cachelab.history import History
+    from cachelab.live.watch import Watch
     from cachelab.model.tables import Tables
     from cachelab.read.batch import Batch
+    from cachelab.session import Session
 
 
 def load(
@@ -71,7 +76,7 @@ def load(
     sources.check_agent(agent)
     table = PriceTable(prices, listings.listing if cache else listed.listing)
 
-    named = labelled.by_label(source)
+    named = labels.by_label(source)
     batch, places, meant = _read(named, agent, cache, executor)
     options["with_subagents"] = partial(_with_subagents, meant, places, cache)
     options["command"] = _command(named, options, agent=agent, prices=prices)
@@ -96,7 +101,7 @@ def _command(
         "--max-ancestry": options["max_ancestry"] != MAX_ANCESTRY and str(options["max_ancestry"]),
     }
     flags = {flag: (value,) for flag, value in given.items() if value}
-    return Command(labelled.as_arguments(named), flags | ({} if options["cache"] else {"--no-cache": ()}))
+    return Command(labels.as_arguments(named), flags | ({} if options["cache"] else {"--no-cache": ()}))
 
 
 def _read(
@@ -115,7 +120,7 @@ def _read(
     meant: dict[str, bool] = {}
     for files in listed.values():
         meant |= {file: is_meant or meant.get(file, False) for file, is_meant in files.items()}
-    read = index.read(list(meant), cache=cache, executor=executor, meanwhile=lambda: _import_ahead(cache))
+    read = shards.read(list(meant), cache=cache, executor=executor, meanwhile=lambda: _import_ahead(cache))
 
     from cachelab.read.batch import joined
 
@@ -123,15 +128,15 @@ def _read(
         label: replaced.caught_up(read if len(listed) == 1 else read.take(files), searches[label])
         for label, files in listed.items()
     }
-    return joined(labelled.with_label(batch, label) for label, batch in (frames | parts).items()), places, meant
+    return joined(labels.with_label(batch, label) for label, batch in (frames | parts).items()), places, meant
 
 
 def _with_subagents(asked: Mapping[str, bool], places: list[str], cache: bool, loaded: "Tables") -> "Tables | None":
     """Read sessions again with their subagents, if logs of those were not asked for."""
-    from cachelab.read.assemble import assemble
+    from cachelab.merge.assemble import assemble
 
     files = subagents.with_missing(loaded.logs, asked, places)
-    return assemble(index.read(files, cache=cache, executor=None, meanwhile=lambda: None), {}) if files else None
+    return assemble(shards.read(files, cache=cache, executor=None, meanwhile=lambda: None), {}) if files else None
 
 
 def _is_frame(source: Any) -> bool:
@@ -139,7 +144,7 @@ def _is_frame(source: Any) -> bool:
 
 
 def _is_in_memory(source: Any) -> bool:
-    return _is_frame(source) or (isinstance(source, list | tuple) and any(map(records.is_record, source)))
+    return _is_frame(source) or (isinstance(source, list | tuple) and any(map(wrapped.is_record, source)))
 
 
 def _read_in_memory(source: Any) -> "Batch | None":
@@ -151,7 +156,7 @@ def _read_in_memory(source: Any) -> "Batch | None":
     if _is_in_memory(source):
         from cachelab.read.batch import unpacked
 
-        return unpacked(*pack([FileResult(records.LIST, records.of_list(source))]))
+        return unpacked(*pack([FileResult(wrapped.LIST, wrapped.of_list(source))]))
     return None
 
 
@@ -184,13 +189,34 @@ def demo(
     options = _options(since, until, tz, miss_threshold, max_ancestry)
     sources.check_agent(agent)
     with tempfile.TemporaryDirectory() as folder:
-        read = parallel.read_batch(read_file, list(map(str, simulate.write(folder, seed))))
+        read = workers.read_batch(read_file, list(map(str, simulate.write(folder, seed))))
     for result in read.results:
         result.file = f"simulated/{Path(result.file).name}"
     agents = sorted({log.agent for result in read.results for log in result.logs})
     if agent not in (None, *agents):
         raise CachelabError(f"The demo has no logs of {agent!r}. Choose from {', '.join(agents)}.")
     return _history(read, PriceTable(prices), [], agent=agent, **options)
+
+
+def watch(source: sources.Source = None, *, agent: str | None = None, prices: Prices = None) -> "Watch":
+    """Show the latest session's status and Cache view in a notebook cell, and keep them current.
+
+    `source`, `agent` and `prices` are as for `load`. Where there is no log yet, it waits for one. Running the cell
+    again stops the watcher that it started before.
+
+    >>> handle = watch()  # doctest: +ELLIPSIS
+    Waiting. No agent logs in ...
+    >>> handle.stop()
+    """
+    from cachelab.live.follow import Follower
+    from cachelab.live.watch import Watch
+    from cachelab.report import render
+    from cachelab.report.session import cell
+
+    def analyse(logs: list[tuple[str, Log]]) -> "Session":
+        return from_logs(logs, prices).session(clean(logs[0][1].session_id))
+
+    return Watch(Follower(source, agent), PriceTable(prices), analyse, cell, render.script("keep.js"))
 
 
 def _options(
@@ -218,20 +244,20 @@ def _history(
     places: list[str],
     meant: Mapping[str, bool] | None = None,
     agent: str | None = None,
-    labels: Sequence[str] = (),
+    label_order: Sequence[str] = (),
     **options: Any,
 ) -> "History":
-    from cachelab.read.assemble import assemble
-    from cachelab.tap.join import with_tap
+    from cachelab.merge.assemble import assemble
+    from cachelab.record.tap.join import with_tap
 
-    tables = assemble(with_tap(batch), meant or {}, agent, labels)
+    tables = assemble(with_tap(batch), meant or {}, agent, label_order)
     if not tables.headers:
         reasons = [
             f" {file}: {problem}." for file, problem in tables.problems.select("file", "problem").head(3).iter_rows()
         ]
         raise sources.nothing_in(places, "".join(reasons) + (f" Only {agent} logs were asked for." if agent else ""))
 
-    from cachelab.analysis.enrich import Enrichment, Options
+    from cachelab.analysis.enrich.enrichment import Enrichment, Options
     from cachelab.analysis.selection import Selection
     from cachelab.history import History
 

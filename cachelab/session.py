@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from msgspec.structs import replace
 
-from cachelab.analysis.records import trend
+from cachelab.analysis.aggregate.records import trend
 from cachelab.errors import CachelabError
 from cachelab.read.batch import as_entries
-from cachelab.text import headline
+from cachelab.report import headline
 
 if TYPE_CHECKING:
     import altair as alt
@@ -77,7 +77,7 @@ class Session:
         >>> session.session_id in session.records["session_id"]
         True
         """
-        return str(self._active.layout.tables.logs["session_id"].item())
+        return str(self._active.ancestry.tables.logs["session_id"].item())
 
     @property
     def unavailable(self) -> str | None:
@@ -170,7 +170,7 @@ class Session:
         >>> session.at(session.records["entry_id"][0]).records.height
         1
         """
-        if not isinstance(leaf_id, str) or leaf_id not in self._active.layout.tables.rows.entries["entry_id"]:
+        if not isinstance(leaf_id, str) or leaf_id not in self._active.ancestry.tables.rows.entries["entry_id"]:
             raise CachelabError(f"Session {self.session_id} has no entry {leaf_id!r}. See session.leaves.")
         return self._history._branch(self.session_id, leaf_id)
 
@@ -210,7 +210,7 @@ class Session:
         """
         from cachelab.live.status import status_of
 
-        tables = self._active.layout.tables
+        tables = self._active.ancestry.tables
         return status_of(
             replace(tables.headers[0], entries=as_entries(tables.rows.wide())),
             self._history._selection.enrichment.options.table.of_session(tables.headers[0].prices),

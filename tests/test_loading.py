@@ -8,7 +8,7 @@ import pytest
 
 import cachelab
 from cachelab import simulate
-from cachelab.read import parallel
+from cachelab.read import workers
 from cachelab.read.files import read_file
 from tests.logs import PiLog, chain, load
 
@@ -120,10 +120,10 @@ def test_nothing_heavy_is_imported_before_it_is_needed():
 
 def test_worker_processes_give_the_same_result_in_a_script_without_a_main_guard():
     code = """
-import cachelab, cachelab.read.parallel, cachelab.simulate, sys
+import cachelab, cachelab.read.workers, cachelab.simulate, sys
 print("started")
 cachelab.simulate.write("logs")
-cachelab.read.parallel._WORTH_PROCESSES = 0
+cachelab.read.workers._WORTH_PROCESSES = 0
 before_threads, after_threads = (cachelab.load("logs", cache=False).requests for _ in range(2))
 as_demo = after_threads.drop("file").equals(cachelab.demo().requests.drop("file"))
 print(before_threads.equals(after_threads) and as_demo, "loky" in sys.modules)
@@ -140,8 +140,8 @@ def test_the_demo_takes_the_options_of_load():
 
 def test_a_long_load_shows_its_progress_in_a_notebook_and_then_clears_it(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "ipykernel", sys)
-    monkeypatch.setattr(parallel, "_QUIET_SECONDS", -1)
+    monkeypatch.setattr(workers, "_QUIET_SECONDS", -1)
     jobs = [[str(chain((0, 0, 9), name=name).write())] for name in "ab"]
-    with parallel.reading(jobs, read_file) as batches:
+    with workers.reading(jobs, read_file) as batches:
         assert len(list(batches)) == 2
     assert capsys.readouterr().err == "\rReading: 1 of 2 files\r" + " " * 21 + "\r"

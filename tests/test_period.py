@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from cachelab import CachelabError, period
+from cachelab import CachelabError
+from cachelab.model import period
 
 TOKYO = ZoneInfo("Asia/Tokyo")
 

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from cachelab.errors import CachelabError
-from cachelab.text.labels import clean
+from cachelab.text.cleaning import clean
 
 _SEVERAL = (list, tuple, set, frozenset)
 _MAX_WORDS = 300

@@ -7,8 +7,8 @@ from string import ascii_uppercase
 
 import polars as pl
 
-from cachelab.analysis import costs
-from cachelab.analysis.enrich import Enrichment
+from cachelab.analysis.enrich import costs
+from cachelab.analysis.enrich.enrichment import Enrichment
 from cachelab.model.tables import Rows, Tables
 from cachelab.model.vocabulary import TOOLS_THAT_WAIT
 

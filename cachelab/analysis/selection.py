@@ -7,12 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.analysis import compare, extras, filters, omissions, periods, policies, spend, summary, triggers
+from cachelab.analysis import filters
 from cachelab.analysis.accounting import is_response
-from cachelab.analysis.active import Active
-from cachelab.analysis.enrich import Enrichment
+from cachelab.analysis.aggregate import compare, policies, spend, summary
+from cachelab.analysis.aggregate.active import Active
+from cachelab.analysis.aggregate.leaves import leaves
+from cachelab.analysis.enrich import extras, omissions, periods, triggers
+from cachelab.analysis.enrich.enrichment import Enrichment
 from cachelab.analysis.findings import Found, findings
-from cachelab.analysis.leaves import leaves
 from cachelab.analysis.pseudonyms import Anonymous
 from cachelab.errors import CachelabError
 from cachelab.model import schemas
@@ -69,12 +71,12 @@ class Selection:
 
     def choose(self, prefix: str | None) -> str:
         """Return the id that starts with `prefix`. With none, prefer the latest main session with a response."""
-        layout = self.active.layout
-        logs = self.of_sessions(layout.tables.logs)
+        ancestry = self.active.ancestry
+        logs = self.of_sessions(ancestry.tables.logs)
         if logs.is_empty():
             raise CachelabError(f"No session has a request where {' and '.join(self.scope.filters)}.")
         if prefix is None:
-            activity = layout.entries.group_by("log").agg(pl.col("time").max(), used=is_response.any())
+            activity = ancestry.entries.group_by("log").agg(pl.col("time").max(), used=is_response.any())
             ranked = logs.join(activity, "log", how="left").sort("used", ~pl.col("subagent"), "time", "log")
             return str(ranked["session_id"][-1])
         ids = logs["session_id"]
@@ -93,7 +95,7 @@ class Selection:
     @cached_property
     def _chosen(self) -> pl.Series:
         """Whether each usage row is selected."""
-        usage, chosen = self.enrichment.layout.usage, ~self.enrichment.copies
+        usage, chosen = self.enrichment.ancestry.usage, ~self.enrichment.copies
         if self.scope.since is not None:
             chosen &= usage["time"] >= self.scope.since
         if self.scope.until is not None:
@@ -102,7 +104,7 @@ class Selection:
             chosen &= self.enrichment.compared["index"].is_in(self.kept.implode())
         if self.log is not None:
             own = usage["log"] == self.log
-            chosen &= own.clone().scatter(own.arg_true(), self.active.layout.placed["on_branch"])
+            chosen &= own.clone().scatter(own.arg_true(), self.active.ancestry.placed["on_branch"])
         return chosen.fill_null(False)
 
     @cached_property
@@ -128,24 +130,24 @@ class Selection:
 
     def _extras_of(self, rows: pl.DataFrame) -> list[pl.Series]:
         further = self.enrichment.extras
-        return [further[name].gather(rows["index"]) for name in extras.names(further)]
+        return [further[name].gather(rows["index"]) for name in summary.further_columns(further)]
 
     @cached_property
     def leaves(self) -> pl.DataFrame:
         """The ends of the selected session's branches, with the requests of all of them."""
-        layout, on_any_branch = self.active.layout, replace(self, log=None)._chosen
+        ancestry, on_any_branch = self.active.ancestry, replace(self, log=None)._chosen
         usage = self.enrichment.priced.select("log", "cost", chosen=on_any_branch).filter(log=self.log)
-        requests = usage.with_columns(layout.usage["row"]).filter("chosen")
-        entries = layout.of_logs(layout.entries.with_columns(*layout.position), "session_id")
-        active = pl.col("entry_id").is_in(layout.branches.ends["leaf_id"].implode())
-        return checked(schemas.Leaves, leaves(entries, layout.links["link"], requests).with_columns(active=active))
+        requests = usage.with_columns(ancestry.usage["row"]).filter("chosen")
+        entries = ancestry.of_logs(ancestry.entries.with_columns(*ancestry.position), "session_id")
+        active = pl.col("entry_id").is_in(ancestry.branches.ends["leaf_id"].implode())
+        return checked(schemas.Leaves, leaves(entries, ancestry.links["link"], requests).with_columns(active=active))
 
     @cached_property
     def problems(self) -> pl.DataFrame:
         problems = self.enrichment.problems
         if self.log is None:
             return self.of_sessions(problems)
-        return problems.filter(session_id=self.active.layout.tables.logs["session_id"].item())
+        return problems.filter(session_id=self.active.ancestry.tables.logs["session_id"].item())
 
     @cached_property
     def models(self) -> pl.DataFrame:
@@ -161,7 +163,7 @@ class Selection:
     @cached_property
     def logs(self) -> pl.DataFrame:
         """The sessions with a selected request, or all of them where there is no period and no filter."""
-        logs = self.active.layout.logs
+        logs = self.active.ancestry.logs
         if not (self.scope.since or self.scope.until or self.scope.filters):
             return logs
         return logs.join(self.enrichment.priced.select("session_id").filter(self._chosen), "session_id", "semi")

@@ -4,7 +4,7 @@ import polars as pl
 
 from cachelab.charts import parts
 from cachelab.charts.parts import Spec
-from cachelab.text import labels
+from cachelab.text import wording
 
 _COLOURS = {"better": parts.GREEN, "worse": parts.RED, "no clear change": parts.GRAY, "too few sessions": parts.GRAY}
 
@@ -16,8 +16,8 @@ def compare_chart(measures: pl.DataFrame, *, simulated: bool) -> Spec:
         return parts.message(heading, "One of the two sides has no requests.", simulated=simulated)
     ends = pl.col("change", "change_low", "change_high")
     words = [
-        f"{row['title']}: {labels.measure(row['measure'], row['before'])} → "
-        f"{labels.measure(row['measure'], row['after'])} · {row['verdict']}"
+        f"{row['title']}: {wording.measure(row['measure'], row['before'])} → "
+        f"{wording.measure(row['measure'], row['after'])} · {row['verdict']}"
         for row in measures.to_dicts()
     ]
     scaled = (ends / pl.max_horizontal(ends.abs())).fill_nan(0)

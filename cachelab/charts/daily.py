@@ -9,7 +9,7 @@ import polars as pl
 from cachelab.charts import parts
 from cachelab.charts.parts import Spec
 from cachelab.model.schemas import band
-from cachelab.text import labels
+from cachelab.text import wording
 
 HEADING = "Hit rate and misses by day"
 MAX_GAP = 7  # Days. A longer time without requests is drawn as if it were this long.
@@ -37,12 +37,12 @@ def daily_chart(days: pl.DataFrame, marks: pl.DataFrame, *, simulated: bool) -> 
         skipped=pl.when(gap > MAX_GAP).then(gap - 1),
         band=band(pl.col("known_hit_rate")),
         label=pl.format(
-            "{} over {} of {} requests", parts.worded("known_hit_rate", labels.rate), "known_requests", "requests"
+            "{} over {} of {} requests", parts.worded("known_hit_rate", wording.rate), "known_requests", "requests"
         ),
         bill=parts.partial("known_cost", "unpriced"),
         lost=parts.partial("known_miss_cost", "unpriced_misses"),
         cut=pl.when(amount > top).then(
-            parts.worded(loss["field"], labels.money if "cost" in loss["field"] else labels.count)
+            parts.worded(loss["field"], wording.money if "cost" in loss["field"] else wording.count)
         ),
     )
     x = _calendar(dict(zip(rows["at"], dated["day"], strict=True)))

@@ -6,7 +6,7 @@ import polars as pl
 
 from cachelab.charts import parts
 from cachelab.charts.parts import Spec
-from cachelab.text import labels
+from cachelab.text import wording
 
 # In seconds. Common lifetimes are edges, so that no bin straddles a cliff.
 _IDLE_EDGES = [1, 3, 10, 30, 60, 120, 200, 300, 420, 600, 1080, 1800, 3600, 7200, 21_600, 86_400]
@@ -24,8 +24,8 @@ def cause_chart(causes: pl.DataFrame, *, simulated: bool) -> Spec:
         "title",
         pl.col(loss["field"]).fill_null(0),
         lost=parts.partial("known_miss_cost", "unpriced_misses"),
-        counted=parts.worded("misses", lambda number: labels.plural(number, "miss")),
-        tokens=parts.worded("missed_tokens", labels.count),
+        counted=parts.worded("misses", lambda number: wording.plural(number, "miss")),
+        tokens=parts.worded("missed_tokens", wording.count),
     )
     amount = pl.col("lost") if loss["field"] == "known_miss_cost" else pl.format("{} tokens", "tokens")
     rows = rows.with_columns(words=pl.format("{} · {} · {}", "title", amount, "counted"))
@@ -53,10 +53,10 @@ def reuse_chart(requests: pl.DataFrame, *, simulated: bool) -> Spec:
     )
     rows = bins.sort("lifetime", "bin", nulls_last=True).select(
         *("seconds", "reused", "requests", "misses"),
-        idle=pl.format("{} to {}", parts.worded("shortest", labels.span), parts.worded("longest", labels.span)),
-        label=parts.worded("reused", labels.rate),
+        idle=pl.format("{} to {}", parts.worded("shortest", wording.span), parts.worded("longest", wording.span)),
+        label=parts.worded("reused", wording.rate),
         limit=pl.col("lifetime").dt.total_seconds(),
-        cache=parts.worded("lifetime", lambda span: f"Lifetime {labels.span(span)}"),
+        cache=parts.worded("lifetime", lambda span: f"Lifetime {wording.span(span)}"),
     )
     x = parts.quantity("seconds", "Idle time", values=list(_IDLE_TICKS), labelExpr=f"{_IDLE_TICKS}[datum.value]")
     x["scale"] = {"type": "log", "domain": [0.7, 120_000], "nice": False}

@@ -4,7 +4,7 @@ import polars as pl
 
 from cachelab.charts import parts
 from cachelab.charts.parts import Spec
-from cachelab.text import labels
+from cachelab.text import wording
 
 _STEPS = (1000, 2000, 5000, 10_000, 25_000, 50_000, 100_000)  # Tokens.
 _MAX_BINS = 24
@@ -16,7 +16,7 @@ def spend_chart(spend: pl.DataFrame, *, simulated: bool) -> Spec:
     rows = spend.filter(pl.col("cost") > 0).sort("cost", descending=True)
     if rows.is_empty():
         return parts.message(heading, "No request has a known cost.", simulated=simulated)
-    rows = rows.with_columns(money=parts.worded("cost", labels.money), share=parts.worded("share", labels.share))
+    rows = rows.with_columns(money=parts.worded("cost", wording.money), share=parts.worded("share", wording.share))
     rows = rows.select("cost", "title", "money", "share", words=pl.format("{} · {} · {}", "title", "money", "share"))
     title = parts.title(heading, _caveat(spend["unpriced"][0]), simulated=simulated)
     return parts.bars(
@@ -38,9 +38,9 @@ def context_chart(requests: pl.DataFrame, *, simulated: bool) -> Spec:
     )
     rows = bins.sort("low").with_columns(high=pl.col("low") + step)
     rows = rows.with_columns(
-        size=pl.format("{} to {} tokens", parts.worded("low", labels.count), parts.worded("high", labels.count)),
-        mean=parts.worded("each", labels.money),
-        sum=parts.worded("all", labels.money),
+        size=pl.format("{} to {} tokens", parts.worded("low", wording.count), parts.worded("high", wording.count)),
+        mean=parts.worded("each", wording.money),
+        sum=parts.worded("all", wording.money),
     )
     details = parts.tooltip(size="Prompt", requests="Responses", mean="Each", sum="Together")
     panels = []
@@ -55,5 +55,5 @@ def context_chart(requests: pl.DataFrame, *, simulated: bool) -> Spec:
 
 
 def _caveat(unpriced: int) -> str:
-    left_out = f" Partial sums: they leave out {labels.plural(unpriced, 'unpriced request')}." if unpriced else ""
+    left_out = f" Partial sums: they leave out {wording.plural(unpriced, 'unpriced request')}." if unpriced else ""
     return f"Costs are list-price estimates.{left_out}"

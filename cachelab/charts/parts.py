@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.text import labels
-from cachelab.text.labels import HIGH_FROM, MODERATE_FROM, marked
+from cachelab.text import wording
+from cachelab.text.wording import HIGH_FROM, MODERATE_FROM, marked
 
 Spec = dict[str, Any]  # Vega-Lite as plain values. A page needs no more, so it is spared Altair's slow import.
 
@@ -115,13 +115,13 @@ def loss(summary: pl.DataFrame) -> tuple[dict[str, Any], str]:
     if unpriced == misses:
         caveat = "No miss is priced, so the bars show tokens." if misses else "No misses were found."
         return quantity("missed_tokens", "Missed tokens", labelExpr=TOKENS), caveat
-    caveat = f" Partial sums: they leave out {labels.plural(unpriced, 'unpriced miss')}." if unpriced else ""
+    caveat = f" Partial sums: they leave out {wording.plural(unpriced, 'unpriced miss')}." if unpriced else ""
     return quantity("known_miss_cost", "Miss cost", labelExpr=DOLLARS), f"Costs are list-price estimates.{caveat}"
 
 
 def partial(dollars: str, unpriced: str) -> pl.Expr:
     """Word a sum of money, with the number of requests that it leaves out."""
-    money = worded(dollars, labels.money)
+    money = worded(dollars, wording.money)
     partial = (pl.col(unpriced) > 0) & pl.col(dollars).is_not_null()
     return pl.when(partial).then(pl.format("{} (and {} unpriced)", money, unpriced)).otherwise(money)
 

@@ -6,10 +6,11 @@ from itertools import cycle
 
 import polars as pl
 
-from cachelab.analysis.causes import CAUSES
+from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts import parts
 from cachelab.charts.parts import Spec
-from cachelab.text import labels
+from cachelab.text import wording
+from cachelab.text.cleaning import digest
 
 HEADING = "Timeline"
 MAX_KEPT, MAX_DRAWN = 50_000, 1000
@@ -76,10 +77,10 @@ def timeline_chart(
     every = -(-total // MAX_KEPT)
     marked = pl.col("cause").is_not_null() | (pl.col("event").list.len() > 0)
     responses = responses.filter(marked | (pl.col("response") % every == 0)).with_columns(
-        time=parts.worded("time", lambda time: labels.moment(time, zone))
+        time=parts.worded("time", lambda time: wording.moment(time, zone))
     )
     # Two sessions' timelines in one figure must not share a name.
-    window = _Window(f"zoom_{labels.digest(str(records.select('session_id', 'entry_id').row(-1)))[:6]}", total, every)
+    window = _Window(f"zoom_{digest(str(records.select('session_id', 'entry_id').row(-1)))[:6]}", total, every)
     chosen = [_chosen(window)] if linked else []
 
     tokens = [_stack(window), *_events(window, responses), *chosen, _hover(window)]
@@ -87,7 +88,7 @@ def timeline_chart(
     zones = responses["time"].str.extract(" .+ (.+)").drop_nulls().unique(maintain_order=True)
     rates[0]["encoding"]["x"] = window.x("edge", f"Time ({', '.join(zones) or 'unknown'})", labels=False, titleY=38)
     notes = (
-        f"{labels.plural(total, 'response')}. Drag across the strip at the bottom to zoom; click beside that to reset.",
+        f"{wording.plural(total, 'response')}. Drag across the strip at the bottom to zoom; click beside it to reset.",
         "Symbols mark misses; gaps are unknown rates." if responses["hit_rate"].count() else "No hit rate is known.",
         f"At most {MAX_DRAWN:,} evenly spaced responses are drawn at once, and every miss."
         if total > MAX_DRAWN
@@ -112,7 +113,7 @@ def timeline_chart(
 
 def _responses(records: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:
     cause = pl.col("cause").replace({name: cause.title for name, cause in CAUSES.items()})
-    causes = misses.select("entry_id", cause, miss=pl.format("{}, {}", cause, parts.worded("miss_cost", labels.money)))
+    causes = misses.select("entry_id", cause, miss=pl.format("{}, {}", cause, parts.worded("miss_cost", wording.money)))
     responses = records.filter(kind="assistant").join(
         causes.unique("entry_id"), "entry_id", "left", maintain_order="left"
     )
@@ -125,7 +126,7 @@ def _responses(records: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:
         *("response", "entry_id", "time", "model", *BUCKETS, "cause"),
         pl.col("hit_rate").round(1),
         pl.col("miss").fill_null("no"),
-        label=parts.worded("hit_rate", labels.rate),
+        label=parts.worded("hit_rate", wording.rate),
         event=pl.concat_list(events).list.drop_nulls(),
     )
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from cachelab.charts import parts
 from cachelab.charts.parts import Spec
-from cachelab.text import labels
+from cachelab.text import wording
 
 SLOTS, HEIGHT = 32, 170
 MAX_LABELLED = 3
@@ -43,7 +43,7 @@ def trend_chart(
         counted = f" Responses: {trend.height:,}." if trend.height else ""
         return parts.message(HEADING, reason + counted, summary, simulated=simulated)
     notes = (
-        f"{summary} · {labels.plural(trend.height, 'response')}, oldest first",
+        f"{summary} · {wording.plural(trend.height, 'response')}, oldest first",
         SEPARATOR if trend["new_epoch"].any() else "",
     )
     slots = max(slots or 0, trend.height, SLOTS)

@@ -4,8 +4,9 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 from cachelab.cli.tables import closing, how_to_price, wrapped
-from cachelab.text import advice, headline
-from cachelab.text.labels import plural
+from cachelab.report import headline, shortlist
+from cachelab.text import advice
+from cachelab.text.wording import plural
 
 if TYPE_CHECKING:
     from cachelab.history import History
@@ -24,7 +25,7 @@ def short(history: "History") -> str:
         (plan[:end], 0) for end in range(len(plan) - 1, 0, -1)
     ]
     for files, room in tries:
-        text = "\n\n".join([*_blocks(history, files, advice.unplanned(history, room), findings), covers])
+        text = "\n\n".join([*_blocks(history, files, shortlist.unplanned(history, room), findings), covers])
         if len(text.split()) <= MAX_WORDS:
             break
     return text
@@ -62,7 +63,7 @@ def _blocks(history: "History", plan: list[Row], others: list[Row], findings: li
         blocks.append(_finding(number, finding, [action, advice.saving(finding)]))
     shown = {name for row in plan for name in row["findings"]} | {finding["id"] for finding in others}
     notes = [advice.caveat(finding for finding in findings if finding["id"] in shown)]
-    if rest := advice.rest(history, shown):
+    if rest := shortlist.rest(history, shown):
         notes.append(f"{rest} --all prints every finding, with its evidence.")
     if shown and history.requests["label"].n_unique() > 1:
         notes.append("This is for all labels together, and --label gives one its own advice.")

@@ -11,8 +11,8 @@ from cachelab.cli import tables
 from cachelab.cli.options import Flag, Loading, Selecting, Several, keys
 from cachelab.cli.output import writer
 from cachelab.errors import CachelabError, NoLogsError
-from cachelab.text.headline import rate_scope
-from cachelab.text.labels import plural, rate
+from cachelab.report.headline import rate_scope
+from cachelab.text.wording import plural, rate
 
 _DEFAULTS, _ALL = Loading(), Selecting()
 

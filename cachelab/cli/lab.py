@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cachelab.errors import CachelabError
-from cachelab.text.labels import plural
+from cachelab.text.wording import plural
 
 _SOURCE = 'os.environ.get("CACHELAB_SOURCE"'
 

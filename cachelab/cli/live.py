@@ -66,7 +66,7 @@ def install(*, folder: Path | None = None) -> None:
     folder
         Pi's extensions folder, if it is not the usual one.
     """
-    from cachelab.tap import install
+    from cachelab.record.tap import install
 
     path = install.destination(folder)
     print(f"Installed {path}; run /reload in Pi, or restart it." if install.install(path) else f"Unchanged: {path}")
@@ -81,7 +81,7 @@ def uninstall(*, folder: Path | None = None) -> None:
     folder
         Pi's extensions folder, if it is not the usual one.
     """
-    from cachelab.tap import install
+    from cachelab.record.tap import install
 
     path = install.destination(folder)
     print(f"Removed {path}; run /reload in Pi, or restart it." if install.uninstall(path) else f"Not installed: {path}")

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from cachelab.errors import CachelabError
+from cachelab.merge.labels import from_arguments
 from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD
-from cachelab.read.labelled import from_arguments
 from cachelab.read.registry import DESCRIPTORS
-from cachelab.text.labels import clean, listed, plural
+from cachelab.text.cleaning import clean
+from cachelab.text.wording import listed, plural
 
 if TYPE_CHECKING:
     import polars as pl

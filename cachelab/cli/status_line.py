@@ -17,7 +17,7 @@ from cachelab.live.follow import POLL_SECONDS, Follower
 from cachelab.live.shown import Status
 from cachelab.live.status import status_of
 from cachelab.providers.prices import PriceTable
-from cachelab.store.listings import listing
+from cachelab.store.index.listings import listing
 
 if TYPE_CHECKING:
     from rich.text import Text

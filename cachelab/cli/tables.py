@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from cachelab.read.registry import profile
-from cachelab.text import headline
-from cachelab.text.labels import count, measure, moment, money, rate, share
+from cachelab.report import headline
+from cachelab.text.wording import count, measure, moment, money, rate, share
 
 if TYPE_CHECKING:
     import polars as pl

@@ -15,7 +15,7 @@ from cachelab.live.status import status_of
 from cachelab.model.log import MAX_MILLIS, Count, Log
 from cachelab.providers.prices import PriceTable
 from cachelab.read.agents import claude
-from cachelab.read.decode import objects, salvage
+from cachelab.read.io.decode import objects, salvage
 
 _TTL = re.compile(r"(\d{1,4})([mh])")
 

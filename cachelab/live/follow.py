@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from cachelab.live.newest import RECENT, Newest
 from cachelab.live.tail import Tail
 from cachelab.model.log import Log
+from cachelab.read.io.stamp import stamp
 from cachelab.read.sources import Source, places, without_credentials
-from cachelab.read.stamp import stamp
-from cachelab.tap import file as tap
-from cachelab.text.labels import printable
+from cachelab.record.tap import file as tap
+from cachelab.text.cleaning import printable
 
 POLL_SECONDS = 1.0
 

@@ -25,9 +25,9 @@ from cachelab.model.log import Log, UnreadableError
 from cachelab.read.agents import claude
 from cachelab.read.agents.claude.reader import Reader
 from cachelab.read.files import recognise
-from cachelab.read.stamp import stamp
+from cachelab.read.io.stamp import stamp
 from cachelab.store import disk
-from cachelab.text.labels import digest
+from cachelab.text.cleaning import digest
 
 _KEPT_SECONDS = 7 * 86_400
 _PREFIX = "status-"

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Literal
 
 from cachelab.live.outlook import Outlook
-from cachelab.text.labels import HIGH_FROM, MODERATE_FROM, count, marked, money, part_of, plural, rate, span
+from cachelab.text.wording import HIGH_FROM, MODERATE_FROM, count, marked, money, part_of, plural, rate, span
 
 CONTEXT_WARNING, CONTEXT_ERROR = 70, 90
 LAST_SECONDS = 60  # The countdown turns to the warning colour.

@@ -8,8 +8,8 @@ from cachelab.live.shown import Scope, Speed, Status, Turn
 from cachelab.model.log import Entry, Log, Problem
 from cachelab.providers.prices import PriceTable
 from cachelab.read.registry import profile
-from cachelab.tap import file as tap
-from cachelab.text.labels import clean
+from cachelab.record.tap import file as tap
+from cachelab.text.cleaning import clean
 
 __all__ = ["Marks", "Status", "losses", "status_of"]
 

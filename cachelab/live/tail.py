@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.decode import objects
 from cachelab.read.files import recognise, whole_format
-from cachelab.read.lines import LineReader, split
-from cachelab.read.stamp import stamp
-from cachelab.store.archive_file import DOCUMENTS, read_file
+from cachelab.read.io.decode import objects
+from cachelab.read.io.lines import LineReader, split
+from cachelab.read.io.stamp import stamp
+from cachelab.store.archive.archive_file import DOCUMENTS, read_file
 
 _SAMPLE = 4096
 

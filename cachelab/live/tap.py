@@ -9,8 +9,8 @@ from cachelab.live.tail import Tail
 from cachelab.model.log import Log
 from cachelab.providers.prices import PriceTable
 from cachelab.read.agents import pi
-from cachelab.store.listings import listing
-from cachelab.tap.process import Event, serve
+from cachelab.record.tap.process import Event, serve
+from cachelab.store.index.listings import listing
 
 
 def follow(run: Event) -> Callable[[Event], Status]:

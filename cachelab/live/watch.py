@@ -15,7 +15,8 @@ from cachelab.live.follow import POLL_SECONDS, Follower
 from cachelab.live.status import Marks, Status, status_of
 from cachelab.model.log import Log
 from cachelab.providers.prices import PriceTable
-from cachelab.text.labels import moment, printable
+from cachelab.text.cleaning import printable
+from cachelab.text.wording import moment
 
 Bundle = dict[str, str]  # One output, by MIME type.
 

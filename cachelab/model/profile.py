@@ -7,7 +7,7 @@ from datetime import timedelta
 from cachelab.model.settings import Setting
 
 # What a log can record, in the words of the docs' table.
-RECORDS = {
+LOGGABLE = {
     "start": "Request start",
     "cost": "Cost",
     "writes": "Cache writes",
@@ -29,7 +29,7 @@ class Profile:
 
     name: str  # The value of the column `agent`.
     title: str
-    always: tuple[str, ...] = ()  # The keys of `RECORDS` that its logs record.
+    always: tuple[str, ...] = ()  # The keys of `LOGGABLE` that its logs record.
     sometimes: tuple[str, ...] = ()  # Those that only some versions or providers record.
     dates_prompt: bool = False  # It puts today's date into its system prompt.
     appends_changes: bool = False  # It appends a change of tools or system prompt, where the model takes that.

@@ -26,6 +26,12 @@ def completed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.Data
     )
 
 
+def repeated(frame: pl.DataFrame, value: pl.Expr) -> pl.Expr:
+    """Do as `is_duplicated` does, in a fraction of its memory."""
+    values = frame.select(value).to_series().sort()
+    return value.is_in(values.filter(values == values.shift()).implode())
+
+
 class Rows(NamedTuple):
     """`Entry` values in two frames, since most fields are empty unless an entry has a `kind`."""
 

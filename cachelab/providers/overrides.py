@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from cachelab.errors import CachelabError
 from cachelab.model.log import Count, Dollars
 from cachelab.providers.names import alike
-from cachelab.text.labels import clean
+from cachelab.text.cleaning import clean
 
 Prices: TypeAlias = Mapping[str, Any] | str | os.PathLike[str] | None
 Seconds = Annotated[float, Meta(ge=1, le=1e9)]

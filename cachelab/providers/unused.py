@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from cachelab.model.log import Problem
 from cachelab.providers.names import alike, base_model
 from cachelab.providers.prices import ModelKey, PriceTable
-from cachelab.text.labels import clean
+from cachelab.text.cleaning import clean
 
 
 def problems(table: PriceTable, loaded: Iterable[ModelKey]) -> Iterator[Problem]:

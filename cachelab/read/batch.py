@@ -12,16 +12,16 @@ from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry
 from cachelab.model.tables import DEFAULTS, Rows, completed, filled
 from cachelab.model.vocabulary import Kind, ReportedCause, Status, Type, Wait
 from cachelab.read.files import FileResult, pack
-from cachelab.text import labels
+from cachelab.text import cleaning
 
 TIME = pl.Datetime("ms", "UTC")
 _IDS = ("entry_id", "parent_id", "request_key", "replay_key", "request_id")
-_LABELS: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
-_LABELS += ("mode", "speed", "tier", "region", "reported_reason", "awaited_tool")
+_NAMES: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
+_NAMES += ("mode", "speed", "tier", "region", "reported_reason", "awaited_tool")
 _CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause, "waited_for": Wait}
 _SPECIAL: dict[str, pl.DataType] = {
     **dict.fromkeys(_IDS, pl.String()),
-    **dict.fromkeys(_LABELS, pl.Categorical()),
+    **dict.fromkeys(_NAMES, pl.Categorical()),
     **{name: pl.Enum(get_args(choices)) for name, choices in _CHOICES.items()},
     **{name: pl.Float64() for name in Entry.__struct_fields__ if name.endswith("_cost")},
     **{
@@ -34,10 +34,10 @@ _SPECIAL: dict[str, pl.DataType] = {
     },
 }
 _TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}
-_AS_JSON = _TYPES | dict.fromkeys((*_LABELS, *_CHOICES), pl.String()) | dict.fromkeys(("time", "start"), pl.Int64())
+_AS_JSON = _TYPES | dict.fromkeys((*_NAMES, *_CHOICES), pl.String()) | dict.fromkeys(("time", "start"), pl.Int64())
 _OF_ENTRIES, _OF_USAGE = ({name: _TYPES[name] for name in names} for names in (OF_EVERY_ENTRY, OF_USAGE))
-_LIMITS = dict.fromkeys(_LABELS, labels.MAX_LABEL) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
-_MAY_BE_DIRTY = f"{labels.CONTROLS}|{labels.KEYS}"
+_LIMITS = dict.fromkeys(_NAMES, cleaning.MAX_NAME) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
+_MAY_BE_DIRTY = f"{cleaning.CONTROLS}|{cleaning.KEYS}"
 
 
 class Batch(NamedTuple):
@@ -108,7 +108,7 @@ def cleaned(text: pl.Series, limit: int) -> pl.Series:
     """Apply `labels.clean` to the few values that need it."""
     column = pl.col("text")
     dirty = text.to_frame("text").filter(column.str.contains(_MAY_BE_DIRTY) | (column.str.len_bytes() > limit))["text"]
-    return text.replace({value: labels.clean(value, limit) for value in dirty.unique()}) if len(dirty) else text
+    return text.replace({value: cleaning.clean(value, limit) for value in dirty.unique()}) if len(dirty) else text
 
 
 def as_entries(entries: pl.DataFrame) -> list[Entry]:

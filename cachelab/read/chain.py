@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from cachelab.model.log import MAX_COUNT, Entry, Event, Log, Problem, Section
 from cachelab.model.vocabulary import Code, Type
-from cachelab.read.decode import Record
-from cachelab.read.lines import LineReader
-from cachelab.text.labels import digest
+from cachelab.read.io.decode import Record
+from cachelab.read.io.lines import LineReader
+from cachelab.text.cleaning import digest
 
 UNKNOWN_COUNTS: tuple[Code, str, str] = (
     "unreadable_usage",

@@ -8,8 +8,8 @@ from typing import IO, Any, NamedTuple
 
 from cachelab.model.log import Log
 from cachelab.model.profile import Profile
-from cachelab.read.database import Database
-from cachelab.read.lines import LineReader
+from cachelab.read.io.database import Database
+from cachelab.read.io.lines import LineReader
 
 
 def folder(variable: str, default: str | Path) -> Path:

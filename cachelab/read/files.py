@@ -14,11 +14,12 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Event, Log, Problem, Section, UnreadableError
-from cachelab.read import compressed, database, registry
-from cachelab.read.decode import objects
+from cachelab.read import registry
 from cachelab.read.descriptor import Document
-from cachelab.read.lines import LineReader, split
-from cachelab.text.labels import clean
+from cachelab.read.io import compressed, database
+from cachelab.read.io.decode import objects
+from cachelab.read.io.lines import LineReader, split
+from cachelab.text.cleaning import clean
 
 _RECOGNISE_WITHIN_LINES = 1000
 _BROKEN = (OSError, UnreadableError, *compressed.DAMAGE)

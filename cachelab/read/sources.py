@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from cachelab.errors import CachelabError, NoLogsError
 from cachelab.read.agents import AGENTS
 from cachelab.read.registry import DESCRIPTORS
-from cachelab.text.labels import printable
+from cachelab.text.cleaning import printable
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from cachelab.analysis.causes import CAUSES
-from cachelab.analysis.summary import natural
+from cachelab.analysis.enrich.causes import CAUSES
+from cachelab.analysis.versions import natural
 from cachelab.charts import compare, daily, misses, money, parts
 from cachelab.errors import CachelabError
 from cachelab.read.registry import profile
-from cachelab.text import labels
+from cachelab.text import wording
 
 if TYPE_CHECKING:
     from cachelab.history import History
@@ -32,7 +32,7 @@ def figure(history: "History", kind: str, **compared: Any) -> parts.Spec:
     draw, frames = drawings[kind]
     spec: parts.Spec = draw(*frames(), simulated=history.simulated)
     if not history.simulated and (some := history.sessions["simulated"].sum()):
-        spec["title"]["subtitle"].append(f"It includes {labels.plural(int(some), 'simulated session')}.")
+        spec["title"]["subtitle"].append(f"It includes {wording.plural(int(some), 'simulated session')}.")
     return spec
 
 
@@ -43,7 +43,7 @@ def _causes(history: "History") -> pl.DataFrame:
 
 def marks(history: "History") -> pl.DataFrame:
     """Word what began on each day: a `rise` in misses, with its finding's dollars, and new `versions` of agents."""
-    dollars = pl.format("{} above the earlier rate", parts.worded("dollars", labels.money))
+    dollars = pl.format("{} above the earlier rate", parts.worded("dollars", wording.money))
     words = pl.when(pl.col("dollars").is_null()).then(pl.lit("More misses")).otherwise(dollars)
     rises = history.findings.filter(topic="regression").group_by("day").agg(rise=words.str.join("; "))
 

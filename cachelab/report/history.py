@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from markupsafe import Markup
 
-from cachelab.report import figures, render
+from cachelab.report import figures, render, shortlist
 from cachelab.report.trail import trails
 from cachelab.report.view import Row, view
-from cachelab.text import advice
 
 if TYPE_CHECKING:
     from cachelab.history import History
@@ -49,7 +48,7 @@ def page(history: "History") -> str:
 
 def _context(history: "History") -> dict[str, Any]:
     findings, plan = history.findings.with_row_index("number", 1), history.plan.to_dicts()
-    unplanned = advice.unplanned(history, max(CARDS - len(plan), 0))
+    unplanned = shortlist.unplanned(history, max(CARDS - len(plan), 0))
     return {
         "history": history,
         "total": history.summary([]).row(0, named=True),

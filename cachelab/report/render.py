@@ -11,11 +11,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from cachelab.analysis.causes import CAUSES
+from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts.parts import Spec
 from cachelab.read.registry import profile
-from cachelab.report import vega
-from cachelab.text import advice, headline, labels
+from cachelab.report import headline, shortlist, vega
+from cachelab.text import advice, wording
 
 _PLAIN = {"aria": False, "view": {"stroke": None}}  # On a page, HTML does the describing.
 _CELL_SCRIPTS = ("view.js", "keep.js")
@@ -74,7 +74,7 @@ def _data_uri(svg: str) -> str:
 
 @jinja2.pass_context
 def _time(context: jinja2.runtime.Context, time: datetime | None) -> str:
-    return labels.moment(time, context["history"].scope.tz)
+    return wording.moment(time, context["history"].scope.tz)
 
 
 def _cause_title(name: str) -> str:
@@ -114,10 +114,16 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _TEMPLATES.globals["unique_id"] = lambda: f"c{secrets.token_hex(4)}"
-_TEMPLATES.globals |= {"advice": advice, "headline": headline, "stats": _stats, "session_page": _session_page}
+_TEMPLATES.globals |= {
+    "advice": advice,
+    "shortlist": shortlist,
+    "headline": headline,
+    "stats": _stats,
+    "session_page": _session_page,
+}
 _TEMPLATES.filters |= {
-    **{label.__name__: label for label in (labels.rate, labels.money, labels.plural, labels.span, labels.share)},
-    "number": labels.count,
+    **{show.__name__: show for show in (wording.rate, wording.money, wording.plural, wording.span, wording.share)},
+    "number": wording.count,
     "signed": _signed,
     "time": _time,
     "agent_title": lambda name: profile(name).title,

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.analysis.records import trend
+from cachelab.analysis.aggregate.records import trend
 from cachelab.charts import parts
 from cachelab.charts import trend as charts
 

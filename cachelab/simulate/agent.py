@@ -9,7 +9,7 @@ from typing import Any
 from cachelab.simulate import formats, programs
 from cachelab.simulate.conversation import Conversation
 from cachelab.simulate.programs import Policy, Program
-from cachelab.simulate.records import Setup
+from cachelab.simulate.steps import Setup
 
 START = datetime(2026, 4, 6, 9, tzinfo=UTC)
 _MESSAGE_EVENTS = ("image", "prompt_command")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from cachelab.simulate.cache import Block, Prompt
 from cachelab.simulate.programs import Policy, Program
 from cachelab.simulate.provider import Provider
-from cachelab.simulate.records import Call, Kind, Record, Setup
+from cachelab.simulate.steps import Call, Kind, Record, Setup
 
 _PING_AT = 0.9  # Of the lifetime.
 _WARM_FOR = timedelta(minutes=30)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from cachelab.simulate.cache import Cache, Prompt
 from cachelab.simulate.programs import Program
-from cachelab.simulate.records import Call
+from cachelab.simulate.steps import Call
 
 _FRAMING = 3  # Tokens that Anthropic bills after the last breakpoint.
 _STEP = 128  # OpenAI rounds reads down to this.

@@ -1,12 +1,9 @@
 """A finding's advice and the plan's worth in words, from their rows."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from cachelab.text.labels import money, plural
-
-if TYPE_CHECKING:
-    from cachelab.history import History
+from cachelab.text.wording import money, plural
 
 Row = Mapping[str, Any]
 
@@ -52,33 +49,6 @@ def of_plan(row: Row) -> str:
         f"That would have saved about {money(row['free'])} for the same work, and up to {money(row['changes_work'])} "
         f"more by changing it: {money(row['saving'])} in all{_monthly(row)}.{unpriced}"
     )
-
-
-def rest(history: "History", shown: Collection[str]) -> str | None:
-    """Sum up the findings that a list leaves out, by the misses that none of those shown covers."""
-    left = history.findings.height - len(shown)
-    if not left:
-        return None
-    misses = history.misses
-    for name in shown:
-        misses = misses.join(history.misses_of(name), ["session_id", "entry_id"], how="anti")
-    little = "less" if shown else "little"
-    said = f"1 finding saves {little} or asks" if left == 1 else f"{left:,} findings save {little} or ask"
-    said = f"{'A further ' if shown else ''}{said} for nothing."
-    if not misses["miss_cost"].count():
-        return said
-    cost = f"{'at least ' if misses['miss_cost'].has_nulls() else ''}{money(float(misses['miss_cost'].sum()))}"
-    return f"{said} {'Outside this list' if shown else 'In all'}, {plural(misses.height, 'miss')} cost {cost}."
-
-
-def unplanned(history: "History", room: int) -> list[dict[str, Any]]:
-    """Return the first listed findings outside the plan. The best free one is among them, however little room."""
-    planned = {name for names in history.plan["findings"] for name in names}
-    listed = [finding for finding in history.findings.to_dicts() if finding["listed"] and finding["id"] not in planned]
-    free = next((finding for finding in listed if finding["effect"] == "free" and finding["recoverable"]), None)
-    if free is None or free in listed[:room] or history.plan["free"].sum() > 0:
-        return listed[:room]
-    return [*listed[: max(room - 1, 0)], free]
 
 
 def whole(finding: Row) -> str:

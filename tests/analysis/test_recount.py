@@ -13,7 +13,7 @@ from cachelab import simulate
 from cachelab.simulate.agent import Habits
 from cachelab.simulate.histories import Workload
 from cachelab.simulate.programs import CLAUDE, CODEX, OPENCODE, PI, Policy
-from cachelab.text.labels import money
+from cachelab.text.wording import money
 
 ACTS = ("pause", "long_break", "rewind", "switch_model", "set_thinking", "compact", "rebuild_prompt", "evict")
 is_miss, could_miss = pl.col("cause").is_not_null(), pl.col("eligible_tokens").is_not_null()

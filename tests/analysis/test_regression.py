@@ -4,7 +4,7 @@ from math import log
 import polars as pl
 import pytest
 
-from cachelab.analysis.regression import regressions
+from cachelab.analysis.aggregate.regression import regressions
 from tests.logs import START, PiLog, load
 
 

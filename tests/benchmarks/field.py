@@ -8,7 +8,7 @@ import sys
 import polars as pl
 
 import cachelab
-from cachelab.analysis import triggers
+from cachelab.analysis.enrich import triggers
 
 SHUFFLES = 200
 

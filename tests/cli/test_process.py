@@ -52,8 +52,8 @@ def test_ctrl_c_prints_no_traceback_from_the_command_or_its_workers():
     script = """
 import os, signal, time
 from cachelab.cli import run
-from cachelab.read import parallel
-from cachelab.store import archive_file
+from cachelab.read import workers
+from cachelab.store.archive import archive_file
 
 def read_file(file):
     if file.endswith("0.jsonl"):
@@ -61,7 +61,7 @@ def read_file(file):
         os.killpg(0, signal.SIGINT)
     return real(file)
 
-real, archive_file.read_file, parallel._WORTH_PROCESSES = archive_file.read_file, read_file, 0
+real, archive_file.read_file, workers._WORTH_PROCESSES = archive_file.read_file, read_file, 0
 signal.signal(signal.SIGINT, signal.default_int_handler)
 run()
 """

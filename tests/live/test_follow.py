@@ -10,7 +10,7 @@ from cachelab.live.follow import Follower
 from cachelab.live.status import status_of
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
-from cachelab.tap import file as tap
+from cachelab.record.tap import file as tap
 from tests.logs import PRICES, PiLog, RunningLog, chain
 from tests.read import samples
 

@@ -4,7 +4,7 @@ from cachelab.live.shown import Scope, Speed
 from cachelab.live.status import MAX_TURNS, Marks, status_of
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
-from cachelab.tap import file as tap
+from cachelab.record.tap import file as tap
 from tests.logs import WINDOWS, RunningLog
 from tests.read import samples
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 import cachelab
-from cachelab import watching
+from cachelab import loading
 from cachelab.live import watch
 from tests.logs import WINDOWS, PiLog, RunningLog
 
@@ -94,7 +94,7 @@ def test_it_waits_for_a_log_and_a_reset_stays_with_its_session(tmp_path, start, 
 def test_a_failed_update_is_shown_and_the_next_one_recovers(log, start, drawn, monkeypatch):
     start()
     with monkeypatch.context() as patch:
-        patch.setattr(watching, "from_logs", lambda *_: 1 / 0)
+        patch.setattr(loading, "from_logs", lambda *_: 1 / 0)
         log.respond()
         eventually(lambda: "could not update" in drawn[-1]["text/plain"])
     log.respond()

@@ -8,7 +8,7 @@ import sqlite3
 import zlib
 from contextlib import closing
 
-from cachelab.read.compressed import zstd
+from cachelab.read.io.compressed import zstd
 from tests.read.samples import TEXT, iso, ms
 
 MODEL = "claude-sonnet-4-5"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cachelab
-from cachelab.read import compressed, decode
+from cachelab.read.io import compressed, decode
 from tests.logs import PiLog, chain
 
 LOG = chain((10, 0, 90), (10, 90, 0))

@@ -9,9 +9,10 @@ import pytest
 
 import cachelab
 from cachelab.model.log import UnreadableError
-from cachelab.store import archive_file, index
-from cachelab.store.folder import Folder
-from cachelab.text.labels import digest
+from cachelab.store.archive import archive_file
+from cachelab.store.archive.folder import Folder
+from cachelab.store.index import shards
+from cachelab.text.cleaning import digest
 from tests.logs import chain, load
 from tests.store.test_archive import VERSION_1, stored
 
@@ -123,13 +124,13 @@ def test_a_file_with_a_field_of_a_later_release_opens_and_is_never_removed(monke
 @pytest.mark.parametrize("labels", [[None], ["one", "two"]])
 def test_a_load_finds_a_session_whose_file_is_replaced_after_the_listing(monkeypatch, labels):
     load(chain(FIRST), chain(THIRD, name="other")).archive("kept")
-    grown, read = chain(FIRST, SECOND).load(), index.read
+    grown, read = chain(FIRST, SECOND).load(), shards.read
 
     def archive_and_read(*arguments, **options):
         grown.archive("kept")
         return read(*arguments, **options)
 
-    monkeypatch.setattr(index, "read", archive_and_read)
+    monkeypatch.setattr(shards, "read", archive_and_read)
     history = cachelab.load(dict.fromkeys(labels, "kept"))
     assert sorted(history.requests["input"]) == [10, 20, 30]
     assert set(history.problems["code"]) <= {"two_labels"}

@@ -8,7 +8,7 @@ import pytest
 
 import cachelab
 from cachelab.read import files
-from cachelab.store import index
+from cachelab.store.index import shards
 from tests.logs import chain
 
 FRAMES = ("sessions", "entries", "requests", "problems")
@@ -57,19 +57,19 @@ def test_rewritten_truncated_and_deleted_logs_give_what_a_fresh_load_gives(logs)
 
 
 def test_a_new_reader_version_reads_everything_again(reads, monkeypatch):
-    monkeypatch.setattr(index, "_version", lambda: "newer")
+    monkeypatch.setattr(shards, "_version", lambda: "newer")
     cachelab.load("logs")
     assert len(reads) == 40
 
 
 @pytest.mark.parametrize(
-    "file", ["model/log.py", "read/agents/pi/reader.py", "store/archive_file.py", "text/labels.py"]
+    "file", ["model/log.py", "read/agents/pi/reader.py", "store/archive/archive_file.py", "text/cleaning.py"]
 )
 def test_the_version_follows_all_code_that_shapes_an_entry(file):
     package = Path(shutil.copytree(Path(cachelab.__file__).parent, "package"))
-    before = index.fingerprint(package)
+    before = shards.fingerprint(package)
     (package / file).write_bytes((package / file).read_bytes() + b"\n")
-    assert index.fingerprint(package) != before
+    assert shards.fingerprint(package) != before
 
 
 def test_a_damaged_index_gives_what_a_fresh_load_gives(logs, home):
@@ -99,7 +99,7 @@ def test_the_index_is_the_owners_alone(logs, home):
 
 
 def test_deleted_logs_leave_the_index(home, monkeypatch):
-    monkeypatch.setattr(index, "_SHARDS", 1)
+    monkeypatch.setattr(shards, "_SHARDS", 1)
     sizes = []
     for number in range(4):
         path = chain((1, 9, 0)).write(f"{number}.jsonl")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from cachelab.analysis import periods
+from cachelab.analysis.enrich import periods
 from cachelab.analysis.findings import compacting, expiry, following, losses, reasons, retention, rises, shares
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, Finding, sentences, stake

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from cachelab.analysis.aggregate.policies import Policy
 from cachelab.analysis.findings.finding import Change, Finding
 from cachelab.analysis.findings.replays import Row
-from cachelab.analysis.policies import Policy
 from cachelab.model.profile import Profile
 from cachelab.model.settings import Model, Setting
-from cachelab.text.labels import plural
+from cachelab.text.wording import plural
 
 _USE = ("provider", "model", "thinking", "stated_window", "facts_source")
 

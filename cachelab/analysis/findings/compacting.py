@@ -6,13 +6,13 @@ from typing import NamedTuple
 import polars as pl
 
 from cachelab.analysis.accounting import is_response
-from cachelab.analysis.estimates import MIN_COMPACTIONS
+from cachelab.analysis.aggregate.policies import COMPACT_AT, POLICIES, Policy
+from cachelab.analysis.aggregate.spend import PARTS
+from cachelab.analysis.enrich.estimates import MIN_COMPACTIONS
 from cachelab.analysis.findings.case import Case, Offer
 from cachelab.analysis.findings.finding import Change, Finding, sentences, summed
 from cachelab.analysis.findings.replays import Row, elsewhere, is_worthwhile, replay, replayed
-from cachelab.analysis.policies import COMPACT_AT, POLICIES, Policy
-from cachelab.analysis.spend import PARTS
-from cachelab.text.labels import listed, money, plural
+from cachelab.text.wording import listed, money, plural
 
 ROOM = 40_000  # Tokens between the size and what nine in ten compactions leave.
 NEAR = 0.1  # A prompt within this share of a size counts as having reached it.

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.analysis import avoiding, compaction
-from cachelab.analysis.causes import WAITS
+from cachelab.analysis.aggregate import compaction
+from cachelab.analysis.enrich import avoiding
+from cachelab.analysis.enrich.causes import WAITS
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import ROLES, Finding, largest, price, saved, sentences, stake
 from cachelab.analysis.findings.retention import CURES, trials
-from cachelab.text.labels import listed, money
+from cachelab.text.wording import listed, money
 
 _MAX_TOOLS = 3
 _tool = pl.col("awaited_tool").is_not_null()

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.analysis.policies import Policy
+from cachelab.analysis.aggregate.policies import Policy
 from cachelab.analysis.sums import narrowed, partial, wide
 from cachelab.model.settings import Setting, Values
-from cachelab.text.labels import count, money
+from cachelab.text.wording import count, money
 
 TURNS = {"user": "user turn", "tool": "tool-loop request"}
 ROLES = {"main": "main conversations", "subagent": "subagents"}

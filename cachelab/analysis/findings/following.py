@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from cachelab.analysis import avoiding, triggers
+from cachelab.analysis.enrich import avoiding, triggers
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, Finding, price, saved, sentences, stake
-from cachelab.analysis.summary import natural
+from cachelab.analysis.versions import natural
 from cachelab.model.vocabulary import EVENTS
-from cachelab.text.labels import plural, share
+from cachelab.text.wording import plural, share
 
 OVER = 0.01  # The chance of as many hits in a row, if the fault were still there.
 _PLACE = ("label", "project")

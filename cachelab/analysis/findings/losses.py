@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import polars as pl
 
-from cachelab.analysis import costs
 from cachelab.analysis.accounting import is_response
+from cachelab.analysis.aggregate.policies import Policy
+from cachelab.analysis.enrich import costs
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import Finding, not_counting, saved, sentences, summed
-from cachelab.analysis.policies import Policy
-from cachelab.text.labels import listed, money, plural
+from cachelab.text.wording import listed, money, plural
 
 MIN_UNCACHED = 3  # Requests.
 LONG_PROMPT = 2048  # Tokens, or the model's minimum if that is more.

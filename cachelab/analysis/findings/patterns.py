@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from cachelab.analysis.findings.finding import TURNS
-from cachelab.text.labels import plural
+from cachelab.text.wording import plural
 
 MIN_MISSES = 5
 _LOOK_AT = {

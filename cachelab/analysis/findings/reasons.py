@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import polars as pl
 
-from cachelab.analysis import avoiding, policies
-from cachelab.analysis.causes import CAUSES
+from cachelab.analysis.aggregate import policies
+from cachelab.analysis.enrich import avoiding
+from cachelab.analysis.enrich.causes import CAUSES
+from cachelab.analysis.enrich.misses import is_material
 from cachelab.analysis.findings import expiry
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, Finding, largest, price, saved, sentences, stake
 from cachelab.analysis.findings.patterns import patterns
-from cachelab.analysis.misses import is_material
 
 _IF_AVOIDED = (
     "Without the cause, the misses that had no second one hit as often as other requests on that kind of turn."

@@ -4,10 +4,10 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.analysis import policies
+from cachelab.analysis.aggregate import policies
+from cachelab.analysis.aggregate.policies import Policy
 from cachelab.analysis.findings.finding import not_counting
-from cachelab.analysis.policies import Policy
-from cachelab.text.labels import listed, money, plural
+from cachelab.text.wording import listed, money, plural
 
 MIN_REQUESTS = 20
 MIN_SAVING, MIN_SHARE = 0.01, 0.01  # In dollars, and of the recorded cost.

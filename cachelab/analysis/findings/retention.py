@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.analysis import policies
+from cachelab.analysis.aggregate import policies
+from cachelab.analysis.aggregate.policies import POLICIES, Policy
 from cachelab.analysis.findings.case import Case, Offer
 from cachelab.analysis.findings.finding import NO_CURE, ROLES, Finding, price, sentences, stake
 from cachelab.analysis.findings.replays import Row, elsewhere, is_worthwhile, replay, replayed
-from cachelab.analysis.policies import POLICIES, Policy
-from cachelab.text.labels import money, plural
+from cachelab.text.wording import money, plural
 
 CURES = ("retention_1h", "keep_warm")
 MIN_LONG_DAYS = 2

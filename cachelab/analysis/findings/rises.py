@@ -6,13 +6,13 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.analysis.causes import CAUSES
+from cachelab.analysis.aggregate.regression import MIN_DAYS, MIN_RISE, regressions
+from cachelab.analysis.enrich.causes import CAUSES
+from cachelab.analysis.enrich.misses import is_material
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, TURNS, Finding, price, sentences, stake
 from cachelab.analysis.findings.reasons import explain
-from cachelab.analysis.misses import is_material
-from cachelab.analysis.regression import MIN_DAYS, MIN_RISE, regressions
-from cachelab.text.labels import plural, share
+from cachelab.text.wording import plural, share
 
 _SETTINGS = {"version": "the agent's version", "model": "the model", "thinking": "the thinking level"}
 _broke = pl.col("is_miss") & pl.col("cause").ne_missing("expired")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from cachelab.analysis.aggregate.spend import PARTS
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import Finding, not_counting, summed
-from cachelab.analysis.spend import PARTS
-from cachelab.text.labels import money, plural
+from cachelab.text.wording import money, plural
 
 LARGE = 0.2  # Of the agent's bill.
 MIN_SESSIONS = 5  # Each with its subagents.

@@ -7,7 +7,7 @@ import pandera.polars as pa
 import polars as pl
 
 from cachelab.model.vocabulary import Kind, Status
-from cachelab.text.labels import HIGH_FROM, MODERATE_FROM
+from cachelab.text.wording import HIGH_FROM, MODERATE_FROM
 
 Time = Annotated[pl.Datetime, "us", "UTC"]
 Span = Annotated[pl.Duration, "us"]

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from cachelab.model.log import Count, Dollars, Millis, Timestamp, millis
-from cachelab.read import beside, document
 from cachelab.read.chain import ChainReader, Tokens, mentions
 from cachelab.read.descriptor import Descriptor, Document, folder
+from cachelab.read.io import beside, document
 
 _SUMMARY = "compaction_summary"
 

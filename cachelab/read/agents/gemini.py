@@ -8,10 +8,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from cachelab.model.log import Count, Entry, Log, Problem, Timestamp, millis
-from cachelab.read import beside, document
 from cachelab.read.chain import ChainReader, Tokens, mentions, total
 from cachelab.read.descriptor import Descriptor, Document, folder
-from cachelab.text.labels import plural
+from cachelab.read.io import beside, document
+from cachelab.text.wording import plural
 
 
 class Usage(Struct, gc=False):

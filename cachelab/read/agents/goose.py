@@ -10,11 +10,11 @@ from msgspec import Meta, Struct
 
 from cachelab.model.log import MAX_MILLIS, Count, Dollars, Log
 from cachelab.model.settings import Place, Setting
-from cachelab.read import database
 from cachelab.read.chain import Chain, Tokens, only_totals
-from cachelab.read.database import Database, columns
-from cachelab.read.decode import unreadable_values
 from cachelab.read.descriptor import Descriptor, folder
+from cachelab.read.io import database
+from cachelab.read.io.database import Database, columns
+from cachelab.read.io.decode import unreadable_values
 
 _LAST_SECOND = MAX_MILLIS // 1000
 

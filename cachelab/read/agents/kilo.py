@@ -11,8 +11,8 @@ from cachelab.model.log import Log
 from cachelab.model.settings import Place, Setting
 from cachelab.read.agents import opencode
 from cachelab.read.agents.opencode import reader
-from cachelab.read.database import Database, columns
 from cachelab.read.descriptor import folder
+from cachelab.read.io.database import Database, columns
 
 
 def locations() -> list[Path]:

@@ -11,13 +11,13 @@ import msgspec
 from msgspec import Struct
 
 from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read import database
 from cachelab.read.agents.pi import flavours, lines, reader
-from cachelab.read.compressed import inflated
-from cachelab.read.database import Database, columns
-from cachelab.read.decode import REFUSALS
 from cachelab.read.descriptor import Descriptor, folder
-from cachelab.read.lines import split
+from cachelab.read.io import database
+from cachelab.read.io.compressed import inflated
+from cachelab.read.io.database import Database, columns
+from cachelab.read.io.decode import REFUSALS
+from cachelab.read.io.lines import split
 
 _ARCHIVES = ("session_transcript_archives", "session_transcript_cold_archives")
 

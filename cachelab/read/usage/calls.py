@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from cachelab.model.log import Entry, Log
 from cachelab.read.chain import UNKNOWN_COUNTS, Tokens, fill
-from cachelab.read.database import utc_millis
-from cachelab.read.decode import Record, objects, salvage, unreadable_values
-from cachelab.read.lines import LineReader
-from cachelab.text.labels import digest
+from cachelab.read.io.database import utc_millis
+from cachelab.read.io.decode import Record, objects, salvage, unreadable_values
+from cachelab.read.io.lines import LineReader
+from cachelab.text.cleaning import digest
 
 Part = TypeVar("Part", bound=msgspec.Struct)
 

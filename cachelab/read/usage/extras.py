@@ -8,7 +8,7 @@ from cachelab.model.log import Problem
 from cachelab.read.batch import cleaned
 from cachelab.read.usage.cells import is_plain
 from cachelab.read.usage.tables import named
-from cachelab.text.labels import MAX_LABEL, clean
+from cachelab.text.cleaning import MAX_NAME, clean
 
 _MAX_EXTRAS = 64
 _PRIVATE_NAME = re.compile(
@@ -33,7 +33,7 @@ def chosen(further: pl.DataFrame) -> tuple[list[pl.Series], list[Problem]]:
         elif not is_number and _may_be_private(column):
             why = "may hold a prompt, an address or a key"
         else:
-            kept.append((column if is_number else cleaned(column, MAX_LABEL)).alias(clean(column.name.strip())))
+            kept.append((column if is_number else cleaned(column, MAX_NAME)).alias(clean(column.name.strip())))
             continue
         position = further.get_column_index(column.name) + 1
         name = column.name if re.fullmatch(r"[\w .-]{1,30}", column.name) else f"number {position}"
@@ -44,4 +44,4 @@ def chosen(further: pl.DataFrame) -> tuple[list[pl.Series], list[Problem]]:
 def _may_be_private(column: pl.Series) -> bool:
     if column.dtype != pl.String or _PRIVATE_NAME.fullmatch(named(column.name)):
         return True
-    return bool((column.str.contains(_PRIVATE_VALUE) | (column.str.len_chars() > MAX_LABEL)).any())
+    return bool((column.str.contains(_PRIVATE_VALUE) | (column.str.len_chars() > MAX_NAME)).any())

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 
 from cachelab.model.log import Log
 from cachelab.read.chain import Tokens
-from cachelab.read.database import utc_millis
 from cachelab.read.descriptor import Descriptor
+from cachelab.read.io.database import utc_millis
 from cachelab.read.usage.calls import Call, CallReader, sessions
 
 # Senders choose the keys of a usage. Those in one tuple mean the same.

@@ -10,8 +10,8 @@ from msgspec import Struct, field
 from cachelab.model.log import Count, Duration, Entry, Log, Seconds
 from cachelab.model.vocabulary import ReportedCause
 from cachelab.read.chain import Tokens
-from cachelab.read.database import utc_millis
 from cachelab.read.descriptor import Descriptor
+from cachelab.read.io.database import utc_millis
 from cachelab.read.usage.calls import Call, CallReader, moment, sessions
 from cachelab.read.usage.providers import GeminiUsage, Usage, WireGeminiUsage
 

@@ -13,7 +13,7 @@ from cachelab.read.batch import Batch, as_entries, cleaned, typed
 from cachelab.read.files import FileResult, header
 from cachelab.read.usage import cells, extras
 from cachelab.read.usage.tables import NEEDED, named
-from cachelab.text.labels import MAX_LABEL, digest
+from cachelab.text.cleaning import MAX_NAME, digest
 
 FILE = "(frame)"
 _REQUIRED = ("session_id", *NEEDED)
@@ -110,7 +110,7 @@ def _batch(file: str, frame: pl.DataFrame, lines: Iterable[int], unnamed: str | 
     ]
     further, left_out = extras.chosen(frame.drop(_OURS, strict=False))
     if rows["project"].n_unique() > 1:  # A session has one project, so each row keeps its own.
-        further.append(cleaned(rows["project"], MAX_LABEL))
+        further.append(cleaned(rows["project"], MAX_NAME))
     if further:
         rows = rows.with_columns(pl.DataFrame(further).select(extras=pl.struct(pl.all()).struct.json_encode()))
     entries = _chained(rows.rename({"cost": "total_cost"}).drop_nulls("session_id"))

@@ -7,10 +7,10 @@ from itertools import islice
 from typing import IO, Any
 
 from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.decode import MAX_LINE_BYTES, objects
 from cachelab.read.descriptor import Descriptor, Document
-from cachelab.read.lines import MAX_BAD_LINES, split
-from cachelab.read.usage import records
+from cachelab.read.io.decode import MAX_LINE_BYTES, objects
+from cachelab.read.io.lines import MAX_BAD_LINES, split
+from cachelab.read.usage import wrapped
 
 NEEDED = ("time", "input", "cache_read", "cache_write")
 _HEADER_WITHIN_LINES = 50
@@ -140,7 +140,7 @@ def _own(file: str, columns: list[str], found: list[tuple[int, dict[str, Any]]],
 
 def _exported(file: str, found: list[tuple[int, dict[str, Any]]]) -> list[Log]:
     rows = ((line, {name: _restored(name, value) for name, value in row.items()}) for line, row in found)
-    return records.read(file, ((line, records.encoded(row)) for line, row in rows))
+    return wrapped.read(file, ((line, wrapped.encoded(row)) for line, row in rows))
 
 
 def _restored(name: str, value: Any) -> Any:
@@ -161,7 +161,7 @@ DESCRIPTOR = Descriptor(
     title="your own rows",
     documents=(
         Document(lambda head: head.startswith(b"PAR1"), read_parquet),
-        records.DOCUMENT,
+        wrapped.DOCUMENT,
         Document(_is_rows, _read_lines),
         Document(_is_csv, _read_csv),
     ),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cachelab.simulate.conversation import Conversation
-from cachelab.simulate.records import Call, Record
+from cachelab.simulate.steps import Call, Record
 
 _TOOLS = {None: "Read", "skill": "Skill", "tool_search": "ToolSearch", "subagent": "Agent"}
 _MESSAGES = {

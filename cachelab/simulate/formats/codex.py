@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from cachelab.simulate.conversation import Conversation
-from cachelab.simulate.records import Call
+from cachelab.simulate.steps import Call
 
 _WINDOW = 272_000
 

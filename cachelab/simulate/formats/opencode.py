@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cachelab.simulate.conversation import Conversation
-from cachelab.simulate.records import Call, Record, millis
+from cachelab.simulate.steps import Call, Record, millis
 
 
 def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:

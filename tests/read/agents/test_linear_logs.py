@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cachelab
-from cachelab.read.compressed import zstd
+from cachelab.read.io.compressed import zstd
 from tests.read import formats, samples
 from tests.read import more_samples as more
 from tests.read.more_samples import ROWS, UNWRITTEN

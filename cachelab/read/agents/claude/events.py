@@ -6,7 +6,7 @@ import msgspec
 
 from cachelab.model.vocabulary import Wait
 from cachelab.read.agents.claude.lines import Block, Line, Typed
-from cachelab.read.decode import REFUSALS
+from cachelab.read.io.decode import REFUSALS
 
 # These befall the process, so they count for its next request, whichever line that hangs from.
 OF_THE_PROCESS = frozenset({"restart", "session_start_hook", "api_error", "usage_limit"})

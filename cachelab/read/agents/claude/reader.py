@@ -13,9 +13,9 @@ from cachelab.model.vocabulary import Type
 from cachelab.read.agents.claude import events
 from cachelab.read.agents.claude.lines import Line, Message, Shape, Usage
 from cachelab.read.agents.claude.responses import Response, calls
-from cachelab.read.lines import LineReader
+from cachelab.read.io.lines import LineReader
 from cachelab.read.waits import Waits
-from cachelab.text.labels import digest
+from cachelab.text.cleaning import digest
 
 # A file can hold nothing but these.
 _BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title")

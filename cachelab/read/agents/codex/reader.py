@@ -22,9 +22,9 @@ from cachelab.read.agents.codex.lines import (
     Subagent,
     Usage,
 )
-from cachelab.read.lines import LineReader
+from cachelab.read.io.lines import LineReader
 from cachelab.read.waits import Waits
-from cachelab.text.labels import digest
+from cachelab.text.cleaning import digest
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
 # By the type of an item or event, or the name of the tool that it calls.

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from cachelab.read.agents.copilot import store
 from cachelab.read.agents.copilot.reader import Reader
-from cachelab.read.database import Database
 from cachelab.read.descriptor import Descriptor, folder
+from cachelab.read.io.database import Database
 
 
 def locations() -> list[Path]:

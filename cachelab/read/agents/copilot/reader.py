@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cachelab.model.log import Count, Duration, Entry, Log, Problem, Timestamp, millis
 from cachelab.read.chain import Chain, ChainReader, Tokens, only_totals, total
-from cachelab.text.labels import plural
+from cachelab.text.wording import plural
 
 _EVENTS = {
     "session.resume": "restart",

@@ -6,10 +6,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from cachelab.model.log import Count, Duration, Log
-from cachelab.read import database
 from cachelab.read.agents.copilot.reader import Usage, add_request
 from cachelab.read.chain import Chain, as_subagent
-from cachelab.read.decode import unreadable_values
+from cachelab.read.io import database
+from cachelab.read.io.decode import unreadable_values
 
 
 class Row(Struct):

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from cachelab.model.log import Count, Log, Seconds
 from cachelab.model.vocabulary import Type
-from cachelab.read import beside
 from cachelab.read.chain import Chain, ChainReader, Tokens
+from cachelab.read.io import beside
 
 _TYPES: dict[str, Type] = {"TurnBegin": "user", "ToolResult": "tool_result", "CompactionEnd": "compaction"}
 _EVENTS = {"StepInterrupted": "interruption", "SteerInput": "queued_message", "StepRetry": "api_error"}

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from cachelab.model.log import Count, Millis, Section
 from cachelab.model.vocabulary import Type
-from cachelab.read import beside
 from cachelab.read.chain import ChainReader, Tokens
-from cachelab.text.labels import digest
+from cachelab.read.io import beside
+from cachelab.text.cleaning import digest
 
 _UNNAMED_MODEL = "__kimi_env_model__"
 _TYPES: dict[str, Type] = {

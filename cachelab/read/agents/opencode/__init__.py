@@ -6,8 +6,8 @@ from pathlib import Path
 
 from cachelab.read.agents.opencode import reader
 from cachelab.read.agents.opencode.settings import SETTINGS
-from cachelab.read.database import Database
 from cachelab.read.descriptor import Descriptor, Document
+from cachelab.read.io.database import Database
 
 
 def locations() -> list[Path]:

@@ -12,9 +12,9 @@ from msgspec import Struct, field
 
 from cachelab.model.log import Log, Millis, UnreadableError
 from cachelab.read.agents.opencode.messages import Message, Part, Row, Timed, fill, lose
-from cachelab.read.database import DAMAGE, explain
-from cachelab.read.decode import REFUSALS, Record, objects, salvage, unreadable_values
-from cachelab.read.lines import MAX_BAD_LINES
+from cachelab.read.io.database import DAMAGE, explain
+from cachelab.read.io.decode import REFUSALS, Record, objects, salvage, unreadable_values
+from cachelab.read.io.lines import MAX_BAD_LINES
 
 _EXPORT = re.compile(rb'\W*(Exporting session: \w+\W*)?(info|messages)"\s*:')  # The notice can be captured with it.
 _INFO = re.compile(r'"info"\s*:\s*')

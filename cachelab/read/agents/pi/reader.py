@@ -11,10 +11,10 @@ from cachelab.model.log import Entry, Event, Log, Section, millis
 from cachelab.model.vocabulary import Kind, Status, Type
 from cachelab.read.agents.pi import flavours
 from cachelab.read.agents.pi.lines import Block, Line, Message, Usage
-from cachelab.read.decode import REFUSALS
-from cachelab.read.lines import LineReader
+from cachelab.read.io.decode import REFUSALS
+from cachelab.read.io.lines import LineReader
 from cachelab.read.waits import Waits
-from cachelab.text.labels import digest
+from cachelab.text.cleaning import digest
 
 UNREADABLE_ID = "(unreadable)"
 _TYPES: dict[str | None, Type] = {

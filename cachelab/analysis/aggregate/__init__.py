@@ -1,0 +1,1 @@
+"""Selected requests to summaries, policies and comparisons."""

@@ -1,0 +1,188 @@
+"""What each usage row cost: as reported where that is above zero, else by the price table, else unknown."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import polars as pl
+from msgspec.structs import astuple
+
+from cachelab.model.schemas import Models, dtypes
+from cachelab.model.schemas.columns import UNPRICED_REASONS
+from cachelab.providers import unused
+from cachelab.providers.names import base_model
+from cachelab.providers.prices import Model, PriceTable
+from cachelab.providers.variants import STANDARD, Variant
+from cachelab.text.cleaning import printable
+
+MODEL_KEY = ("provider", "model", "served_model")
+_OFFER_KEY = ("book", *MODEL_KEY, "speed", "tier", "region")
+_OFFERS = {"model_number": pl.UInt32, "variant": pl.Categorical, "base_model": pl.Categorical, "listed": pl.Boolean}
+_PER_TOKEN = ("table_input", "table_read", "table_write", "table_write_1h", "table_output")
+_TABLE = (*_PER_TOKEN, "table_search")
+_RULES = {
+    "offer": pl.UInt32,
+    **dict.fromkeys(_TABLE, pl.Float64),
+    **{"above": pl.Int64, "since": pl.Date, "opens": pl.Int64, "lasts": pl.Int64},
+}
+_PROMPT = {"input": "input_cost", "cache_read": "read_cost", "cache_write": "write_cost"}
+
+one_hour_price = pl.coalesce("table_write_1h", 2 * pl.col("table_input"))
+
+
+class LookedUp(NamedTuple):
+    """What the price table says. An offer is one model, served in one way, under one session's archived prices."""
+
+    models: pl.DataFrame
+    offers: pl.DataFrame
+    rules: pl.DataFrame  # In dollars per token and per search.
+    offer_of_row: pl.Series
+
+
+def look_up(usage: pl.DataFrame, table: PriceTable, archived: Sequence[bytes]) -> LookedUp:
+    """Ask the table once for each offer in use. `archived` has each log's own prices."""
+    books = {prices: number for number, prices in enumerate(dict.fromkeys(archived))}
+    tables = [table.of_session(prices) for prices in books]
+    book_of_log = pl.Series([books[prices] for prices in archived], dtype=pl.UInt32)
+    keys = usage.with_columns(book=book_of_log.gather(usage["log"])).select(_OFFER_KEY)
+    distinct = keys.unique().sort(pl.col(MODEL_KEY).cast(pl.String), "book").with_row_index("offer")
+
+    found: dict[tuple[Any, ...], tuple[int, Model]] = {}
+    offers, rules = [], []
+    for offer, book, provider, name, served, *how in distinct.iter_rows():
+        key = (provider, name, served, book)
+        if key not in found:
+            found[key] = len(found), tables[book].lookup(provider, name, served)
+        (number, model), variant = found[key], Variant(*how)
+        offers.append((number, variant.name, name and base_model(name), bool(model.rules)))
+        rules += [(offer, *astuple(rule)) for rule in model.rules_for(variant)]
+    models = [_described(key[:3], model) for key, (_, model) in found.items()]
+    per_unit = pl.col(_PER_TOKEN) / 1e6, pl.col("table_search") / 1e3
+    return LookedUp(
+        pl.DataFrame(models, dtypes(Models) | {"stated_window": pl.Int64()}).with_row_index("model_number"),
+        pl.DataFrame(offers, _OFFERS, orient="row"),
+        pl.DataFrame(rules, _RULES, orient="row").with_columns(per_unit).with_row_index("rule"),
+        keys.join(distinct, _OFFER_KEY, how="left", nulls_equal=True, maintain_order="left")["offer"],
+    )
+
+
+def unused_prices(usage: pl.DataFrame, table: PriceTable) -> pl.DataFrame:
+    """Return problems for what `prices=` says to no effect."""
+    loaded = usage.select(MODEL_KEY).unique().cast(pl.String).sort(MODEL_KEY).rows() if table.given.overrides else []
+    found = [
+        (printable(table.given.where), each.problem, each.action, each.code) for each in unused.problems(table, loaded)
+    ]
+    return pl.DataFrame(found, dict.fromkeys(("file", "problem", "action", "code"), pl.String), orient="row")
+
+
+def _described(key: tuple[str | None, ...], model: Model) -> dict[str, Any]:
+    facts, name = model.facts, key[1]
+    return dict(zip(MODEL_KEY, key, strict=True)) | {
+        "priced_as": model.priced_as,
+        "price_source": model.price_source,
+        "context_window": model.context_window,
+        "stated_window": model.own.context_window,
+        "lifetime": facts.lifetime and timedelta(seconds=facts.lifetime),
+        "long_lifetime": facts.long_lifetime and timedelta(seconds=facts.long_lifetime),
+        "min_tokens": facts.min_tokens,
+        "facts_source": facts.source,
+        "base_model": name and base_model(name),
+    }
+
+
+def with_table(usage: pl.DataFrame, looked_up: LookedUp) -> pl.DataFrame:
+    """Add each row's `model_number` and `variant`, and the table's prices for that at its date and prompt size."""
+    _, offers, rules, offer = looked_up
+    second = pl.col("time").dt.epoch("s")
+    holds = (  # Without a time, the model's base price holds.
+        (pl.col("prompt_tokens") > pl.col("above"))
+        & (pl.col("since").is_null() | (second >= pl.col("since").dt.epoch("s")))
+        & (((second - pl.col("opens")) % 86_400).fill_null(86_399) < pl.col("lasts"))
+    )
+    chosen = (
+        usage.select(offer, "time", "prompt_tokens")
+        .with_row_index()
+        .join(rules.drop(_TABLE), "offer")
+        .filter(holds)
+        .group_by("index")
+        .agg(pl.col("rule").max())
+        .sort("index")
+    )
+    rule = pl.repeat(None, usage.height, dtype=pl.UInt32, eager=True).scatter(chosen["index"], chosen["rule"])
+    return usage.with_columns(*offers[offer], *(rules[name].gather(rule) for name in _TABLE))
+
+
+def _component(tokens: str, reported: str, estimate: pl.Expr) -> pl.Expr:
+    known = pl.when(pl.col(tokens) == 0).then(0.0).when(pl.col(reported) > 0).then(reported).otherwise(estimate)
+    return pl.when(pl.col(tokens).is_not_null()).then(known).alias(reported)
+
+
+def _unit_price(tokens: str, cost: str, table: str) -> pl.Expr:
+    return pl.when(pl.col(tokens) > 0).then(pl.col(cost) / pl.col(tokens)).otherwise(table)
+
+
+def with_costs(usage: pl.DataFrame) -> pl.DataFrame:
+    """Add `prompt_cost`, `cost_source`, `cost`, and the unit prices that savings and premiums are made of."""
+    one_hour = pl.col("cache_write_1h").fill_null(0)
+    short = pl.col("cache_write") - one_hour
+    write_estimate = pl.when(short > 0).then(short * pl.col("table_write")).otherwise(0.0) + pl.when(one_hour > 0).then(
+        one_hour * one_hour_price
+    ).otherwise(0.0)
+    billed = [(pl.col(tokens) > 0, pl.col(cost).fill_null(0) > 0) for tokens, cost in _PROMPT.items()]
+    prompt_cost = pl.sum_horizontal(*_PROMPT.values(), ignore_nulls=False)
+    paid_tokens = pl.col("input") + pl.col("cache_write")
+    searches = pl.col("web_searches")
+    parts = prompt_cost + pl.col("output_cost") + pl.col("search_cost")
+    costs = usage.with_columns(
+        _component("input", "input_cost", pl.col("input") * pl.col("table_input")),
+        _component("cache_read", "read_cost", pl.col("cache_read") * pl.col("table_read")),
+        _component("cache_write", "write_cost", write_estimate),
+        _component("output", "output_cost", pl.col("output") * pl.col("table_output")),
+        search_cost=pl.when(searches > 0).then(searches * pl.col("table_search")).otherwise(0.0),
+        reported=pl.any_horizontal(used & reported for used, reported in billed),
+        estimated=pl.any_horizontal(used & ~reported for used, reported in billed),
+    ).with_columns(
+        prompt_cost=prompt_cost,
+        cost_source=source(prompt_cost.is_not_null(), pl.col("reported"), pl.col("estimated")),
+        cost=pl.when(pl.col("total_cost") > 0).then("total_cost").otherwise(parts),
+        one_hour_price=one_hour_price,
+        input_price=_unit_price("input", "input_cost", "table_input"),
+        read_price=_unit_price("cache_read", "read_cost", "table_read"),
+        paid_price=pl.when(paid_tokens > 0)
+        .then((pl.col("input_cost") + pl.col("write_cost")) / paid_tokens)
+        .otherwise("table_input"),
+    )
+    return costs.with_columns(unpriced_reason=_unpriced_reason())
+
+
+def _unpriced_reason() -> pl.Expr:
+    reason = (
+        pl.when(pl.col("prompt_tokens").is_null() | pl.col("output").is_null())
+        .then(pl.lit("counts"))
+        .when((pl.col("prompt_cost") + pl.col("output_cost")).is_not_null())
+        .then(pl.lit("searches"))
+        .when(~pl.col("listed"))
+        .then(pl.lit("model"))
+        .when(pl.col("variant") != STANDARD, pl.col("table_input").is_null())
+        .then(pl.lit("variant"))
+        .otherwise(pl.lit("rate"))
+    )
+    return pl.when(pl.col("cost").is_null()).then(reason.cast(pl.Enum(UNPRICED_REASONS)))
+
+
+def source(priced: pl.Expr, reported: pl.Expr, estimated: pl.Expr) -> pl.Expr:
+    """Name where a cost is from."""
+    return (
+        pl.when(~priced)
+        .then(pl.lit("unavailable"))
+        .when(reported & estimated)
+        .then(pl.lit("mixed"))
+        .when(estimated)
+        .then(pl.lit("model-estimate"))
+        .otherwise(pl.lit("reported"))
+    )
+
+
+def premium(tokens: pl.Expr) -> pl.Expr:
+    """Price tokens that were paid for in full, less what reading them would have cost."""
+    return tokens * (pl.col("paid_price") - pl.col("read_price")).clip(0)

@@ -1,0 +1,145 @@
+"""Work out all that takes the whole history to know: ancestry, copies, prices, baselines and causes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from functools import cached_property
+
+import polars as pl
+
+from cachelab.analysis import accounting
+from cachelab.analysis.enrich import (
+    avoiding,
+    breaks,
+    costs,
+    estimates,
+    events,
+    explain,
+    extras,
+    lifetimes,
+    misses,
+    neighbours,
+    omissions,
+    periods,
+    triggers,
+    waits,
+)
+from cachelab.analysis.tree import branches
+from cachelab.analysis.tree.ancestry import Ancestry
+from cachelab.merge.copies import copies
+from cachelab.model import schemas
+from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD, Command
+from cachelab.model.schemas import checked
+from cachelab.model.schemas.requests import Enriched
+from cachelab.model.tables import Tables
+from cachelab.providers.prices import PriceTable
+
+
+@dataclass(frozen=True)
+class Options:
+    """What `load` was asked for."""
+
+    table: PriceTable
+    since: datetime | None = None
+    until: datetime | None = None
+    zone: tzinfo | None = None  # None is the system's.
+    max_ancestry: int = MAX_ANCESTRY
+    miss_threshold: int = MISS_THRESHOLD
+    cache: bool = False  # Whether the cache folder may be used.
+    command: Command = field(default_factory=Command)  # What loads the same again.
+    with_subagents: Callable[[Tables], Tables | None] | None = None  # Reads the logs that were not asked for too.
+
+
+class Enrichment:
+    """The usage rows of everything loaded. Each stage is made on first use, and the last is `rows`."""
+
+    def __init__(self, tables: Tables, options: Options) -> None:
+        self.tables, self.options = tables, options
+        self.ancestry = Ancestry(tables, options.max_ancestry)
+
+    @cached_property
+    def copies(self) -> pl.Series:
+        return copies(self.ancestry.usage, self.tables.logs)
+
+    @cached_property
+    def extras(self) -> pl.DataFrame:
+        """The further columns of users' own rows, with one row for each usage row."""
+        return extras.of_rows(self.ancestry.usage["extras"])
+
+    @cached_property
+    def _looked_up(self) -> costs.LookedUp:
+        return costs.look_up(self.ancestry.usage, self.options.table, [log.prices for log in self.tables.headers])
+
+    @cached_property
+    def priced(self) -> pl.DataFrame:
+        """With costs, which is all that a branch's records need."""
+        priced = costs.with_costs(costs.with_table(self.ancestry.usage, self._looked_up))
+        priced = self.ancestry.of_logs(priced, "session_id", "agent", "project", "label", "role", "conversation")
+        if "project" in self.extras:
+            priced = priced.with_columns(project=pl.coalesce(self.extras["project"], pl.col("project").cast(pl.String)))
+        return priced
+
+    @property
+    def _billed(self) -> omissions.Billed:
+        return omissions.billed(self.priced, self.copies, self.tables, self._looked_up.models)
+
+    @cached_property
+    def left_out(self) -> omissions.Omissions:
+        """What the costs leave out."""
+        fuller = self.options.with_subagents(self.tables) if self.options.with_subagents else None
+        return omissions.Omissions(self._billed, Enrichment(fuller, self.options)._billed if fuller else None)
+
+    @cached_property
+    def compared(self) -> pl.DataFrame:
+        """With baselines and misses, which is all that most sums need."""
+        rows = accounting.with_rates(self.priced).with_row_index()
+        rows = rows.with_columns(day=periods.days(rows["time"], self.options.zone), copied=self.copies)
+        return misses.with_baselines(rows, self.ancestry.ancestors, self.options.miss_threshold)
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        """With causes, triggers, and all that a replay needs."""
+        return self._explained[0]
+
+    @property
+    def triggers(self) -> pl.DataFrame:
+        """What the whole history shows misses to follow."""
+        return self._explained[1]
+
+    @cached_property
+    def _explained(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        ancestry, ancestors, options = self.ancestry, self.ancestry.ancestors, self.options
+        rows = ancestry.of_logs(self.compared, "marks_turns", "file", "family", "flavour")
+        rows = rows.with_columns(
+            *ancestry.placed, *self._habits[rows["log"]], turn=misses.turns(ancestors), block=periods.blocks(rows)
+        )
+        rows = lifetimes.with_facts(rows, self._looked_up.models)
+        rows = breaks.with_breaks(rows, options.miss_threshold)
+        rows = events.with_events(rows, events.preceding(self.tables.events, ancestry.entries, ancestors))
+        rows = lifetimes.with_expiry(lifetimes.with_lifetimes(rows, ancestors))
+        rows = rows.with_columns(waited_for=waits.waited_for(ancestry.entries, ancestors))
+        rows = explain.with_causes(rows, ancestors, self.tables.prefixes, options.zone)
+        learned = triggers.learn(rows)
+        rows = neighbours.with_gaps(triggers.with_triggers(rows, learned))
+        rows = estimates.with_compactions(estimates.with_cure_rates(rows), ancestors)
+        return checked(Enriched, avoiding.with_avoiding_costs(rows)), learned
+
+    @property
+    def _habits(self) -> pl.DataFrame:
+        """What the profile of each session's agent says."""
+        habits = dict.fromkeys(("dates_prompt", "appends_changes", "tells_writes"), pl.Boolean)
+        profiles = [self.tables.agents[log.agent].of(log.flavour) for log in self.tables.headers]
+        schema = habits | {"ping_every": pl.Duration, "caches_compaction_from": pl.Int64}
+        return pl.DataFrame({name: [getattr(profile, name) for profile in profiles] for name in schema}, schema)
+
+    @cached_property
+    def models(self) -> pl.DataFrame:
+        return checked(schemas.Models, self._looked_up.models.drop_nulls("model")).unique(maintain_order=True)
+
+    @cached_property
+    def problems(self) -> pl.DataFrame:
+        ancestry = self.ancestry
+        links = ancestry.of_logs(branches.link_problems(ancestry.entries, ancestry.links), "file")
+        unused = costs.unused_prices(ancestry.usage, self.options.table)
+        found = ancestry.of_logs(pl.concat([self.tables.problems, links, unused], how="diagonal"), "session_id")
+        return checked(schemas.Problems, found.sort("file", "line", "problem", "session_id"))

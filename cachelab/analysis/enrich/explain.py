@@ -1,0 +1,88 @@
+"""Compare the state in force at each miss and at its baseline, and name the causes that hold."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+
+import polars as pl
+
+from cachelab.analysis.accounting import is_response
+from cachelab.analysis.enrich import breaks, periods, phrases, prefixes
+from cachelab.analysis.enrich.causes import CAUSES
+from cachelab.analysis.enrich.misses import has_prefix, of_baseline
+from cachelab.analysis.tree import pointers
+from cachelab.analysis.tree.ancestors import Ancestors
+
+_SETTINGS = ("provider", "served", "base", "thinking", "mode", "version")
+_SIZES = ("entry_id", "prompt_tokens", "input", "output", "min_tokens", "start", "turn_reasoning")
+_LOOK_AHEAD = 3
+
+
+def with_causes(rows: pl.DataFrame, ancestors: Ancestors, sections: pl.DataFrame, zone: tzinfo | None) -> pl.DataFrame:
+    """Give each miss its `suspects`, `cause`, `basis` and `evidence`."""
+    misses = prefixes.with_changed_parts(_state(rows, ancestors).filter("is_miss"), sections)
+    misses = misses.cast({pl.Categorical: pl.String}).with_columns(
+        start_day=periods.days(misses["start"], zone), baseline_day=periods.days(misses["baseline_start"], zone)
+    )
+    reported = pl.col("reported_cause").cast(pl.String)
+    holding = (pl.when(cause.holds).then(pl.lit(name)) for name, cause in CAUSES.items())
+    suspects = pl.concat_list(reported, *holding).list.drop_nulls().list.unique(maintain_order=True)
+    misses = misses.with_columns(
+        suspects=pl.when(suspects.list.len() > 0).then(suspects).otherwise(pl.lit(["unexplained"]))
+    ).with_columns(cause=pl.col("suspects").list.first())
+    bases = {name: cause.basis for name, cause in CAUSES.items()}
+    basis = pl.when(reported.is_null()).then(pl.col("cause").replace(bases)).otherwise(pl.lit("reported"))
+    explained = misses.select("index", "baseline_entry_id", "suspects", "cause", basis=basis, evidence=_evidence())
+    return rows.join(explained, "index", how="left", maintain_order="left")
+
+
+def _state(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
+    """Put beside each row what a cause can stand on. A warming request repeats the settings of the last response."""
+    new_turn = (pl.col("turn") == "user") | pl.col("baseline").is_null()
+    reasoning = pl.col("reasoning").fill_null(0)
+    rows = rows.with_columns(
+        *_later_reads(rows),
+        stated=pl.lit(ancestors.nearest(has_prefix & is_response, pointers.EPOCH_BOUNDARIES)).fill_null(
+            pl.col("baseline")
+        ),
+        edited=ancestors.after("history_edit", before=has_prefix),
+        rewound=~pl.when(has_prefix).then("baseline").is_first_distinct(),
+        turn_reasoning=reasoning.cum_sum() - pl.when(new_turn).then(reasoning.cum_sum() - reasoning).forward_fill(),
+    )
+    return rows.with_columns(
+        *(pl.col(name).gather("stated").alias(f"baseline_{name}") for name in _SETTINGS),
+        *(of_baseline(name).alias(f"baseline_{name}") for name in _SIZES),
+        *prefixes.pair("stated"),
+    )
+
+
+def _later_reads(rows: pl.DataFrame) -> Iterator[pl.Series]:
+    """Yield what each of the next requests read, while the conversation goes on from a row without shrinking."""
+    own = rows.select("log", "epoch", "prompt_tokens", "cache_read")
+    following = rows.select(pl.when(has_prefix).then("index").backward_fill().shift(-1)).to_series()
+    row, before, goes_on = following, own, pl.repeat(True, rows.height, eager=True)
+    for number in range(_LOOK_AHEAD):
+        later = own[row]
+        goes_on &= (later["log"] == own["log"]) & (later["epoch"] == own["epoch"])
+        goes_on &= later["prompt_tokens"] >= before["prompt_tokens"]
+        yield later.select(pl.when(goes_on).then("cache_read").alias(f"later_read_{number}")).to_series()
+        row, before = following.gather(row), later
+
+
+def _evidence() -> pl.Expr:
+    why = pl.coalesce(
+        pl.format("The provider reported {}", pl.col("reported_cause").cast(pl.String)),
+        *(pl.when(cause=pl.lit(name)).then(cause.evidence) for name, cause in CAUSES.items()),
+    )
+    titles = {name: cause.title.lower() for name, cause in CAUSES.items()}
+    others = pl.col("suspects").list.slice(1).list.eval(pl.element().replace(titles))
+    return phrases.joined(
+        pl.format(
+            "{}; {} of {} reusable tokens were paid for again.",
+            why,
+            phrases.count("missed_tokens"),
+            phrases.count("eligible_tokens"),
+        ),
+        pl.format(" {}.", breaks.evidence),
+        pl.when(others.list.len() > 0).then(pl.format(" Also suspected: {}.", others.list.join(", "))),
+        pl.format(" The provider gave the reason {}.", "reported_reason"),
+    )

@@ -1,0 +1,41 @@
+"""Compare each response with its baseline, on any branch."""
+
+import polars as pl
+
+from cachelab.analysis.accounting import is_response
+from cachelab.analysis.enrich import costs
+from cachelab.analysis.tree import pointers
+from cachelab.analysis.tree.ancestors import Ancestors
+
+has_prefix = pl.col("kind").is_in(["assistant", "cache_warm"]) & (pl.col("prompt_tokens") > 0)
+# A provider that caches in steps misses by up to one step in ordinary use. Such a miss drives no finding.
+MAX_STEP = 2048
+is_material = pl.col("is_miss") & ~(pl.col("best_effort") & (pl.col("missed_tokens") <= MAX_STEP))
+
+
+def with_baselines(usage: pl.DataFrame, ancestors: Ancestors, threshold: int) -> pl.DataFrame:
+    """Add each row's `baseline` (a row number) and `idle`, and where it can be told, whether it `is_miss`."""
+    eligible = pl.min_horizontal("prompt_tokens", of_baseline("prompt_tokens"))
+    missed = pl.col("eligible_tokens") - pl.col("cache_read")
+    return (
+        usage.with_columns(
+            baseline=pl.when("conversation").then(ancestors.nearest(has_prefix, pointers.EPOCH_BOUNDARIES))
+        )
+        .with_columns(
+            eligible_tokens=pl.when(is_response, "known", pl.col("baseline").is_not_null()).then(eligible),
+            idle=pl.col("start") - of_baseline("start"),
+        )
+        .with_columns(is_miss=missed > threshold, missed_tokens=pl.when(missed > threshold).then(missed))
+        .with_columns(miss_cost=costs.premium(pl.col("missed_tokens")))
+    )
+
+
+def of_baseline(name: str) -> pl.Expr:
+    """Take a column's value at each row's baseline."""
+    return pl.col(name).gather("baseline")
+
+
+def turns(ancestors: Ancestors) -> pl.Expr:
+    """Name the first response after a user message `user`. One that sent no prompt does not use up the turn."""
+    first = ancestors.after("user", before=is_response & pl.col("prompt_tokens").ne_missing(0))
+    return pl.when(is_response & pl.lit(first)).then(pl.lit("user")).otherwise(pl.lit("tool"))

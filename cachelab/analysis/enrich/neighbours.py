@@ -1,0 +1,33 @@
+"""What a replay needs to know beyond one request: the gaps and prompts around it."""
+
+import polars as pl
+
+from cachelab.analysis.accounting import is_response, uses_cache
+from cachelab.analysis.enrich.lifetimes import HOUR
+from cachelab.analysis.enrich.misses import has_prefix, of_baseline
+
+
+def with_gaps(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add what each row's neighbours show, since those may not be selected."""
+    index = pl.when(has_prefix).then("index")
+    following, previous = index.backward_fill().shift(-1), index.forward_fill().shift()
+    is_last = pl.col("log").gather(following).ne_missing(pl.col("log"))
+    peak = pl.when(has_prefix).then("prompt_tokens").cum_max().forward_fill()
+    rows = rows.with_columns(
+        idle_after=pl.when(is_last).then(HOUR).otherwise(pl.col("start").gather(following) - pl.col("start")),
+        idles_in_turn=~is_last & (pl.col("turn").gather(following) == "tool"),
+        follows_baseline=pl.col("baseline") == previous,
+        first_read=pl.col("cache_read").filter(is_response & has_prefix).first().over("log").fill_null(0),
+        is_cold=is_response & pl.col("conversation") & pl.col("baseline").is_null(),
+        baseline_size=of_baseline("prompt_tokens"),
+        output_price=pl.when(pl.col("output") > 0)
+        .then(pl.col("output_cost") / pl.col("output"))
+        .otherwise("table_output"),
+        pings=pl.lit(0.0),
+        ever_cached=uses_cache.any().over("log", "provider", "model"),
+        peak=pl.when("conversation").then(peak.over("log", "epoch")),
+    )
+    return rows.with_columns(
+        reusable=pl.when(pl.col("baseline").is_not_null()).then(pl.min_horizontal("prompt_tokens", "baseline_size")),
+        earlier_peak=pl.col("peak").shift().over("log", "epoch"),
+    )

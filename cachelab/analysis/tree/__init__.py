@@ -1,0 +1,1 @@
+"""How entries hang together: links, branches and ancestors."""

@@ -1,0 +1,83 @@
+"""A program's records in another wrapping than one on each line: a list, pages of an API, or a table's rows."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any
+
+from cachelab.errors import CachelabError
+from cachelab.model.log import Log, UnreadableError
+from cachelab.read.descriptor import Document
+from cachelab.read.io import document
+from cachelab.read.io.decode import objects
+from cachelab.read.usage import langfuse, litellm, responses
+from cachelab.read.usage.otel import reader as otel
+
+LIST = "(list)"
+_READERS = (otel.Reader, litellm.Reader, langfuse.Reader, responses.Reader)
+_WRAPPED = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[\s*\{|\{\s*\n\s*"|\{\s*"data"\s*:\s*\[)')
+_USAGE = re.compile(rb'"(usage(_?[mM]etadata|_?[dD]etails)?|call_type|custom_id|resource(Spans|Logs)|trace_?[iI]d)"')
+_LIST = re.compile(r"\s*\[")
+
+
+def read(file: str, lines: Iterable[tuple[int, bytes]]) -> list[Log]:
+    """Read records that are each one JSON object, on the given lines."""
+    lines = list(lines)
+    found = (each for _, data in lines for record in _objects(data) for each in _READERS if each.recognises(record))
+    kind = next(found, None)
+    if kind is None:
+        raise UnreadableError("foreign_file", "Holds no response, span or other usage record that cachelab reads")
+    reader = kind(file)
+    for line, data in lines:
+        reader.line = line - 1
+        reader.feed([data])
+    return reader.logs()
+
+
+def is_record(value: Any) -> bool:
+    """Tell a dict or an SDK's object from the name of a file."""
+    return isinstance(value, dict) or hasattr(value, "model_dump")
+
+
+def of_list(values: Sequence[Any]) -> list[Log]:
+    """Read records that are in memory. A record's line is its position, from 1."""
+    if not all(map(is_record, values)):
+        raise CachelabError("The list mixes responses with other things. Give only dicts or SDK objects.")
+    try:
+        return read(LIST, enumerate(map(encoded, values), 1))
+    except UnreadableError as error:
+        raise CachelabError(f"Cannot load the list. {error}. Give your own rows as a frame.") from None
+
+
+def encoded(record: Any) -> bytes:
+    """Return a record as JSON. It may be an SDK's object, and may hold times and bytes."""
+    if hasattr(record, "model_dump"):
+        record = record.model_dump(mode="json")
+    return json.dumps(record, default=str, skipkeys=True).encode()
+
+
+def _objects(data: bytes) -> list[dict[str, Any]]:
+    try:
+        return list(objects(data))
+    except ValueError:
+        return []
+
+
+def _unwrapped(text: str) -> Iterator[tuple[int, bytes]]:
+    """Yield each record with its line. What cannot be split into records comes as it is, and is then reported."""
+    opening = _LIST.match(text)
+    spans, end = document.items(text, opening.end() if opening else 0)
+    for line, item in document.numbered(text, spans):
+        pages = (
+            [each["data"] for each in _objects(item) if isinstance(each.get("data"), list)] if b'"data"' in item else []
+        )
+        yield from ((line, encoded(record)) for record in pages[0]) if pages else [(line, item)]
+    if text[end:].strip() != ("]" if opening else ""):
+        yield 1 + text.count("\n", 0, end), b"?"
+
+
+def _read_document(file: str, stream: IO[bytes]) -> list[Log]:
+    return read(file, _unwrapped(stream.read().decode("utf-8-sig", "replace")))
+
+
+DOCUMENT = Document(lambda head: bool(_WRAPPED.match(head) and _USAGE.search(head)), _read_document)

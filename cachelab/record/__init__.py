@@ -1,0 +1,1 @@
+"""What observes requests as they are sent."""

@@ -1,0 +1,247 @@
+"""Rates and sums in words, each with its scope: a partial one is always labelled."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from cachelab.text.wording import marked, moment, money, part_of, plural, rate, span
+
+if TYPE_CHECKING:
+    from cachelab.history import History
+    from cachelab.model.scope import Scope
+
+Row = Mapping[str, Any]
+
+_MAX_LISTED = 5
+_WHY_UNPRICED = {
+    "model": "no price is known for this model",
+    "variant": "no price is known for that variant on that date",
+    "rate": "one of the model's rates is not known",
+    "searches": "the price of its web searches is not known",
+    "counts": "a token count is missing or unreadable",
+}
+
+
+def rate_scope(row: Row, noun: str = "record") -> str:
+    """Word the hit rate of a row of `sessions`, or with the noun "request", of a summary.
+
+    >>> rate_scope({"hit_rate": None, "known_hit_rate": 90.958, "records": 453, "known_records": 439})
+    '90.96% over 439 of 453 records'
+    """
+    known, everything = row[f"known_{noun}s"], row[f"{noun}s"]
+    if not known:
+        return (
+            f"unknown: none of {plural(everything, noun)} has cache accounting"
+            if everything
+            else f"unknown: no {noun}s"
+        )
+    return f"{rate(row['known_hit_rate'])} over {part_of(known, everything, noun)}"
+
+
+def _sum_scope(dollars: float | None, counted: int, everything: int, noun: str) -> str:
+    if dollars is None or counted == everything:
+        return money(dollars)
+    return f"{money(dollars)} over {counted:,} of {plural(everything, noun)} (a partial sum)"
+
+
+def _cost(row: Row) -> str:
+    return _sum_scope(row["known_cost"], row["requests"] - row["unpriced"], row["requests"], "request")
+
+
+def _misses_and_savings(total: Row) -> list[str]:
+    misses = total["misses"]
+    lost = _sum_scope(total["known_miss_cost"], misses - total["unpriced_misses"], misses, "miss")
+    found = f"{misses:,}, costing {lost}" if misses else "none found" if can_miss(total) else "unknown"
+    saved = money(total["known_net_savings"])
+    if total["net_savings"] is None and total["known_net_savings"] is not None:
+        saved += " (a partial sum)"
+    notes = [f"  {note}" for note in unthreaded(total)]
+    return [f"Misses: {found}", *notes, f"Saved by the cache, net of the premium for writes: {saved}"]
+
+
+def can_miss(row: Row) -> bool:
+    """Tell whether a summary's count of misses means anything: that takes cache accounting and a conversation."""
+    return bool(row["known_requests"]) and row["unthreaded"] < row["requests"]
+
+
+def unthreaded(row: Row) -> list[str]:
+    """Say how many requests of a summary are in no conversation, and how to name one."""
+    if not row["unthreaded"]:
+        return []
+    return [
+        f"No conversation is named for {part_of(row['unthreaded'], row['requests'], 'request')}, so no miss can be "
+        "found among them. To name one, add session_id to each response or row, set gen_ai.conversation.id on a span, "
+        "pass litellm_session_id to LiteLLM, or give Langfuse's traces a session."
+    ]
+
+
+def left_out(row: Row) -> list[str]:
+    """Say what the cost in a row of `sessions` or of a summary leaves out, and give the agent's own total.
+
+    >>> import cachelab
+    >>> row = cachelab.demo().summary([]).row(0, named=True)
+    >>> left_out(row | {"early_outputs": 3, "unlogged_side_calls": False})
+    ['The cost is a lower bound: it leaves out some output of 3 requests that were logged before they ended.']
+    """
+    gaps = []
+    if early := row["early_outputs"]:
+        when = "that was logged before it ended" if early == 1 else "that were logged before they ended"
+        gaps.append(f"some output of {plural(early, 'request')} {when}")
+    if row["unlogged_side_calls"]:
+        gaps.append("any side calls, such as compactions, whose usage is not logged")
+    if unsplit := row["unsplit_writes"]:
+        gaps.append(
+            f"the extra price of any one-hour writes, which the log of {plural(unsplit, 'request')} cannot show"
+        )
+    sentences = _subagents(row) if row["subagents"] else []
+    if gaps:
+        opening = "It also leaves out" if sentences else "The cost is a lower bound: it leaves out"
+        sentences.append(f"{opening} {', and '.join(gaps)}.")
+    if row["agent_cost"] is not None:
+        whose = plural(row["agent_cost_sessions"], "whole session")
+        ours = "" if row["logged_cost"] is None else f", where the logs show {money(row['logged_cost'])}"
+        sentences.append(f"The agent's own total for {whose} with subagents is {money(row['agent_cost'])}{ours}.")
+    return sentences
+
+
+def _subagents(row: Row) -> list[str]:
+    theirs, ours = row["known_subagent_cost"], row["known_cost"]
+    least = "at least " if row["subagent_cost"] is None else ""
+    cost = "of unknown cost" if theirs is None else f"that cost {least}{money(theirs)}"
+    sentences = [f"The cost leaves out {plural(row['subagents'], 'subagent')} {cost}."]
+    if theirs is not None and ours is not None:
+        sentences.append(f"The two together are at least {money(ours + theirs)}.")
+    if row["unloaded_subagents"]:
+        sentences.append("To load all subagents too, name the folder that holds the session's log.")
+    return [" ".join(sentences)]
+
+
+def unpriced(rows: Sequence[Row]) -> list[str]:
+    """Name the models in the first rows of `history.unpriced`, each with the reason.
+
+    >>> unpriced([{"provider": "acme", "model": "large", "variant": "standard", "reason": "model", "requests": 2}])
+    ['2 requests to large (acme): no price is known for this model']
+    """
+    lines = []
+    for row in rows[:_MAX_LISTED]:
+        model = row["model"] or "an unnamed model"
+        provider = f" ({row['provider']})" if row["provider"] else ""
+        served = f", served as {row['variant']}" if row["reason"] == "variant" else ""
+        lines.append(
+            f"{plural(row['requests'], 'request')} to {model}{provider}{served}: {_WHY_UNPRICED[row['reason']]}"
+        )
+    if rest := sum(row["requests"] for row in rows[_MAX_LISTED:]):
+        lines.append(f"{plural(rest, 'more request')}, which history.unpriced lists")
+    return lines
+
+
+def miss_share(row: Row) -> float | None:
+    """Return the percentage of a summary's priced requests that went to misses. It is partial if any has no price."""
+    known = can_miss(row) and not row["unthreaded"] and row["known_cost"] and row["known_miss_cost"] is not None
+    return 100 * row["known_miss_cost"] / row["known_cost"] if known else None
+
+
+def limit(row: Row) -> str:
+    """Word how much of a subscription's window a summary's requests had used.
+
+    >>> limit({"limit_used": 62.0, "limit_minutes": 300})
+    '62% of 5 h'
+    """
+    if row["limit_used"] is None:
+        return "unknown"
+    window = f" of {span(timedelta(minutes=row['limit_minutes']))}" if row["limit_minutes"] else ""
+    return f"{row['limit_used']:.0f}%{window}"
+
+
+def selection(scope: "Scope") -> str | None:
+    """Word the period and filters in force, or return None if all requests are selected.
+
+    >>> import cachelab
+    >>> selection(cachelab.demo().filter(role="main").scope)
+    'only requests where role = main'
+    """
+    ends = {"since": scope.since, "before": scope.until}
+    parts = [f"{word} {moment(time, scope.tz)}" for word, time in ends.items() if time]
+    if scope.filters:
+        parts.append(f"where {' and '.join(scope.filters)}")
+    return f"only requests {', '.join(parts)}" if parts else None
+
+
+def sessions(simulated: Sequence[bool], loaded: int) -> str:
+    """Count sessions, given whether each is simulated, out of all that were `loaded`.
+
+    >>> sessions([True, True], 2), sessions([True, False, False], 5)
+    ('2 sessions (simulated)', '3 of 5 sessions (1 of them simulated)')
+    """
+    counted = part_of(len(simulated), loaded, "session")
+    return (
+        marked(counted, any(simulated))
+        if len(set(simulated)) < 2
+        else f"{counted} ({sum(simulated):,} of them simulated)"
+    )
+
+
+def _notes(row: Row, history: "History") -> list[str]:
+    """Say what a cost leaves out, which requests have none, and what `prices=` said to no effect."""
+    unused = history.problems.filter(code="unused_price")["problem"].head(_MAX_LISTED)
+    lines = left_out(row) + [f"Unpriced: {line}." for line in unpriced(history.unpriced.to_dicts())]
+    return [f"  {line}" for line in (*lines, *(f"{problem}." for problem in unused))]
+
+
+def of_session(branch: "History") -> str:
+    """Word one session, given its branch."""
+    row, total = branch.sessions.row(0, named=True), branch.summary([]).row(0, named=True)
+    lines = [f"{'Simulated session' if row['simulated'] else 'Session'} {row['session_id']} ({row['agent_title']})"]
+    if row["unavailable"]:
+        lines += [
+            f"Branch unavailable: {row['unavailable']}",
+            f"Cost of the whole session at list prices: {_cost(row)}",
+        ]
+        return "\n  ".join(lines + _notes(row, branch))
+    lines.append(f"Hit rate of the active branch: {rate_scope(row)}")
+    if selected := selection(branch.scope):
+        lines.append(f"Selected for cost, misses and savings: {selected}")
+    lines.append(f"Cost at list prices: {_cost(total)}")
+    if row["requests"] != total["requests"]:
+        lines.append(f"Cost of the whole session, on all branches: {_cost(row)}")
+    lines += _notes(row, branch) + _misses_and_savings(total)
+    if not row["complete"]:
+        lines.append("Incomplete: some of the log is unreadable; see problems")
+    return "\n  ".join(lines)
+
+
+def is_least(total: Row) -> bool:
+    """Tell whether a summary's cost leaves anything out."""
+    return any(
+        total[name] for name in ("unpriced", "early_outputs", "unlogged_side_calls", "unsplit_writes", "subagents")
+    )
+
+
+def in_brief(history: "History") -> str:
+    """Word what a history covers and what that cost, in one sentence."""
+    total, selected = history.summary([]).row(0, named=True), selection(history.scope)
+    simulated = history.sessions.join(history.requests, "session_id", "semi")["simulated"]
+    covered = f"{plural(total['requests'], 'request')} in {sessions(list(simulated), len(simulated))}"
+    least = "at least " if is_least(total) else ""
+    cost = "an unknown sum" if total["known_cost"] is None else f"{least}{money(total['known_cost'])} at list prices"
+    return " ".join(
+        [
+            f"This covers {covered}, which cost {cost}.",
+            *([f"It takes {selected}."] if selected else []),
+            *unthreaded(total),
+        ]
+    )
+
+
+def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
+    """Word a history, given the `agent_title` and `simulated` of each session that it covers."""
+    total, titles = history.summary([]).row(0, named=True), sorted({row["agent_title"] for row in covered})
+    counted = sessions([row["simulated"] for row in covered], loaded)
+    lines = [f"{counted} from {', '.join(titles)}" if titles else counted]
+    if selected := selection(history.scope):
+        lines.append(f"Selected: {selected}")
+    lines += [f"Hit rate: {rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
+    lines += _notes(total, history) + _misses_and_savings(total)
+    if problems := history.problems.remove(code="unused_price").height:
+        lines.append(f"Problems in the logs: {problems:,}")
+    return "\n  ".join(lines)

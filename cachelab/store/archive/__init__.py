@@ -1,0 +1,1 @@
+"""Archives, which keep sessions after their logs are gone."""

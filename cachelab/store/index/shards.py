@@ -1,0 +1,106 @@
+"""Read only the files that changed since the last load. The index never changes a result.
+
+Files are spread over shards by their path, so that one growing log rewrites one small shard.
+"""
+
+import os
+import time
+import zlib
+from collections.abc import Callable
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from threading import Thread
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from cachelab.read import workers
+from cachelab.read.files import FileResult
+from cachelab.read.io.stamp import stamp
+from cachelab.store import disk
+from cachelab.store.archive import archive_file
+from cachelab.text import cleaning
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cachelab.read.batch import Batch
+
+_SHARDS = 32
+_FILES_PER_JOB = 100
+_CLOCK_TICK = 0.02  # Seconds. A write within one tick of another may leave the same stamp.
+
+
+class _Stored(Struct):
+    stamps: dict[str, str] = {}
+    results: list[FileResult] = []
+    rows: list[bytes] = []  # Arrow IPC streams, without the columns that hold nothing.
+
+
+class _Shard:
+    def __init__(self, number: int, files: list[str], cache: bool) -> None:
+        self._name, self._cache = f"index-{number:02}", cache
+        self._stored = (disk.recall(self._name, _version(), _Stored) if cache else None) or _Stored()
+        self._stamps = {file: stamp(file) for file in (*files, *self._stored.stamps)}
+        self._current = [result.file for result in self._stored.results if self._is_current(result)]
+        stale = sorted(set(files).difference(self._current))
+        self.jobs = [stale[start : start + _FILES_PER_JOB] for start in range(0, len(stale), _FILES_PER_JOB)]
+
+    def _is_current(self, result: FileResult) -> bool:
+        others = (stamp(file) == seen for log in result.logs for file, seen in log.depends.items())
+        return self._stamps[result.file] == self._stored.stamps[result.file] and all(others)
+
+    def parts(self, fresh: list["Batch"]) -> tuple[list[FileResult], list["pl.DataFrame"]]:
+        """Return the wanted files and any others that it holds, with their rows. Store what is worth keeping."""
+        import polars as pl
+
+        from cachelab.model.tables import filled
+        from cachelab.read.batch import Batch, joined, whole
+
+        stored, self._stored = self._stored, _Stored()
+        frames = list(map(pl.read_ipc_stream, stored.rows)) if self._current else []
+        if not fresh and len(self._current) == len(stored.results):
+            return stored.results, frames
+        if self._current:
+            fresh.append(Batch(stored.results, whole([frames])).take(self._current))
+        batch = joined(fresh)
+        lasting = sorted(r.file for r in batch.results if self._stamps[r.file] and not r.transient)
+        if self._cache and (len(lasting), len(stored.results)) != (len(self._current),) * 2:
+            keep = batch.take(lasting)
+            rows = [filled(frame).write_ipc_stream(None, compression="lz4").getvalue() for frame in keep.rows]
+            stamps = {file: self._stamps[file] for file in lasting}
+            disk.remember(self._name, _version(), _Stored(stamps, keep.results, rows))
+        return batch.results, list(map(filled, batch.rows))
+
+
+def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[], object]) -> "Batch":
+    """Return the entries of the files, from the index where they have not changed. `meanwhile` runs in a thread."""
+    groups: dict[int, list[str]] = {}
+    for file in files:
+        groups.setdefault(zlib.crc32(os.fsencode(file)) % _SHARDS, []).append(file)
+    shards = [_Shard(number, group, cache) for number, group in groups.items()]
+    jobs = [job for shard in shards for job in shard.jobs]
+    if cache and jobs:
+        time.sleep(_CLOCK_TICK)
+        disk.sweep(disk.cache_folder())
+    with workers.reading(jobs, archive_file.read_file, executor) as batches:
+        from cachelab.read.batch import Batch, joined, whole
+
+        Thread(target=meanwhile).start()  # Only now, since a thread would have ruled out forking.
+        parts = [shard.parts(list(islice(batches, len(shard.jobs)))) for shard in shards]
+    if not parts:
+        return joined([])
+    batch = Batch([result for results, _ in parts for result in results], whole(frames for _, frames in parts))
+    return batch if len(batch.results) == len(files) else batch.take(files)
+
+
+@cache
+def _version() -> str:
+    return fingerprint(Path(__file__).parents[2])
+
+
+def fingerprint(package: Path) -> str:
+    """Digest all code that shapes an entry, so that no one has to remember to bump a version."""
+    code = sorted(path for folder in ("model", "read", "store", "text") for path in (package / folder).rglob("*.py"))
+    return cleaning.digest(" ".join(str(zlib.crc32(path.read_bytes())) for path in code))

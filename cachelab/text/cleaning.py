@@ -1,0 +1,42 @@
+"""Make names from logs safe to keep and to show."""
+
+import hashlib
+import re
+
+MAX_NAME = 128
+
+# Both patterns are also run by Polars, so they keep to the syntax that Python and Rust share.
+CONTROLS = (
+    r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
+    r"|[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]"
+)
+KEYS = (
+    r"\b[spr]k[-_][A-Za-z0-9_-]{16,}|sk-(?:ant|proj|or)-[A-Za-z0-9_-]{8,}|sk-[A-Za-z0-9]{20,}"
+    r"|(?:gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AIza)[A-Za-z0-9_-]{16,}|(?:gsk_|hf_|npm_|xai-)[A-Za-z0-9]{20,}"
+    r"|A[KS]IA[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,}|[Bb]earer +[A-Za-z0-9._~+/=-]{8,}"
+)
+_CONTROLS, _KEYS = re.compile(CONTROLS), re.compile(KEYS)
+
+
+def clean(text: str, limit: int = MAX_NAME) -> str:
+    """Strip terminal controls, redact keys and cut to `limit` characters.
+
+    A name that had to change ends in a digest of the original, so different values stay different.
+
+    >>> clean("gpt-5.4"), clean("\\x1b[31mred")
+    ('gpt-5.4', 'red~8bcf50')
+    """
+    cleaned = printable(text[: 4 * limit])
+    if cleaned == text and len(text) <= limit:
+        return text
+    return f"{cleaned[: limit - 7]}~{digest(text)[:6]}"
+
+
+def printable(text: str) -> str:
+    """Strip terminal controls and half characters, and redact keys."""
+    return _KEYS.sub("[redacted]", _CONTROLS.sub("", text.encode(errors="replace").decode()))
+
+
+def digest(text: str) -> str:
+    """Fingerprint text in 16 hex digits."""
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()
