@@ -63,6 +63,6 @@ def test_follow_prints_each_change_once_until_interrupted(log, capsys, monkeypat
 
 
 def test_status_and_the_tap_import_nothing_heavy(log):
-    code = "import sys, cachelab.live.tap, cachelab.cli.live as c; c.status(json=True); print(*sys.modules)"
+    code = "import sys, cachelab.live.footer, cachelab.cli.live as c; c.status(json=True); print(*sys.modules)"
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"polars", b"altair", b"IPython"} & set(output.split())

@@ -96,7 +96,7 @@ export default function (pi) {
   on("session_start", (_, ctx) => {
     child?.stdin.end();
     // -P keeps the project's own files off Python's import path.
-    const own = spawn(PYTHON, ["-P", "-m", "cachelab.live.tap"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
+    const own = spawn(PYTHON, ["-P", "-m", "cachelab.live.footer"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
     const stopped = quietly(() => {
       if (child !== own) return;
       child = undefined;

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from cachelab.live.tap import follow
+from cachelab.live.footer import follow
 from cachelab.read.batch import as_entries
 from cachelab.read.files import read_file
 from cachelab.read.workers import read_batch
@@ -162,6 +162,6 @@ def test_the_process_skips_a_torn_event_and_leaves_nothing_of_an_unsaved_session
     start = {"type": "run", "time": 1, "session": "one", "file": str(tmp_path / "never.jsonl")}
     events = [start, request(2), {"type": "command", "time": 3, "word": "prefix"}]
     lines = "".join(json.dumps(event) + '\n{"torn\n' for event in events).encode()
-    done = subprocess.run([sys.executable, "-m", "cachelab.live.tap"], input=lines, capture_output=True, check=True)
+    done = subprocess.run([sys.executable, "-m", "cachelab.live.footer"], input=lines, capture_output=True, check=True)
     assert json.loads(done.stdout.splitlines()[-1])["notice"].startswith("Prefix baseline")
     assert not tap.folder().exists()

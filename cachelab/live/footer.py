@@ -1,4 +1,4 @@
-"""The tap's footer. Installed extensions start this module by its name, so it must stay here."""
+"""The process that the tap starts, which also words the footer."""
 
 from collections.abc import Callable
 
