@@ -1,7 +1,7 @@
 """Everything that was loaded."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,6 +12,7 @@ from cachelab.analysis.selection import Selection
 from cachelab.errors import CachelabError
 from cachelab.model import period
 from cachelab.model.scope import Scope
+from cachelab.model.tables import Tables
 from cachelab.report import headline
 from cachelab.session import Session
 
@@ -32,8 +33,12 @@ class History:
     ['claude', 'codex', 'pi']
     """
 
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, with_subagents: Callable[[], Tables | None] = lambda: None) -> None:
         self._selection = selection
+        self._with_subagents = with_subagents  # Reads the subagents' logs that were not asked for, on first use.
+
+    def _of(self, selection: Selection) -> "History":
+        return History(selection, self._with_subagents)
 
     @property
     def sessions(self) -> pl.DataFrame:
@@ -43,7 +48,7 @@ class History:
         >>> sorted(set(cachelab.demo().sessions["agent_title"]))
         ['Claude Code', 'Codex', 'Pi']
         """
-        return self._selection.of_sessions(self._selection.active.sessions).clone()
+        return self._selection.sessions(self._with_subagents()).clone()
 
     @property
     def entries(self) -> pl.DataFrame:
@@ -53,7 +58,7 @@ class History:
         >>> "compaction" in cachelab.demo().entries["type"]
         True
         """
-        return self._selection.of_sessions(self._selection.active.entries).clone()
+        return self._selection.entries.clone()
 
     @property
     def records(self) -> pl.DataFrame:
@@ -63,7 +68,7 @@ class History:
         >>> cachelab.demo().records["hit_rate"].max() <= 100
         True
         """
-        return self._selection.of_sessions(self._selection.active.records).clone()
+        return self._selection.records.clone()
 
     @property
     def requests(self) -> pl.DataFrame:
@@ -93,7 +98,7 @@ class History:
         >>> sorted(set(cachelab.demo().prefix_changes["category"]))
         ['system', 'tools']
         """
-        return self._selection.of_sessions(self._selection.active.prefix_changes).clone()
+        return self._selection.prefix_changes.clone()
 
     @property
     def triggers(self) -> pl.DataFrame:
@@ -187,7 +192,7 @@ class History:
         >>> long.requests["prompt_tokens"].min() > 50_000
         True
         """
-        return History(self._selection.filter(predicates, equal))
+        return self._of(self._selection.filter(predicates, equal))
 
     def summary(self, by: str | Sequence[str] = "day") -> pl.DataFrame:
         """Sum the requests by group. Costs are list-price estimates.
@@ -203,7 +208,7 @@ class History:
         >>> cachelab.demo().summary(by="turn")["turn"].to_list()
         ['tool', 'user']
         """
-        return self._selection.summary(_keys(by))
+        return self._selection.summary(_keys(by), self._with_subagents()).clone()
 
     def spend(self, by: str | Sequence[str] = ()) -> pl.DataFrame:
         """Split the cost into parts that add up to it, for everything or by the keys of `summary`.
@@ -214,7 +219,7 @@ class History:
         >>> cachelab.demo().spend()["part"].to_list()
         ['side_calls', 'output', 'cold_starts', 'misses', 'context', 'new_input', 'other']
         """
-        return self._selection.spend(_keys(by))
+        return self._selection.spend(_keys(by)).clone()
 
     def what_if(self, by: str | Sequence[str] = ()) -> pl.DataFrame:
         """Price the recorded prompts and gaps under other policies, for everything or by the keys of `summary`.
@@ -225,7 +230,7 @@ class History:
         >>> cachelab.demo().what_if().filter(policy="no_cache")["change"].item() > 0
         True
         """
-        return self._selection.what_if(_keys(by))
+        return self._selection.what_if(_keys(by)).clone()
 
     def compare(
         self,
@@ -254,10 +259,10 @@ class History:
             moment = period.moment("at", at, self.scope.tz)
             before, after = pl.col("time") < moment, pl.col("time") >= moment
         elif given == [False, False, False, True]:
-            before, after = around_version(self.requests, str(at_version))
+            before, after = around_version(self._selection.rows, str(at_version))
         elif given != [True, True, False, False]:
             raise CachelabError("compare takes one of these: at=, at_version=, or two predicates.")
-        return self._selection.compare(before, after)
+        return self._selection.compare(before, after).clone()
 
     def misses_of(self, finding: FindingLike) -> pl.DataFrame:
         """Return the misses behind a finding, the costliest first. Some findings, such as on compaction, have none.
@@ -305,7 +310,7 @@ class History:
         return self._branch(self._selection.choose(session_id))
 
     def _branch(self, session_id: str, leaf_id: str | None = None) -> Session:
-        return Session(History(self._selection.branch(session_id, leaf_id)))
+        return Session(self._of(self._selection.branch(session_id, leaf_id)))
 
     def chart(self, kind: Kind = "daily", **compared: Any) -> "alt.TopLevelMixin":
         """Draw the requests as an Altair chart.
@@ -337,7 +342,7 @@ class History:
         from cachelab.report.export import save
         from cachelab.report.history import page
 
-        shown = History(self._selection.anonymous()) if anonymous else self
+        shown = self._of(self._selection.anonymous()) if anonymous else self
         return save(path, lambda: page(shown), shown.chart, cache=self._selection.enrichment.options.cache)
 
     def archive(self, folder: str | os.PathLike[str]) -> int:
@@ -354,7 +359,7 @@ class History:
 
         tables = self._selection.active.ancestry.tables
         logs = self._selection.of_sessions(tables.logs)["log"].to_list()
-        return archive(tables.only(*logs), self._selection.enrichment.options.table, folder)
+        return archive(tables.only(*logs), self._selection.enrichment.prices, folder)
 
     def __repr__(self) -> str:
         covered = self._selection.logs.select("agent_title", "simulated").to_dicts()

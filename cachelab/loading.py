@@ -1,10 +1,10 @@
 """The ways to a `History`. Polars and pandera are imported late, while other processes already read."""
 
+import functools
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
-from datetime import UTC, tzinfo
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from datetime import tzinfo
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 from cachelab.errors import CachelabError
 from cachelab.merge import labels
 from cachelab.model import period
-from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD, Command
-from cachelab.model.log import MAX_COUNT, Log
+from cachelab.model.command import Command
+from cachelab.model.log import Log
+from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD, Options
+from cachelab.model.scope import Scope
 from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
 from cachelab.read import sources, subagents, workers
@@ -72,36 +74,19 @@ def load(
     >>> load(rows).session().totals.hit_rate
     95.0
     """
-    options: dict[str, Any] = _options(since, until, tz, miss_threshold, max_ancestry) | {"cache": cache}
+    options = Options(Scope.of(since, until, tz), miss_threshold, max_ancestry, cache)
     sources.check_agent(agent)
     table = PriceTable(prices, listings.listing if cache else listed.listing)
 
     named = labels.by_label(source)
     batch, places, meant = _read(named, agent, cache, executor)
-    options["with_subagents"] = partial(_with_subagents, meant, places, cache)
-    options["command"] = _command(named, options, agent=agent, prices=prices)
-    return _history(batch, table, places, meant, agent, [label for label in named if label], **options)
-
-
-def _command(
-    named: Mapping[str | None, Any], options: Mapping[str, Any], *, agent: str | None, prices: Prices
-) -> Command:
-    """Write a call of `load` as arguments that mean the same in any folder and on any day, if there are such."""
-    zone = options["zone"]
-    zone_name = "UTC" if zone is UTC else getattr(zone, "key", None)
-    if isinstance(prices, Mapping) or (zone and not zone_name) or any(map(_is_in_memory, named.values())):
-        return Command()
-    given = {
-        "--agent": agent,
-        "--since": period.written(options["since"], zone),
-        "--until": period.written(options["until"], zone, end=True),
-        "--tz": zone_name,
-        "--prices": prices and sources.absolute(os.fspath(prices)),
-        "--miss-threshold": options["miss_threshold"] != MISS_THRESHOLD and str(options["miss_threshold"]),
-        "--max-ancestry": options["max_ancestry"] != MAX_ANCESTRY and str(options["max_ancestry"]),
-    }
-    flags = {flag: (value,) for flag, value in given.items() if value}
-    return Command(labels.as_arguments(named), flags | ({} if options["cache"] else {"--no-cache": ()}))
+    tables = _merged(batch, places, meant, agent, [label for label in named if label])
+    command = Command()
+    if not isinstance(prices, Mapping) and not any(map(_is_in_memory, named.values())):
+        prices_file = sources.absolute(os.fspath(prices)) if prices else None
+        command = Command.of(labels.as_arguments(named), options, agent, prices_file)
+    with_subagents = functools.cache(lambda: _with_subagents(meant, places, cache, tables))
+    return _history(tables, table, options, command, with_subagents)
 
 
 def _read(
@@ -114,7 +99,7 @@ def _read(
     for label, source in named.items():
         if label not in frames:
             own = sources.places(source, agent)
-            searches[label] = partial(sources.search, None if source is None else own, agent)
+            searches[label] = functools.partial(sources.search, None if source is None else own, agent)
             places += own
     listed = {label: search() for label, search in searches.items()}
     meant: dict[str, bool] = {}
@@ -186,7 +171,7 @@ def demo(
     """
     from cachelab import simulate
 
-    options = _options(since, until, tz, miss_threshold, max_ancestry)
+    options = Options(Scope.of(since, until, tz), miss_threshold, max_ancestry)
     sources.check_agent(agent)
     with tempfile.TemporaryDirectory() as folder:
         read = workers.read_batch(read_file, list(map(str, simulate.write(folder, seed))))
@@ -195,7 +180,7 @@ def demo(
     agents = sorted({log.agent for result in read.results for log in result.logs})
     if agent not in (None, *agents):
         raise CachelabError(f"The demo has no logs of {agent!r}. Choose from {', '.join(agents)}.")
-    return _history(read, PriceTable(prices), [], agent=agent, **options)
+    return _history(_merged(read, [], {}, agent), PriceTable(prices), options, Command())
 
 
 def watch(source: sources.Source = None, *, agent: str | None = None, prices: Prices = None) -> "Watch":
@@ -219,46 +204,41 @@ def watch(source: sources.Source = None, *, agent: str | None = None, prices: Pr
     return Watch(Follower(source, agent), PriceTable(prices), analyse, cell, render.script("keep.js"))
 
 
-def _options(
-    since: period.Moment, until: period.Moment, tz: str | tzinfo | None, miss_threshold: int, max_ancestry: int
-) -> dict[str, Any]:
-    """Check the options of the analysis, before anything is read."""
-    for name, value, least in (("miss_threshold", miss_threshold, 0), ("max_ancestry", max_ancestry, 1)):
-        if type(value) is not int or not least <= value <= MAX_COUNT:
-            raise CachelabError(f"{name} must be a whole number from {least}, not {value!r}.")
-    zone = period.zone(tz)
-    start, end = period.period(since, until, zone)
-    return {"since": start, "until": end, "zone": zone, "miss_threshold": miss_threshold, "max_ancestry": max_ancestry}
-
-
 def from_logs(logs: list[tuple[str, Log]], prices: Prices = None) -> "History":
     """Analyse logs that are already read, each given with its file."""
     from cachelab.read.batch import unpacked
 
-    return _history(unpacked(*pack(FileResult(file, [log]) for file, log in logs)), PriceTable(prices), [])
+    batch = unpacked(*pack(FileResult(file, [log]) for file, log in logs))
+    return _history(_merged(batch, [], {}), PriceTable(prices), Options(Scope(None, None, None)), Command())
 
 
-def _history(
+def _merged(
     batch: "Batch",
-    table: PriceTable,
     places: list[str],
-    meant: Mapping[str, bool] | None = None,
+    meant: Mapping[str, bool],
     agent: str | None = None,
     label_order: Sequence[str] = (),
-    **options: Any,
-) -> "History":
+) -> "Tables":
     from cachelab.merge.assemble import assemble
     from cachelab.record.tap.join import with_tap
 
-    tables = assemble(with_tap(batch), meant or {}, agent, label_order)
+    tables = assemble(with_tap(batch), meant, agent, label_order)
     if not tables.headers:
         reasons = [
             f" {file}: {problem}." for file, problem in tables.problems.select("file", "problem").head(3).iter_rows()
         ]
         raise sources.nothing_in(places, "".join(reasons) + (f" Only {agent} logs were asked for." if agent else ""))
+    return tables
 
-    from cachelab.analysis.enrich.enrichment import Enrichment, Options
+
+def _history(
+    tables: "Tables",
+    prices: PriceTable,
+    options: Options,
+    command: Command,
+    with_subagents: "Callable[[], Tables | None]" = lambda: None,
+) -> "History":
     from cachelab.analysis.selection import Selection
     from cachelab.history import History
 
-    return History(Selection.of(Enrichment(tables, Options(table, **options))))
+    return History(Selection.of(tables, prices, options, command), with_subagents)

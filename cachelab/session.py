@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from msgspec.structs import replace
 
-from cachelab.analysis.aggregate.records import trend
 from cachelab.errors import CachelabError
 from cachelab.read.batch import as_entries
 from cachelab.report import headline
@@ -183,7 +182,7 @@ class Session:
         """
         if last is not None and (type(last) is not int or last < 1):
             raise CachelabError(f"last must be a whole number from 1, or None for all, not {last!r}.")
-        return trend(self.records, last)
+        return self._history._selection.trend(last).clone()
 
     def event(self, entry_id: str) -> dict[str, Any]:
         """Return one record, with its `miss` (or None) and the `prefix_changes` before it.
@@ -213,7 +212,7 @@ class Session:
         tables = self._active.ancestry.tables
         return status_of(
             replace(tables.headers[0], entries=as_entries(tables.rows.wide())),
-            self._history._selection.enrichment.options.table.of_session(tables.headers[0].prices),
+            self._history._selection.enrichment.prices.of_session(tables.headers[0].prices),
         )
 
     def chart(self, last: int | None = 32) -> "alt.TopLevelMixin":
@@ -256,7 +255,7 @@ class Session:
         from cachelab.report.session import page
 
         selection = self._history._selection
-        shown = Session(type(self._history)(selection.anonymous())) if anonymous else self
+        shown = Session(self._history._of(selection.anonymous())) if anonymous else self
         return save(path, lambda: page(shown), shown.chart, cache=selection.enrichment.options.cache)
 
     def __repr__(self) -> str:

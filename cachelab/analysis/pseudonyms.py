@@ -61,12 +61,10 @@ class Anonymous(Enrichment):
 
     def __init__(self, real: Enrichment) -> None:
         self._real, self._names = real, Pseudonyms()
-        super().__init__(self._names.tables(real.tables), replace(real.options, with_subagents=self._with_subagents))
+        super().__init__(self._names.tables(real.tables), real.prices, real.options)
 
-    def _with_subagents(self, _: Tables) -> Tables | None:
-        read = self._real.options.with_subagents
-        fuller = read(self._real.tables) if read else None
-        return self._names.tables(fuller) if fuller else None
+    def _of(self, tables: Tables) -> Enrichment:
+        return super()._of(self._names.tables(tables))
 
     @cached_property
     def extras(self) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Some of the enriched rows, and the aggregates of just those."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from cachelab.analysis.accounting import is_response
 from cachelab.analysis.aggregate import compare, policies, spend, summary
 from cachelab.analysis.aggregate.active import Active
 from cachelab.analysis.aggregate.leaves import leaves
+from cachelab.analysis.aggregate.records import trend
 from cachelab.analysis.enrich import extras, omissions, periods, triggers
 from cachelab.analysis.enrich.enrichment import Enrichment
 from cachelab.analysis.findings import Found, findings
@@ -19,15 +20,23 @@ from cachelab.analysis.pseudonyms import Anonymous
 from cachelab.errors import CachelabError
 from cachelab.model import schemas
 from cachelab.model.command import Command
-from cachelab.model.schemas import checked, dtypes
+from cachelab.model.options import Options
+from cachelab.model.schemas import checked, from_rows, shaped
+from cachelab.model.schemas.validation import Model
 from cachelab.model.scope import Scope
+from cachelab.model.tables import Tables
+from cachelab.providers.prices import PriceTable
 
+Aggregate = Callable[[pl.DataFrame, list[pl.Expr]], pl.DataFrame]
 _LATE_KEYS = ("turn", "block")  # The last stage of enriching adds these, as it does the keys of misses.
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The requests that a history or a session covers. Selecting changes no request's own figures."""
+    """The requests that a history or a session covers. Selecting changes no request's own figures.
+
+    The public frames are validated here, each on first use, and nowhere else.
+    """
 
     enrichment: Enrichment
     active: Active
@@ -36,16 +45,17 @@ class Selection:
     log: int | None = None  # The session, where only one of its branches is selected.
     kept: pl.Series | None = None  # The numbers of the usage rows that passed the filters, if there are any.
     by_project: bool = False  # Whether a filter names the project.
+    _made: dict[tuple[Any, ...], pl.DataFrame] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, enrichment: Enrichment) -> "Selection":
+    def of(cls, tables: Tables, prices: PriceTable, options: Options, command: Command) -> "Selection":
         """Select every request in the period that was asked for."""
-        options = enrichment.options
-        return cls(enrichment, Active(enrichment), Scope(options.since, options.until, options.zone), options.command)
+        enrichment = Enrichment(tables, prices, options)
+        return cls(enrichment, Active(enrichment), options.scope, command)
 
     def filter(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> "Selection":
         """Keep the requests that pass."""
-        kept = self.rows["index"].filter(filters.chosen(self.requests, predicates, equal))
+        kept = self.rows["index"].filter(self.passing(predicates, equal))
         words = self.scope.filters + filters.described(predicates, equal)
         if not words:
             return self
@@ -54,6 +64,11 @@ class Selection:
         return replace(
             self, kept=kept, scope=replace(self.scope, filters=words), command=command, by_project=by_project
         )
+
+    def passing(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> pl.Series:
+        """Tell which rows pass a filter on the columns of `requests`."""
+        requests = shaped(schemas.Requests, self.rows).hstack(self._extras_of(self.rows))
+        return filters.chosen(requests, predicates, equal)
 
     def anonymous(self) -> "Selection":
         """Select the same requests under pseudonyms."""
@@ -112,6 +127,33 @@ class Selection:
         rows = self.enrichment.rows.filter(self._chosen)
         return rows if self.log is None else rows.with_columns(on_branch=True)
 
+    def _once(self, key: tuple[Any, ...], make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """Do for a frame that takes arguments what `cached_property` does for the others."""
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
+
+    def sessions(self, fuller: Tables | None) -> pl.DataFrame:
+        whole = self.enrichment.left_out(fuller).sessions
+        return self._once(
+            ("sessions",), lambda: checked(schemas.Sessions, self.of_sessions(self.active.sessions(whole)))
+        )
+
+    @cached_property
+    def entries(self) -> pl.DataFrame:
+        return checked(schemas.Entries, self.of_sessions(self.active.entries))
+
+    @cached_property
+    def records(self) -> pl.DataFrame:
+        return checked(schemas.Records, self.of_sessions(self.active.records))
+
+    @cached_property
+    def prefix_changes(self) -> pl.DataFrame:
+        return checked(schemas.PrefixChanges, self.of_sessions(self.active.prefix_changes))
+
+    def trend(self, last: int | None) -> pl.DataFrame:
+        return self._once(("trend", last), lambda: checked(schemas.Trend, trend(self.active.records, last)))
+
     @cached_property
     def requests(self) -> pl.DataFrame:
         return checked(schemas.Requests, self.rows).hstack(self._extras_of(self.rows))
@@ -138,23 +180,23 @@ class Selection:
         ancestry, on_any_branch = self.active.ancestry, replace(self, log=None)._chosen
         usage = self.enrichment.priced.select("log", "cost", chosen=on_any_branch).filter(log=self.log)
         requests = usage.with_columns(ancestry.usage["row"]).filter("chosen")
-        entries = ancestry.of_logs(ancestry.entries.with_columns(*ancestry.position), "session_id")
         active = pl.col("entry_id").is_in(ancestry.branches.ends["leaf_id"].implode())
-        return checked(schemas.Leaves, leaves(entries, ancestry.links["link"], requests).with_columns(active=active))
+        ends = leaves(self.active.entries, ancestry.links["link"], requests)
+        return checked(schemas.Leaves, ends.with_columns(active=active))
 
     @cached_property
     def problems(self) -> pl.DataFrame:
         problems = self.enrichment.problems
-        if self.log is None:
-            return self.of_sessions(problems)
-        return problems.filter(session_id=self.active.ancestry.tables.logs["session_id"].item())
+        if self.log is not None:
+            problems = problems.filter(session_id=self.active.ancestry.tables.logs["session_id"].item())
+        return checked(schemas.Problems, self.of_sessions(problems))
 
     @cached_property
     def models(self) -> pl.DataFrame:
         models = self.enrichment.models
-        if self.kept is None:
-            return models
-        return models.join(self.rows, ["provider", "model"], how="semi", nulls_equal=True, maintain_order="left")
+        if self.kept is not None:
+            models = models.join(self.rows, ["provider", "model"], how="semi", nulls_equal=True, maintain_order="left")
+        return checked(schemas.Models, models)
 
     @cached_property
     def unpriced(self) -> pl.DataFrame:
@@ -172,47 +214,52 @@ class Selection:
     def triggers(self) -> pl.DataFrame:
         return checked(schemas.Triggers, triggers.seen_in(self.rows, self.enrichment.triggers))
 
+    def summary(self, by: list[str], fuller: Tables | None) -> pl.DataFrame:
+        def summed(rows: pl.DataFrame, keys: list[pl.Expr]) -> pl.DataFrame:
+            return self.enrichment.left_out(fuller).added_to(summary.summary(rows, keys), rows, keys)
+
+        if any(key in summary.OF_MISSES for key in by):
+            rows = self._missed
+        else:
+            rows = self.rows if any(key in _LATE_KEYS for key in by) else self._compared
+        return self._grouped(schemas.Summary, summed, rows, by)
+
+    def spend(self, by: list[str]) -> pl.DataFrame:
+        return self._grouped(schemas.Spend, spend.spend, self.rows, by)
+
+    def what_if(self, by: list[str]) -> pl.DataFrame:
+        return self._grouped(schemas.WhatIf, policies.what_if, self.rows, by)
+
+    def _grouped(self, model: Model, aggregate: Aggregate, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+        """Aggregate rows by keys. A user's own column has a prefix until the end, so that no name can clash."""
+
+        def make() -> pl.DataFrame:
+            keyed, keys = self._keyed(rows, by)
+            names = [key.meta.output_name() for key in keys]
+            groups = checked(model, summary.in_order(aggregate(keyed, keys), names), *names)
+            return groups.rename({name: name.removeprefix(extras.PREFIX) for name in names})
+
+        return self._once((model, *map(str, by)), make)
+
     def _keyed(self, rows: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, list[pl.Expr]]:
         """Return rows that have the keys, and the keys."""
         further = {column.name: column for column in self._extras_of(rows)}
         known = summary.KEYS | {name: pl.col(extras.PREFIX + name) for name in further}
-        if unknown := [key for key in by if key not in list(known)]:
+        if unknown := [key for key in by if not isinstance(key, str) or key not in known]:
             raise CachelabError(f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(known)}.")
         rows = rows.with_columns(further[key].alias(extras.PREFIX + key) for key in further.keys() & set(by))
         if "hour" in by:
             rows = rows.with_columns(hour=periods.hours(rows["time"], self.scope.tz))
         return rows, [known[key] for key in dict.fromkeys(by)]
 
-    def summary(self, by: list[str]) -> pl.DataFrame:
-        """Sum by keys. A page and its charts ask for some sums several times."""
-        if repr(by) not in self._summaries:
-            self._summaries[repr(by)] = self._summary(by)
-        return self._summaries[repr(by)].clone()
-
-    @cached_property
-    def _summaries(self) -> dict[str, pl.DataFrame]:
-        return {}
-
-    def _summary(self, by: list[str]) -> pl.DataFrame:
-        if any(key in summary.OF_MISSES for key in by):
-            rows = self._missed
-        else:
-            rows = self.rows if any(key in _LATE_KEYS for key in by) else self._compared
-        rows, keys = self._keyed(rows, by)
-        groups = self.enrichment.left_out.added_to(summary.summary(rows, keys), rows, keys)
-        return _grouped(schemas.Summary, groups, keys)
-
-    def spend(self, by: list[str]) -> pl.DataFrame:
-        rows, keys = self._keyed(self.rows, by)
-        return _grouped(schemas.Spend, summary.in_order(spend.spend(rows, keys), _names(keys)), keys)
-
-    def what_if(self, by: list[str]) -> pl.DataFrame:
-        rows, keys = self._keyed(self.rows, by)
-        return _grouped(schemas.WhatIf, summary.in_order(policies.what_if(rows, keys), _names(keys)), keys)
-
     def compare(self, before: Any, after: Any) -> pl.DataFrame:
-        sides = (self.rows.filter(filters.chosen(self.requests, [side], {})) for side in (before, after))
-        return checked(schemas.Compare, pl.DataFrame(compare.compare(*sides), dtypes(schemas.Compare)))
+        sides = [self.passing([side], {}) for side in (before, after)]
+
+        def make() -> pl.DataFrame:
+            measures = compare.compare(*(self.rows.filter(side) for side in sides))
+            return checked(schemas.Compare, from_rows(schemas.Compare, measures))
+
+        return self._once(("compare", *(bytes(side.to_list()) for side in sides)), make)
 
     @cached_property
     def _found(self) -> Found:
@@ -242,13 +289,3 @@ class Selection:
         else:
             found, order = self.requests.filter(self.rows.select(wanted).to_series()), "cost"
         return found.sort(order, "prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
-
-
-def _grouped(model: Any, groups: pl.DataFrame, keys: list[pl.Expr]) -> pl.DataFrame:
-    """Check groups, and give the keys their public names."""
-    names = _names(keys)
-    return checked(model, groups, *names).rename({name: name.removeprefix(extras.PREFIX) for name in names})
-
-
-def _names(keys: list[pl.Expr]) -> list[str]:
-    return [key.meta.output_name() for key in keys]

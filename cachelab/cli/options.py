@@ -10,7 +10,7 @@ from cyclopts import Parameter
 
 from cachelab.errors import CachelabError
 from cachelab.merge.labels import from_arguments
-from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD
+from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD
 from cachelab.read.registry import DESCRIPTORS
 from cachelab.text.cleaning import clean
 from cachelab.text.wording import listed, plural

@@ -5,9 +5,12 @@ import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC
 from typing import Any
 
-MISS_THRESHOLD, MAX_ANCESTRY = 1024, 1_000_000  # What holds where no argument says otherwise.
+from cachelab.model import period
+from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD, Options
+
 MAX_SOURCES = 20  # A longer command is of no use to a reader.
 _SEVERAL = {"project": "--project", "model": "--model", "base_model": "--model", "label": "--label"}
 _SINGLE = {"agent": "--agent", "role": "--role", "session_id": "--session"}
@@ -19,6 +22,25 @@ class Command:
 
     sources: tuple[str, ...] | None = None
     flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sources: tuple[str, ...] | None, options: Options, agent: str | None, prices: str | None) -> "Command":
+        """Write a call of `load` as arguments that mean the same on any day."""
+        scope = options.scope
+        zone_name = "UTC" if scope.tz is UTC else getattr(scope.tz, "key", None)
+        if scope.tz and not zone_name:
+            return cls()
+        given = {
+            "--agent": agent,
+            "--since": period.written(scope.since, scope.tz),
+            "--until": period.written(scope.until, scope.tz, end=True),
+            "--tz": zone_name,
+            "--prices": prices,
+            "--miss-threshold": None if options.miss_threshold == MISS_THRESHOLD else str(options.miss_threshold),
+            "--max-ancestry": None if options.max_ancestry == MAX_ANCESTRY else str(options.max_ancestry),
+        }
+        flags = {flag: (value,) for flag, value in given.items() if value}
+        return cls(sources, flags if options.cache else flags | {"--no-cache": ()})
 
     def where(self, **equal: Any) -> "Command":
         """Select further, by the equalities that `filter` takes."""

@@ -11,7 +11,6 @@ from cachelab.analysis.enrich.enrichment import Enrichment
 from cachelab.analysis.tree import pointers
 from cachelab.analysis.tree.ancestry import Ancestry
 from cachelab.model import schemas
-from cachelab.model.schemas import checked
 
 
 class Active:
@@ -34,27 +33,23 @@ class Active:
     def records(self) -> pl.DataFrame:
         entries = self.ancestry.entries.select("log", boundary="type").with_columns(*self.ancestry.position)
         boundaries = entries.filter("on_branch", pl.col("boundary").is_in(pointers.EPOCH_BOUNDARIES))
-        named = self._records.join(
+        return self._records.join(
             boundaries.select("log", "epoch", "boundary"), ["log", "epoch"], "left", maintain_order="left"
         )
-        return checked(schemas.Records, named)
 
-    @cached_property
-    def sessions(self) -> pl.DataFrame:
+    def sessions(self, whole: pl.DataFrame) -> pl.DataFrame:
+        """Total each branch, beside the figures of its `whole` session."""
         ancestry = self.ancestry
         times = ancestry.entries.group_by("log").agg(first=pl.col("time").min(), ended=pl.col("time").max())
         logs = ancestry.logs.join(times, "log", how="left").join(ancestry.branches.ends, "log", how="left").sort("log")
         logs = logs.with_columns(started=pl.coalesce("started", "first"))
-        whole = self._enrichment.left_out.sessions
         logs = logs.drop("agent_cost").join(whole, "session_id", maintain_order="left")
-        return checked(schemas.Sessions, records.totals(self._records, logs))
+        return records.totals(self._records, logs)
 
-    @cached_property
+    @property
     def entries(self) -> pl.DataFrame:
         ancestry = self.ancestry
-        return checked(
-            schemas.Entries, ancestry.of_logs(ancestry.entries.with_columns(*ancestry.position), "session_id")
-        )
+        return ancestry.of_logs(ancestry.entries.with_columns(*ancestry.position), "session_id")
 
     @cached_property
     def prefix_changes(self) -> pl.DataFrame:
@@ -68,4 +63,4 @@ class Active:
         rows = rows.with_columns(*prefixes.pair("earlier"), previous_entry_id=pl.col("entry_id").gather("earlier"))
         rows = rows.filter(is_response, "on_branch").sort("log", "distance", descending=[False, True])
         changes = prefixes.changes(rows, ancestry.tables.prefixes)
-        return checked(schemas.PrefixChanges, ancestry.of_logs(changes, "session_id"))
+        return ancestry.of_logs(changes, "session_id")

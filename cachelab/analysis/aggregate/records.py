@@ -5,7 +5,7 @@ import polars as pl
 from cachelab.analysis.accounting import BUCKETS, is_response, with_rates
 from cachelab.analysis.enrich import costs
 from cachelab.analysis.sums import narrowed, partial, percent, total, wide
-from cachelab.model.schemas import Trend, checked
+from cachelab.model.schemas import Trend, shaped
 from cachelab.text.wording import rate
 
 _COMPARED = (
@@ -92,7 +92,7 @@ def totals(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
 def trend(rows: pl.DataFrame, last: int | None) -> pl.DataFrame:
     """Return the latest responses of one branch's records."""
     points = rows.filter(is_response).tail(rows.height if last is None else min(last, rows.height))
-    return checked(
+    return shaped(
         Trend,
         points.with_columns(
             position=pl.int_range(1, pl.len() + 1),

@@ -71,7 +71,7 @@ def summary(requests: pl.DataFrame, by: list[pl.Expr]) -> pl.DataFrame:
     keys = rows.columns[: len(by)]
     groups = narrowed(rows.group_by(keys).agg(**sums) if keys else rows.select(**sums))
     share = pl.when(unthreaded=0).then(percent(pl.col("miss_cost"), pl.col("cost")))
-    return in_order(groups, keys).with_columns(miss_share=share)
+    return groups.with_columns(miss_share=share)
 
 
 def further_columns(extras: pl.DataFrame) -> list[str]:

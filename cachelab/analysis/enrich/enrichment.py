@@ -1,8 +1,5 @@
 """Work out all that takes the whole history to know: ancestry, copies, prices, baselines and causes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
 from functools import cached_property
 
 import polars as pl
@@ -28,34 +25,20 @@ from cachelab.analysis.tree import branches
 from cachelab.analysis.tree.ancestry import Ancestry
 from cachelab.merge.copies import copies
 from cachelab.model import schemas
-from cachelab.model.command import MAX_ANCESTRY, MISS_THRESHOLD, Command
-from cachelab.model.schemas import checked
+from cachelab.model.options import Options
+from cachelab.model.schemas import shaped
 from cachelab.model.schemas.requests import Enriched
 from cachelab.model.tables import Tables
 from cachelab.providers.prices import PriceTable
 
 
-@dataclass(frozen=True)
-class Options:
-    """What `load` was asked for."""
-
-    table: PriceTable
-    since: datetime | None = None
-    until: datetime | None = None
-    zone: tzinfo | None = None  # None is the system's.
-    max_ancestry: int = MAX_ANCESTRY
-    miss_threshold: int = MISS_THRESHOLD
-    cache: bool = False  # Whether the cache folder may be used.
-    command: Command = field(default_factory=Command)  # What loads the same again.
-    with_subagents: Callable[[Tables], Tables | None] | None = None  # Reads the logs that were not asked for too.
-
-
 class Enrichment:
     """The usage rows of everything loaded. Each stage is made on first use, and the last is `rows`."""
 
-    def __init__(self, tables: Tables, options: Options) -> None:
-        self.tables, self.options = tables, options
+    def __init__(self, tables: Tables, prices: PriceTable, options: Options) -> None:
+        self.tables, self.prices, self.options = tables, prices, options
         self.ancestry = Ancestry(tables, options.max_ancestry)
+        self._left_out: omissions.Omissions | None = None
 
     @cached_property
     def copies(self) -> pl.Series:
@@ -68,7 +51,7 @@ class Enrichment:
 
     @cached_property
     def _looked_up(self) -> costs.LookedUp:
-        return costs.look_up(self.ancestry.usage, self.options.table, [log.prices for log in self.tables.headers])
+        return costs.look_up(self.ancestry.usage, self.prices, [log.prices for log in self.tables.headers])
 
     @cached_property
     def priced(self) -> pl.DataFrame:
@@ -83,17 +66,20 @@ class Enrichment:
     def _billed(self) -> omissions.Billed:
         return omissions.billed(self.priced, self.copies, self.tables, self._looked_up.models)
 
-    @cached_property
-    def left_out(self) -> omissions.Omissions:
-        """What the costs leave out."""
-        fuller = self.options.with_subagents(self.tables) if self.options.with_subagents else None
-        return omissions.Omissions(self._billed, Enrichment(fuller, self.options)._billed if fuller else None)
+    def left_out(self, fuller: Tables | None) -> omissions.Omissions:
+        """Tell what the costs leave out. `fuller` has the subagents that were not asked for too, and never changes."""
+        if self._left_out is None:
+            self._left_out = omissions.Omissions(self._billed, self._of(fuller)._billed if fuller else None)
+        return self._left_out
+
+    def _of(self, tables: Tables) -> "Enrichment":
+        return Enrichment(tables, self.prices, self.options)
 
     @cached_property
     def compared(self) -> pl.DataFrame:
         """With baselines and misses, which is all that most sums need."""
         rows = accounting.with_rates(self.priced).with_row_index()
-        rows = rows.with_columns(day=periods.days(rows["time"], self.options.zone), copied=self.copies)
+        rows = rows.with_columns(day=periods.days(rows["time"], self.options.scope.tz), copied=self.copies)
         return misses.with_baselines(rows, self.ancestry.ancestors, self.options.miss_threshold)
 
     @property
@@ -118,11 +104,11 @@ class Enrichment:
         rows = events.with_events(rows, events.preceding(self.tables.events, ancestry.entries, ancestors))
         rows = lifetimes.with_expiry(lifetimes.with_lifetimes(rows, ancestors))
         rows = rows.with_columns(waited_for=waits.waited_for(ancestry.entries, ancestors))
-        rows = explain.with_causes(rows, ancestors, self.tables.prefixes, options.zone)
+        rows = explain.with_causes(rows, ancestors, self.tables.prefixes, options.scope.tz)
         learned = triggers.learn(rows)
         rows = neighbours.with_gaps(triggers.with_triggers(rows, learned))
         rows = estimates.with_compactions(estimates.with_cure_rates(rows), ancestors)
-        return checked(Enriched, avoiding.with_avoiding_costs(rows)), learned
+        return shaped(Enriched, avoiding.with_avoiding_costs(rows)), learned
 
     @property
     def _habits(self) -> pl.DataFrame:
@@ -134,12 +120,12 @@ class Enrichment:
 
     @cached_property
     def models(self) -> pl.DataFrame:
-        return checked(schemas.Models, self._looked_up.models.drop_nulls("model")).unique(maintain_order=True)
+        return shaped(schemas.Models, self._looked_up.models.drop_nulls("model")).unique(maintain_order=True)
 
     @cached_property
     def problems(self) -> pl.DataFrame:
         ancestry = self.ancestry
         links = ancestry.of_logs(branches.link_problems(ancestry.entries, ancestry.links), "file")
-        unused = costs.unused_prices(ancestry.usage, self.options.table)
+        unused = costs.unused_prices(ancestry.usage, self.prices)
         found = ancestry.of_logs(pl.concat([self.tables.problems, links, unused], how="diagonal"), "session_id")
-        return checked(schemas.Problems, found.sort("file", "line", "problem", "session_id"))
+        return shaped(schemas.Problems, found.sort("file", "line", "problem", "session_id"))

@@ -5,10 +5,10 @@ Null means unknown. Rates are percentages, money is US dollars at list prices, a
 
 from cachelab.model.schemas.aggregates import Compare, Findings, Plan, Spend, Summary, Triggers, Unpriced, WhatIf
 from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Records, Sessions, Trend
-from cachelab.model.schemas.check import checked, dtypes
 from cachelab.model.schemas.columns import band
 from cachelab.model.schemas.diagnostics import Models, Observations, Problems
 from cachelab.model.schemas.requests import Misses, Requests
+from cachelab.model.schemas.validation import checked, dtypes, from_rows, shaped
 
 __all__ = [
     "Compare",
@@ -33,4 +33,6 @@ __all__ = [
     "band",
     "checked",
     "dtypes",
+    "from_rows",
+    "shaped",
 ]

@@ -37,6 +37,8 @@ class PrefixTracker:
     def __init__(self) -> None:
         self._salt = os.urandom(16)
         self._enabled = True
+        self._frame: pl.DataFrame | None = None
+        self._framed: list[tuple[int, datetime, Observation]] = []  # The observations in `_frame`.
         self.reset()
 
     def observe(
@@ -90,15 +92,17 @@ class PrefixTracker:
         >>> tracker.observations.select("status", "category", "length").rows()
         [('baseline', 'instructions', 2)]
         """
-        import polars as pl
 
-        from cachelab.model.schemas import Observations, checked, dtypes
+        from cachelab.model.schemas import Observations, checked, from_rows
 
-        rows = []
-        for number, time, seen in list(self._seen):
-            head = {"observation": number, "time": time, "status": seen.status, "shape": seen.shape}
-            rows += [asdict(each) | head | {"category_status": each.status} for each in seen.categories] or [head]
-        return checked(Observations, pl.DataFrame(rows, dtypes(Observations)))
+        observed = list(self._seen)
+        if self._frame is None or observed != self._framed:
+            rows = []
+            for number, time, seen in observed:
+                head = {"observation": number, "time": time, "status": seen.status, "shape": seen.shape}
+                rows += [asdict(each) | head | {"category_status": each.status} for each in seen.categories] or [head]
+            self._frame, self._framed = checked(Observations, from_rows(Observations, rows)), observed
+        return self._frame.clone()
 
     def reset(self) -> None:
         """Forget every observation, so that the next one is a baseline.
