@@ -5,6 +5,7 @@ import polars as pl
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.enrich.costs import premium
 from cachelab.analysis.enrich.misses import has_prefix
+from cachelab.analysis.sums import total
 
 # The suspects that break a cache whatever else is cured. The others can be mere signs of the first.
 _INDEPENDENT = ["model_changed", "expired", "history_edited", "version_changed", "restarted"]
@@ -20,17 +21,18 @@ def with_avoiding_costs(rows: pl.DataFrame) -> pl.DataFrame:
     """Give each miss what avoiding it would have cost elsewhere: a dearer model's prices, or a longer prompt."""
     switched, edited = pl.col("cause") == "model_changed", pl.col("cause") == "history_edited"
     logs = rows.filter(switched | edited)["log"].implode()
+    on_dearest = pl.when(~pl.col("cost").has_nulls()).then(total(_on_dearest_model()) / switched.sum())
+    # What an edit took out of the prompt, every later request would have read.
+    taken_out, price = (pl.col("baseline_size") - pl.col("prompt_tokens")).clip(0), pl.col("read_price")
+    later_reads = pl.when(price.is_null().cum_sum(reverse=True) == 0).then(price.cum_sum(reverse=True))
     costs = rows.filter(pl.col("log").is_in(logs), is_response, has_prefix).select(
         "index",
         avoiding_costs=pl.when(switched)
-        .then(_on_dearest_model().sum().over(_EPOCH) / switched.sum().over(_EPOCH))
-        .when(edited)
-        .then(_kept_tokens() * pl.col("read_price").cum_sum(reverse=True).over(_EPOCH))
-        .otherwise(0.0),
-        unknown=switched & pl.col("cost").has_nulls().over(_EPOCH),
+        .then(on_dearest.over(_EPOCH))
+        .otherwise(_at(taken_out, later_reads.over(_EPOCH))),
     )
-    known = pl.when(~pl.col("unknown").fill_null(False)).then(pl.col("avoiding_costs").fill_null(0.0))
-    return rows.join(costs, "index", how="left", maintain_order="left").with_columns(avoiding_costs=known)
+    rows = rows.join(costs, "index", how="left", maintain_order="left")
+    return rows.with_columns(avoiding_costs=pl.when(switched | edited).then("avoiding_costs").otherwise(0.0))
 
 
 def _on_dearest_model() -> pl.Expr:
@@ -41,12 +43,12 @@ def _on_dearest_model() -> pl.Expr:
 
     dearer = dearest("input_price") / pl.col("input_price")
     cured = pl.when(cause="model_changed").then(cured_tokens).otherwise(0.0)
-    paid = (pl.col("input") + pl.col("cache_write") - cured) * pl.col("paid_price") * (dearer - 1)
-    read = (pl.col("cache_read") + cured) * (dearest("read_price") - pl.col("read_price"))
-    output = pl.col("output") * (dearest("output_price") - pl.col("output_price"))
+    paid = _at(pl.col("input") + pl.col("cache_write") - cured, pl.col("paid_price") * (dearer - 1))
+    read = _at(pl.col("cache_read") + cured, dearest("read_price") - pl.col("read_price"))
+    output = _at(pl.col("output"), dearest("output_price") - pl.col("output_price"))
     return pl.when(pl.col("model").ne_missing(dearest("model"))).then(paid + read + output).otherwise(0.0)
 
 
-def _kept_tokens() -> pl.Expr:
-    """Count what an edit took out of the prompt, which every later request would have read."""
-    return (pl.col("baseline_size") - pl.col("prompt_tokens")).clip(0)
+def _at(tokens: pl.Expr, price: pl.Expr) -> pl.Expr:
+    """Price tokens. Where there are none, the price need not be known."""
+    return pl.when(tokens == 0).then(0.0).otherwise(tokens * price)
