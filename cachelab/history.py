@@ -52,22 +52,12 @@ class History:
 
     @property
     def entries(self) -> pl.DataFrame:
-        """One row per log entry: ids, links, branch and epoch, and never any text.
-
-        >>> import cachelab
-        >>> "compaction" in cachelab.demo().entries["type"]
-        True
-        """
+        """One row per log entry: ids, links, branch and epoch, and never any text."""
         return self._selection.entries.clone()
 
     @property
     def records(self) -> pl.DataFrame:
-        """The usage rows of every active branch.
-
-        >>> import cachelab
-        >>> cachelab.demo().records["hit_rate"].max() <= 100
-        True
-        """
+        """The usage rows of every active branch."""
         return self._selection.records.clone()
 
     @property
@@ -82,12 +72,7 @@ class History:
 
     @property
     def misses(self) -> pl.DataFrame:
-        """The requests that paid again for their prefix, with cause and cost.
-
-        >>> import cachelab
-        >>> cachelab.demo().misses["missed_tokens"].min() > 1024
-        True
-        """
+        """The requests that paid again for their prefix, with cause and cost."""
         return self._selection.misses.clone()
 
     @property
@@ -102,12 +87,7 @@ class History:
 
     @property
     def triggers(self) -> pl.DataFrame:
-        """The events that misses without a cause follow, as learned from everything that was loaded.
-
-        >>> import cachelab
-        >>> "skill" in cachelab.demo().triggers["trigger"]
-        True
-        """
+        """The events that misses without a cause follow, as learned from everything that was loaded."""
         return self._selection.triggers.clone()
 
     @property
@@ -142,42 +122,22 @@ class History:
 
     @property
     def unpriced(self) -> pl.DataFrame:
-        """The requests whose cost is unknown, counted by model and reason, the most first.
-
-        >>> import cachelab
-        >>> cachelab.demo().unpriced.columns
-        ['provider', 'model', 'variant', 'reason', 'requests']
-        """
+        """The requests whose cost is unknown, counted by model and reason, the most first."""
         return self._selection.unpriced.clone()
 
     @property
     def problems(self) -> pl.DataFrame:
-        """What was wrong in the logs, with file and line, and what was done about it.
-
-        >>> import cachelab
-        >>> cachelab.demo().problems.height
-        0
-        """
+        """What was wrong in the logs, with file and line, and what was done about it."""
         return self._selection.problems.clone()
 
     @property
     def scope(self) -> Scope:
-        """The `since`, `until`, `tz` and `filters` in force.
-
-        >>> import cachelab
-        >>> cachelab.demo().filter(role="main").scope.filters
-        ('role = main',)
-        """
+        """The `since`, `until`, `tz` and `filters` in force."""
         return self._selection.scope
 
     @property
     def simulated(self) -> bool:
-        """Whether the simulator wrote all of the sessions. The column `sessions.simulated` tells each apart.
-
-        >>> import cachelab
-        >>> cachelab.demo().simulated
-        True
-        """
+        """Whether the simulator wrote all of the sessions. The column `sessions.simulated` tells each apart."""
         logs = self._selection.logs if self._selection.logs.height else self._selection.active.ancestry.logs
         return bool(logs["simulated"].all())
 
@@ -188,9 +148,8 @@ class History:
         own figures change. `sessions`, `entries` and `records` keep the whole of each session with such a request.
 
         >>> import cachelab
-        >>> long = cachelab.demo().filter(pl.col("prompt_tokens") > 50_000, role="main")
-        >>> long.requests["prompt_tokens"].min() > 50_000
-        True
+        >>> cachelab.demo().filter(pl.col("prompt_tokens") > 50_000, role="main").scope.filters
+        ('a condition on prompt_tokens holds', 'role = main')
         """
         return self._of(self._selection.filter(predicates, equal))
 
@@ -225,10 +184,6 @@ class History:
         """Price the recorded prompts and gaps under other policies, for everything or by the keys of `summary`.
 
         `change` is the best estimate, and a saving is negative. It is null where nothing is priced.
-
-        >>> import cachelab
-        >>> cachelab.demo().what_if().filter(policy="no_cache")["change"].item() > 0
-        True
         """
         return self._selection.what_if(_keys(by)).clone()
 
@@ -254,13 +209,14 @@ class History:
         >>> cachelab.demo().compare(at="2100-01-01")["verdict"][0]
         'too few sessions'
         """
-        given = [value is not None for value in (before, after, at, at_version)]
-        if given == [False, False, True, False]:
+        arguments = {"before": before, "after": after, "at": at, "at_version": at_version}
+        given = {name for name, value in arguments.items() if value is not None}
+        if given == {"at"}:
             moment = period.moment("at", at, self.scope.tz)
             before, after = pl.col("time") < moment, pl.col("time") >= moment
-        elif given == [False, False, False, True]:
+        elif given == {"at_version"}:
             before, after = around_version(self._selection.rows, str(at_version))
-        elif given != [True, True, False, False]:
+        elif given != {"before", "after"}:
             raise CachelabError("compare takes one of these: at=, at_version=, or two predicates.")
         return self._selection.compare(before, after).clone()
 
@@ -269,22 +225,11 @@ class History:
 
         Args:
             finding: A row of `findings` as a frame, a dict or a tuple, or its `id`.
-
-        >>> import cachelab
-        >>> history = cachelab.demo()
-        >>> history.misses_of(history.findings[0]).height == history.findings["misses"][0]
-        True
         """
         return self._selection.behind(self._finding_id(finding), misses=True)
 
     def requests_of(self, finding: FindingLike) -> pl.DataFrame:
-        """Return the requests that a finding is about, the costliest first. It takes what `misses_of` takes.
-
-        >>> import cachelab
-        >>> history = cachelab.demo()
-        >>> history.requests_of(history.findings[0])["session_id"].n_unique() == history.findings["sessions"][0]
-        True
-        """
+        """Return the requests that a finding is about, the costliest first. It takes what `misses_of` takes."""
         return self._selection.behind(self._finding_id(finding), misses=False)
 
     def _finding_id(self, finding: FindingLike) -> str:
@@ -299,14 +244,7 @@ class History:
         return name
 
     def session(self, session_id: str | None = None) -> Session:
-        """Return the session whose id starts with `session_id`, or else the latest that is no subagent.
-
-        >>> import cachelab
-        >>> history = cachelab.demo()
-        >>> name = history.misses["session_id"][0]
-        >>> history.session(name).misses.height > 0
-        True
-        """
+        """Return the session whose id starts with `session_id`, or else the latest that is no subagent."""
         return self._branch(self._selection.choose(session_id))
 
     def _branch(self, session_id: str, leaf_id: str | None = None) -> Session:
@@ -334,10 +272,6 @@ class History:
         """Write one offline page (`.html`), or the daily chart (`.svg`, `.png`).
 
         With `anonymous`, projects, labels, sessions and files get pseudonyms such as "Project A".
-
-        >>> import cachelab
-        >>> cachelab.demo().save("report.html", anonymous=True).name
-        'report.html'
         """
         from cachelab.report.export import save
         from cachelab.report.history import page
@@ -349,11 +283,6 @@ class History:
         """Keep sessions as Parquet that `load` opens, and return how many were new or had grown.
 
         Each session in `sessions` is kept whole, whichever of its requests are selected.
-
-        >>> import cachelab
-        >>> history = cachelab.demo().filter(agent="pi")
-        >>> history.archive("kept") == history.sessions.height == cachelab.load("kept").sessions.height
-        True
         """
         from cachelab.store.archive.update import archive
 

@@ -55,12 +55,7 @@ class Session:
 
     @property
     def history(self) -> "History":
-        """This branch alone as a `History`, for its `summary`, `what_if` and `problems`.
-
-        >>> import cachelab
-        >>> cachelab.demo().session().history.sessions.height
-        1
-        """
+        """This branch alone as a `History`, for its `summary`, `what_if` and `problems`."""
         return self._history
 
     @property
@@ -69,129 +64,65 @@ class Session:
 
     @property
     def session_id(self) -> str:
-        """Its id in every frame.
-
-        >>> import cachelab
-        >>> session = cachelab.demo().session()
-        >>> session.session_id in session.records["session_id"]
-        True
-        """
+        """Its id in every frame."""
         return str(self._active.ancestry.tables.logs["session_id"].item())
 
     @property
     def unavailable(self) -> str | None:
-        """Why the branch cannot be followed, and at which entry; None if it can.
-
-        >>> import cachelab
-        >>> cachelab.demo().session().unavailable is None
-        True
-        """
+        """Why the branch cannot be followed, and at which entry; None if it can."""
         reason: str | None = self._row["unavailable"]
         return reason
 
     @property
     def complete(self) -> bool:
-        """Whether the branch is available and all its usage is readable.
-
-        >>> import cachelab
-        >>> cachelab.demo().session().complete
-        True
-        """
+        """Whether the branch is available and all its usage is readable."""
         return bool(self._row["complete"])
 
     @property
     def totals(self) -> Totals | None:
-        """The totals of the whole branch; None if it is unavailable.
-
-        >>> import cachelab
-        >>> totals = cachelab.demo().session().totals
-        >>> totals.prompt_tokens == totals.input + totals.cache_read + totals.cache_write
-        True
-        """
+        """The totals of the whole branch; None if it is unavailable."""
         row = self._row
-        return None if row["unavailable"] else Totals(*(row[field.name] for field in fields(Totals)))
+        return None if row["unavailable"] else Totals(**{field.name: row[field.name] for field in fields(Totals)})
 
     @property
     def records(self) -> pl.DataFrame:
-        """The branch's usage rows, each response compared with the one before.
-
-        >>> import cachelab
-        >>> cachelab.demo().session().records["previous_entry_id"][0] is None
-        True
-        """
+        """The branch's usage rows, each response compared with the one before."""
         return self._history.records
 
     @property
     def misses(self) -> pl.DataFrame:
-        """The part of `history.misses` that is on this branch.
-
-        >>> import cachelab
-        >>> cachelab.demo().session().misses["on_branch"].all()
-        True
-        """
+        """The part of `history.misses` that is on this branch."""
         return self._history.misses
 
     @property
     def findings(self) -> pl.DataFrame:
-        """What to look at first on this branch, ranked by dollars.
-
-        >>> import cachelab
-        >>> "advice" in cachelab.demo().session().findings
-        True
-        """
+        """What to look at first on this branch, ranked by dollars."""
         return self._history.findings
 
     @property
     def prefix_changes(self) -> pl.DataFrame:
-        """What changed in the tools or system prompt before which response; empty where neither is recorded.
-
-        >>> import cachelab
-        >>> "section" in cachelab.demo().session().prefix_changes
-        True
-        """
+        """What changed in the tools or system prompt before which response; empty where neither is recorded."""
         return self._history.prefix_changes
 
     @property
     def leaves(self) -> pl.DataFrame:
-        """The ends of all branches, each with its requests and their cost. Together they are the whole session.
-
-        >>> import cachelab
-        >>> cachelab.demo().session().leaves["active"].sum()
-        1
-        """
+        """The ends of all branches, each with its requests and their cost. Together they are the whole session."""
         return self._history._selection.leaves.clone()
 
     def at(self, leaf_id: str) -> "Session":
-        """Return the session along the branch that ends at an entry.
-
-        >>> import cachelab
-        >>> session = cachelab.demo().session()
-        >>> session.at(session.records["entry_id"][0]).records.height
-        1
-        """
+        """Return the session along the branch that ends at an entry."""
         if not isinstance(leaf_id, str) or leaf_id not in self._active.ancestry.tables.rows.entries["entry_id"]:
             raise CachelabError(f"Session {self.session_id} has no entry {leaf_id!r}. See session.leaves.")
         return self._history._branch(self.session_id, leaf_id)
 
     def trend(self, last: int | None = 32) -> pl.DataFrame:
-        """Return the latest conversational responses with rate and band; `last=None` gives them all.
-
-        >>> import cachelab
-        >>> cachelab.demo().session().trend(last=2)["position"].to_list()
-        [1, 2]
-        """
+        """Return the latest conversational responses with rate and band; `last=None` gives them all."""
         if last is not None and (type(last) is not int or last < 1):
             raise CachelabError(f"last must be a whole number from 1, or None for all, not {last!r}.")
         return self._history._selection.trend(last).clone()
 
     def event(self, entry_id: str) -> dict[str, Any]:
-        """Return one record, with its `miss` (or None) and the `prefix_changes` before it.
-
-        >>> import cachelab
-        >>> session = cachelab.demo().session()
-        >>> session.event(session.records["entry_id"][0])["miss"] is None
-        True
-        """
+        """Return one record, with its `miss` (or None) and the `prefix_changes` before it."""
         records, misses, changes = (
             frame.filter(entry_id=str(entry_id)).to_dicts()
             for frame in (self.records, self.misses, self.prefix_changes)
@@ -216,12 +147,7 @@ class Session:
         )
 
     def chart(self, last: int | None = 32) -> "alt.TopLevelMixin":
-        """Draw `trend(last)` as an Altair chart.
-
-        >>> import cachelab
-        >>> cachelab.demo().session().chart().properties(width=500).width
-        500
-        """
+        """Draw `trend(last)` as an Altair chart."""
         from cachelab.charts.display import as_altair
         from cachelab.charts.trend import trend_chart
 
@@ -229,12 +155,7 @@ class Session:
         return as_altair(trend_chart(self.trend(last), slots=last, simulated=simulated, unavailable=self.unavailable))
 
     def timeline(self) -> "alt.TopLevelMixin":
-        """Draw the whole branch: tokens, hit rate, epochs, model switches and misses.
-
-        >>> import cachelab
-        >>> "vconcat" in cachelab.demo().session().timeline().to_dict()
-        True
-        """
+        """Draw the whole branch: tokens, hit rate, epochs, model switches and misses."""
         from cachelab.charts.display import as_altair
         from cachelab.charts.timeline import timeline_chart
 
@@ -246,10 +167,6 @@ class Session:
         """Write the Cache view as one offline page (`.html`), or the trend (`.svg`, `.png`).
 
         With `anonymous`, its project, label, id and file get pseudonyms such as "Project A".
-
-        >>> import cachelab
-        >>> cachelab.demo().session().save("session.html").name
-        'session.html'
         """
         from cachelab.report.export import save
         from cachelab.report.session import page

@@ -31,7 +31,8 @@ def _section(name: str, frame: dict[str, Any]) -> str:
         if about["nullable"]:
             kind += ", nullable"
         choices = ", ".join(f"`{choice}`" for choice in about["checks"].get("isin", ()))
-        lines.append(f"| `{column}` | {kind} | {about['description']}{choices and f' One of {choices}.'} |")
+        meaning = f"{about['description']} One of {choices}." if choices else about["description"]
+        lines.append(f"| `{column}` | {kind} | {meaning} |")
     return "\n".join(lines)
 
 

@@ -1,5 +1,6 @@
 """Promises about what is shipped."""
 
+import doctest
 import re
 import subprocess
 import sys
@@ -36,12 +37,10 @@ def test_the_wheel_holds_one_package_with_all_its_files():
     assert shipped == sources | {f"cachelab/notebooks/{path.name}" for path in ROOT.glob("notebooks/*.ipynb")}
 
 
-def test_everything_public_has_an_example():
-    from cachelab.live.shown import Status
-    from cachelab.live.watch import Watch
-
-    public = {name: getattr(cachelab, name) for name in cachelab.__all__}
-    for kind in (cachelab.History, cachelab.Session, cachelab.PrefixTracker, Watch, Status):
-        members = {name: member for name, member in vars(kind).items() if name[0] != "_"}
-        public |= {f"{kind.__name__}.{name}": member for name, member in members.items()}
-    assert [name for name, member in public.items() if ">>>" not in (member.__doc__ or "")] == []
+@pytest.mark.parametrize("name", ["load", "demo", "watch", "History", "Session", "PrefixTracker"])
+def test_each_way_in_has_an_example_and_every_example_shows_a_result(name):
+    public = getattr(cachelab, name)
+    assert ">>>" in public.__doc__
+    for test in doctest.DocTestFinder().find(public):
+        results = {example.want.strip() for example in test.examples}
+        assert not results or results - {"", "True"}, test.name

@@ -14,9 +14,8 @@ _SEVERAL = (list, tuple, set, frozenset)
 _MAX_WORDS = 300
 
 
-def chosen(requests: pl.DataFrame, predicates: Iterable[Any], equal: Mapping[str, Any]) -> pl.Series:
+def chosen(requests: pl.DataFrame, predicates: Sequence[Any], equal: Mapping[str, Any]) -> pl.Series:
     """Tell which requests pass all predicates and equalities."""
-    predicates = list(predicates)
     for name in columns(predicates, equal):
         if name not in requests.columns:
             raise CachelabError(f"Requests have no column {name!r}. Choose from {', '.join(requests.columns)}.")
@@ -52,19 +51,17 @@ def described(predicates: Iterable[Any], equal: Mapping[str, Any]) -> tuple[str,
     """Word each predicate and equality.
 
     >>> described([pl.col("prompt_tokens") > 100_000], {"agent": "pi", "model": ["a", "b"]})
-    ('prompt_tokens > 100000', 'agent = pi', 'model = a or b')
+    ('a condition on prompt_tokens holds', 'agent = pi', 'model = a or b')
     """
-    words = [_plain(each) for each in predicates]
+    words = [_condition(each) for each in predicates]
     for name, value in equal.items():
         words.append(f"{name} = {' or '.join(map(str, value)) if isinstance(value, _SEVERAL) else value}")
     return tuple(clean(each, _MAX_WORDS) for each in words)
 
 
-def _plain(predicate: Any) -> str:
-    if not isinstance(predicate, pl.Expr | str):
-        return "a mask"
-    text = re.sub(r'col\("([^"]*)"\)', r"\1", re.sub(r"dyn \w+: ", "", str(predicate)))
-    return re.sub(r"(?<![\w)])\(([^()]*)\)", r"\1", text).removeprefix("[").removesuffix("]")
+def _condition(predicate: Any) -> str:
+    names = dict.fromkeys(columns([predicate], {}))
+    return f"a condition on {', '.join(names)} holds" if names else "a condition holds"
 
 
 def near(name: str, known: Iterable[str]) -> list[str]:
@@ -73,7 +70,10 @@ def near(name: str, known: Iterable[str]) -> list[str]:
     >>> near("shpo", ["/src/shop", "/src/docs"])
     ['/src/shop']
     """
-    ends = {each: re.split(r"[/\\]", each.rstrip("/\\"))[-1].lower() for each in sorted(known)}
-    wanted = re.split(r"[/\\]", name.rstrip("/\\"))[-1].lower()
+    ends, wanted = {each: _last_part(each) for each in sorted(known)}, _last_part(name)
     alike = get_close_matches(wanted, ends.values(), 5)
     return [each for each, end in ends.items() if end in alike or wanted in each.lower()][:8]
+
+
+def _last_part(path: str) -> str:
+    return re.split(r"[/\\]", path.rstrip("/\\"))[-1].lower()

@@ -21,9 +21,8 @@ def short(history: "History") -> str:
     plan, findings = history.plan.to_dicts(), history.findings.to_dicts()
     covers = wrapped(" ".join([headline.in_brief(history), *how_to_price(history)]), "", "")
     # The other findings give way first, and then the files that save least.
-    tries = [(plan, room) for room in range(MAX_OTHERS, -1, -1)] + [
-        (plan[:end], 0) for end in range(len(plan) - 1, 0, -1)
-    ]
+    tries = [(plan, room) for room in range(MAX_OTHERS, -1, -1)]
+    tries += [(plan[:end], 0) for end in range(len(plan) - 1, 0, -1)]
     for files, room in tries:
         text = "\n\n".join([*_blocks(history, files, shortlist.unplanned(history, room), findings), covers])
         if len(text.split()) <= MAX_WORDS:

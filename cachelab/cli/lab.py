@@ -62,5 +62,9 @@ def _notebook(shipped: Path, source: str | None) -> bytes:
     """Return a notebook that loads `source` where the environment names none."""
     if source is None:
         return shipped.read_bytes()
-    plain, with_default = (json.dumps(code)[1:-1].encode() for code in (f"{_SOURCE})", f"{_SOURCE}, {source!r})"))
-    return shipped.read_bytes().replace(plain, with_default)
+    return shipped.read_bytes().replace(_escaped(f"{_SOURCE})"), _escaped(f"{_SOURCE}, {source!r})"))
+
+
+def _escaped(code: str) -> bytes:
+    """Write code as it stands inside a JSON string."""
+    return json.dumps(code)[1:-1].encode()

@@ -1,12 +1,14 @@
 """The `status` and `tap` commands."""
 
 from pathlib import Path
+from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from cachelab.cli.options import Agent, Flag
 from cachelab.errors import CachelabError
 
+Folder = Annotated[Path | None, Parameter(help="Pi's extensions folder, if it is not the usual one.")]
 tap = App(name="tap", help="Add or remove the Pi extension that records what Pi's logs lack.")
 
 
@@ -58,14 +60,8 @@ def status(
 
 
 @tap.command
-def install(*, folder: Path | None = None) -> None:
-    """Place the extension where Pi loads it. Installing again changes nothing.
-
-    Parameters
-    ----------
-    folder
-        Pi's extensions folder, if it is not the usual one.
-    """
+def install(*, folder: Folder = None) -> None:
+    """Place the extension where Pi loads it. Installing again changes nothing."""
     from cachelab.record.tap import install
 
     path = install.destination(folder)
@@ -73,14 +69,8 @@ def install(*, folder: Path | None = None) -> None:
 
 
 @tap.command
-def uninstall(*, folder: Path | None = None) -> None:
-    """Remove the extension. What it recorded stays.
-
-    Parameters
-    ----------
-    folder
-        Pi's extensions folder, if it is not the usual one.
-    """
+def uninstall(*, folder: Folder = None) -> None:
+    """Remove the extension. What it recorded stays."""
     from cachelab.record.tap import install
 
     path = install.destination(folder)

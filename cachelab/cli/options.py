@@ -1,13 +1,15 @@
 """The options of the commands that load."""
 
 import sys
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from cachelab.cli import output
 from cachelab.errors import CachelabError
 from cachelab.merge.labels import from_arguments
 from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD
@@ -23,6 +25,13 @@ if TYPE_CHECKING:
 Flag = Annotated[bool, Parameter(negative=())]
 Agent = Annotated[str | None, Parameter(help=f"Read only this agent's logs: {', '.join(DESCRIPTORS)}.")]
 Several = Annotated[list[str] | None, Parameter(negative=())]
+Source = Annotated[
+    str,
+    Parameter(
+        help="Logs, folders, globs, URLs or archives, each with LABEL= before it if you like. "
+        "By default, every agent's own folder."
+    ),
+]
 _MAX_OF_A_KIND = 5
 # The problems that agents' own logs have in ordinary use, each with its noun and what was done.
 _ROUTINE = {
@@ -77,20 +86,20 @@ class Loading:
         """Load, and tell on stderr what was wrong in the logs."""
         from cachelab.loading import load
 
-        options = asdict(self)
-        every = options.pop("problems")
-        with ExitStack() as stack:
-            executor = stack.enter_context(_client(address)) if (address := options.pop("scheduler")) else None
-            history = load(from_arguments(sources), executor=executor, **options)
-        _tell(history.problems, every=every)
+        with _client(self.scheduler) if self.scheduler else nullcontext() as executor:
+            history = load(from_arguments(sources), cache=self.cache, executor=executor, **self._analysis)
+        _tell(history.problems, every=self.problems)
         return history
 
     def demo(self) -> "History":
         """Load the simulated logs with the same options."""
         from cachelab.loading import demo
 
-        others = ("cache", "scheduler", "problems")
-        return demo(**{name: value for name, value in asdict(self).items() if name not in others})
+        return demo(**self._analysis)
+
+    @property
+    def _analysis(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name not in ("cache", "scheduler", "problems")}
 
 
 def keys(by: list[str] | None) -> list[str]:
@@ -103,10 +112,14 @@ def _tell(problems: "pl.DataFrame", *, every: bool) -> None:
     routine = problems["code"].is_in(list(_ROUTINE))
     shown = problems if every else problems.remove(routine).group_by("code", maintain_order=True).head(_MAX_OF_A_KIND)
     for file, line, problem, action in shown.select("file", "line", "problem", "action").iter_rows():
-        print(f"{file}{f':{line}' if line else ''}: {problem}. {action}.", file=sys.stderr)
+        place = f"{file}:{line}" if line else file
+        print(f"{place}: {problem}. {action}.", file=sys.stderr)
     if shown.height < problems.height:
         counts = problems.filter(routine)["code"].value_counts().sort("count", "code", descending=True).rows()
-        parts = [f"{plural(count, _ROUTINE[code][0])} {_ROUTINE[code][1]}" for code, count in counts]
+        parts = []
+        for code, count in counts:
+            noun, outcome = _ROUTINE[code]
+            parts.append(f"{plural(count, noun)} {outcome}")
         if more := problems.height - shown.height - routine.sum():
             parts.append(f"{plural(int(more), 'more problem')} like the above")
         print(f"The logs have {listed(parts, len(parts))}; --problems lists them.", file=sys.stderr)
@@ -139,6 +152,8 @@ class Selecting:
 
     def of(self, history: "History") -> "History":
         """Filter a history. A name that no request has is a mistake, and the error lists the near ones."""
+        from cachelab.analysis.filters import chosen
+
         equal: dict[str, Any] = {}
         if self.model:
             by_base = set(self.model) <= set(history.models["base_model"])
@@ -146,13 +161,52 @@ class Selecting:
         equal |= {name: values for name in ("project", "label") if (values := getattr(self, name))}
         for column, values in equal.items():
             for value in values:
-                if history.filter(**{column: value}).requests.is_empty() and history.requests.height:
+                if history.requests.height and not chosen(history.requests, [], {column: value}).any():
                     raise _unknown(column.removeprefix("base_"), value, history.requests[column])
         if self.session:
             equal["session_id"] = history.session(self.session).session_id
         if self.role:
             equal["role"] = self.role
         return history.filter(**equal) if equal else history
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The options of every command that loads."""
+
+    selecting: Selecting = field(default_factory=Selecting)
+    loading: Loading = field(default_factory=Loading)
+
+    def history(self, sources: tuple[str, ...]) -> "History":
+        return self.selecting.of(self.loading.load(sources))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Printing(Reading):
+    """The options of every command that prints a frame."""
+
+    json: Annotated[Flag, Parameter(help="Print a JSON list with every row and column.")] = False
+    csv: Annotated[Flag, Parameter(help="Print CSV with every row and column.")] = False
+
+    def history(self, sources: tuple[str, ...]) -> "History":
+        if self.json and self.csv:
+            raise CachelabError("Choose --json or --csv, not both.")
+        return super().history(sources)
+
+    def write(
+        self, frame: "pl.DataFrame", history: "History", table: "Callable[[pl.DataFrame, History], None]"
+    ) -> None:
+        """Print a frame in the format that was chosen, or else as a `table` for people."""
+        if self.json:
+            output.print_json(frame, history)
+        elif self.csv:
+            output.print_csv(frame, history)
+        else:
+            table(frame, history)
+
+
+READING, PRINTING = Reading(), Printing()
 
 
 def _unknown(noun: str, name: str, column: "pl.Series") -> CachelabError:

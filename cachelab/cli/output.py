@@ -2,24 +2,12 @@
 
 import json
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
-
-from cachelab.errors import CachelabError
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import polars as pl
 
     from cachelab.history import History
-
-Writer: TypeAlias = "Callable[[pl.DataFrame, History], None]"
-
-
-def writer(as_json: bool, as_csv: bool, table: Writer) -> Writer:
-    """Choose the format."""
-    if as_json and as_csv:
-        raise CachelabError("Choose --json or --csv, not both.")
-    return _json if as_json else _csv if as_csv else table
 
 
 def _plain(frame: "pl.DataFrame", history: "History") -> "pl.DataFrame":
@@ -35,11 +23,11 @@ def _plain(frame: "pl.DataFrame", history: "History") -> "pl.DataFrame":
     )
 
 
-def _json(frame: "pl.DataFrame", history: "History") -> None:
+def print_json(frame: "pl.DataFrame", history: "History") -> None:
     print(json.dumps(_plain(frame, history).to_dicts()))
 
 
-def _csv(frame: "pl.DataFrame", history: "History") -> None:
+def print_csv(frame: "pl.DataFrame", history: "History") -> None:
     import polars as pl
 
     flat = _plain(frame, history).with_columns(pl.col(pl.List(pl.String)).list.join(" "))

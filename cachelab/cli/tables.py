@@ -5,6 +5,7 @@ import sys
 import textwrap
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cachelab.read.registry import profile
@@ -40,7 +41,7 @@ def summary(frame: "pl.DataFrame", history: "History") -> None:
         if frame["limit_used"].count():
             columns["limit used"] = headline.limit
     _grouped(frame, "requests", {}, columns, history)
-    _close(history)
+    print(closing(history))
 
 
 def miss_summary(frame: "pl.DataFrame", history: "History") -> None:
@@ -51,32 +52,28 @@ def miss_summary(frame: "pl.DataFrame", history: "History") -> None:
         "miss cost": lambda row: _figure(row, "miss_cost", money),
     }
     _grouped(frame, "requests", {}, columns, history)
-    _close(history)
+    print(closing(history))
 
 
 def misses(frame: "pl.DataFrame", history: "History") -> None:
     """Print the first misses."""
-    rows = [
-        [
-            moment(row["time"], history.scope.tz),
-            row["session_id"][:13],
-            row["cause"],
-            f"{row['evidence']}\n{row['file']}:{row['line']}",
-            money(row["miss_cost"]),
-        ]
-        for row in frame.head(_MAX_MISSES_SHOWN).to_dicts()
-    ]
-    _table(["time", "session", "cause", "evidence"], ["miss cost"], rows)
-    if frame.height > len(rows):
-        print(f"{frame.height - len(rows):,} more are left out; --csv and --json have them all, and --by sums them.")
-    _close(history)
+    words: Columns = {
+        "time": lambda row: moment(row["time"], history.scope.tz),
+        "session": lambda row: row["session_id"][:13],
+        "cause": lambda row: row["cause"],
+        "evidence": lambda row: f"{row['evidence']}\n{row['file']}:{row['line']}",
+    }
+    _table(frame.head(_MAX_MISSES_SHOWN), words, {"miss cost": lambda row: money(row["miss_cost"])})
+    if (more := frame.height - _MAX_MISSES_SHOWN) > 0:
+        print(f"{more:,} more are left out; --csv and --json have them all, and --by sums them.")
+    print(closing(history))
 
 
 def spend(frame: "pl.DataFrame", history: "History") -> None:
     """Print the parts of the cost that are not zero."""
     columns: Columns = {"cost": lambda row: _partial(money(row["cost"]), row), "share": lambda row: share(row["share"])}
     _grouped(frame.remove(cost=0), "part", {"part": lambda row: row["title"]}, columns, history)
-    _close(history)
+    print(closing(history))
 
 
 def what_if(frame: "pl.DataFrame", history: "History") -> None:
@@ -90,25 +87,21 @@ def what_if(frame: "pl.DataFrame", history: "History") -> None:
     for title, assumes in others.remove(offered=0).select("title", "assumes").unique(maintain_order=True).iter_rows():
         print(wrapped(f"{title}: {assumes}", "", "  "))
     print()
-    _close(history)
+    print(closing(history))
 
 
 def compare(frame: "pl.DataFrame", history: "History") -> None:
     """Print each measure before and after, with its verdict."""
-    rows = [
-        [
-            row["title"],
-            row["verdict"],
-            *(measure(row["measure"], row[side]) for side in ("before", "after")),
-            _interval(row),
-            f"{row['sessions_before']:,} and {row['sessions_after']:,}",
-        ]
-        for row in frame.to_dicts()
-    ]
-    _table(["measure", "verdict"], ["before", "after", "95% interval of the change", "sessions"], rows)
+    figures: Columns = {
+        "before": lambda row: measure(row["measure"], row["before"]),
+        "after": lambda row: measure(row["measure"], row["after"]),
+        "95% interval of the change": _interval,
+        "sessions": lambda row: f"{row['sessions_before']:,} and {row['sessions_after']:,}",
+    }
+    _table(frame, {"measure": lambda row: row["title"], "verdict": lambda row: row["verdict"]}, figures)
     if notes := frame["note"].drop_nulls().to_list():
         print(wrapped(max(notes, key=len), "", ""))
-    _close(history)
+    print(closing(history))
 
 
 def _interval(row: Row) -> str:
@@ -133,7 +126,8 @@ def _figure(row: Row, name: str, show: Callable[[Any], str]) -> str:
     return f"{show(known)}*" if row[name] is None and known is not None else show(known)
 
 
-def _key(name: str, value: Any, history: "History") -> str:
+def _key(name: str, history: "History", row: Row) -> str:
+    value = row[name]
     if isinstance(value, datetime):
         return moment(value, history.scope.tz)
     if value is None:
@@ -144,17 +138,7 @@ def _key(name: str, value: Any, history: "History") -> str:
 def _grouped(frame: "pl.DataFrame", first: str, words: Columns, figures: Columns, history: "History") -> None:
     """Print the keys, which stand before the column `first`, and then columns of words and of figures."""
     keys = frame.columns[: frame.get_column_index(first)]
-    rows = [
-        [_key(key, row[key], history) for key in keys] + [show(row) for show in (words | figures).values()]
-        for row in frame.iter_rows(named=True)
-    ]
-    _table([*keys, *words], list(figures), rows)
-    if any(cell.endswith("*") for row in rows for cell in row[len(keys) :]):
-        print(_PARTIAL)
-
-
-def _close(history: "History") -> None:
-    print(closing(history))
+    _table(frame, {key: partial(_key, key, history) for key in keys} | words, figures)
 
 
 def closing(history: "History") -> str:
@@ -175,15 +159,18 @@ def wrapped(text: str, first: str = "    ", later: str = "    ") -> str:
     )
 
 
-def _table(labels: list[str], figures: list[str], rows: list[list[str]]) -> None:
+def _table(frame: "pl.DataFrame", words: Columns, figures: Columns) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
 
-    left = (Column(name, overflow="fold", no_wrap=name in _UNWRAPPED) for name in labels)
+    left = (Column(name, overflow="fold", no_wrap=name in _UNWRAPPED) for name in words)
     table = Table(*left, *(Column(name, justify="right", no_wrap=True) for name in figures), box=box.SIMPLE_HEAD)
     table.show_edge = table.pad_edge = False
+    rows = frame.to_dicts()
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*(show(row) for show in (*words.values(), *figures.values())))
     if rows:
         Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table, "")
+    if any(show(row).endswith("*") for row in rows for show in figures.values()):
+        print(_PARTIAL)

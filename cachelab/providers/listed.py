@@ -42,7 +42,7 @@ class Listing(Struct, frozen=True):
     @property
     def seller(self) -> str | None:
         """The provider whose list it is in."""
-        return self.id and self.id.partition("/")[0]
+        return self.id.partition("/")[0] if self.id else None
 
 
 def listing(provider: str | None, model: str) -> Listing:

@@ -76,7 +76,7 @@ class PriceTable:
     def lookup(self, provider: str | None, model: str | None, served_model: str | None = None) -> Model:
         """Describe the model that served a request, or else the one that was asked for."""
         names = _names(model, served_model)
-        seller, name, own = self._entry(provider, names) or ("", "", Override())
+        seller, name, own = self._entry(provider, names) or _Entry("", "", Override())
         listed = self._listing(provider, names)
         known = next((each for each in map(facts, names) if each.source), Facts())
         rules = [_completed(rule, listed, known) for rule in _overlay(own.cost, listed.rules or (Rule(),))]
@@ -90,16 +90,19 @@ class PriceTable:
                 source="prices",
             )
         window = own.context_window or listed.context_window
+        priced_as, source = None, None
         if not any(getattr(rule, rate) for rule in rules for rate in _RATES):
-            return Model(None, None, window, known, [], listed, own)
-        if own.cost == Cost():
-            return Model(listed.id, "genai-prices", window, known, rules, listed, own)
-        return Model(f"{seller}/{name}", "prices", window, known, rules, listed, own)
+            rules = []
+        elif own.cost == Cost():
+            priced_as, source = listed.id, "genai-prices"
+        else:
+            priced_as, source = f"{seller}/{name}", "prices"
+        return Model(priced_as, source, context_window=window, facts=known, rules=rules, listed=listed, own=own)
 
     def entry_for(self, provider: str | None, model: str | None, served_model: str | None) -> tuple[str, str] | None:
         """Return the provider and id of the entry in `prices=` that a model takes."""
         entry = self._find(self.given.overrides, provider, _names(model, served_model))
-        return entry[:2] if entry else None
+        return (entry.seller, entry.name) if entry else None
 
     def _listing(self, provider: str | None, names: list[str]) -> Listing:
         return next((found for name in names if (found := self._listed(provider, name)).id), Listing())
@@ -126,7 +129,7 @@ def _names(model: str | None, served_model: str | None) -> list[str]:
 
 
 def _same(one: Override, other: Override) -> bool:
-    return (one.cost, one.prompt_cache) == (other.cost, other.prompt_cache)
+    return one.cost == other.cost and one.prompt_cache == other.prompt_cache
 
 
 def _overlay(cost: Cost, listed: tuple[Rule, ...]) -> list[Rule]:

@@ -17,11 +17,10 @@ def problems(table: PriceTable, loaded: Iterable[ModelKey]) -> Iterator[Problem]
     for seller, name in (entry for entry in entries if entry not in taken.values()):
         meant = (key for key, entry in taken.items() if entry is None and _meant_for(seller, name, key, table))
         if key := next(meant, None):
-            provider, model = key[0] or "no provider", key[1] or key[2]
+            provider, model, served_model = key
             text = f"The prices for {clean(name)!r} of {clean(seller)!r} match no request"
-            yield Problem(
-                None, f"{text}, but the logs have {model!r} of {provider!r}", "Left them unused", code="unused_price"
-            )
+            text += f", but the logs have {model or served_model!r} of {provider or 'no provider'!r}"
+            yield Problem(None, text, "Left them unused", code="unused_price")
 
 
 def _meant_for(seller: str, name: str, key: ModelKey, table: PriceTable) -> bool:

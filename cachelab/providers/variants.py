@@ -63,7 +63,7 @@ def _multiples(part: str, listed: Listing) -> list[Rule]:
 
 
 def _every_rate(multiple: float | None) -> Rule:
-    return Rule(multiple, multiple, multiple, multiple, multiple)
+    return Rule(input=multiple, cache_read=multiple, cache_write=multiple, cache_write_1h=multiple, output=multiple)
 
 
 def _scaled(rules: Sequence[Rule], multiples: Sequence[Rule]) -> list[Rule]:

@@ -110,7 +110,7 @@ class Conversation:
 
     def cancel(self) -> None:
         """Add a response that was stopped before anything was sent."""
-        self._record("cancelled", call=Call(self.now, self.setup.model, 0, 0, 0, 0))
+        self._record("cancelled", call=Call(self.now, self.setup.model, input=0, read=0, write=0, output=0))
 
     def wait(self, seconds: float, *, warm: bool = False) -> None:
         """Let time pass. While warming, the last request is sent again shortly before it would expire."""
@@ -128,7 +128,8 @@ class Conversation:
         call = self._send(self._next_request(), _SUMMARY, write=False)
         self._generate(_SUMMARY)
         name = self._record("compaction", call=call)
-        self._branch, self._before_turn, self._was_fast = Branch(name, ((name, _SUMMARY),)), None, False
+        self._branch = Branch(leaf=name, messages=((name, _SUMMARY),))
+        self._before_turn, self._was_fast = None, False
 
     # What can lose the cache.
 

@@ -34,6 +34,7 @@ class Provider:
             read, written = self.cache.send(model, prompt, now, lifetime=lifetime, write=write)
             self.expiry = now + lifetime
         if self._name == "anthropic":
-            return Call(now, model, tokens - read - written + _FRAMING, read, written, output, self._one_hour)
+            plain = tokens - read - written + _FRAMING
+            return Call(now, model, input=plain, read=read, write=written, output=output, one_hour=self._one_hour)
         read = read // _STEP * _STEP if self._name == "openai" else 0
-        return Call(now, model, tokens - read, read, 0, output)
+        return Call(now, model, input=tokens - read, read=read, write=0, output=output)

@@ -41,7 +41,14 @@ def test_a_filter_changes_no_request_and_disjoint_ones_add_up(demo):
     halves = [demo.filter(each).summary([]) for each in (long, ~long)]
     for name in ("known_cost", "misses", "requests"):
         assert sum(half[name].item() for half in halves) == pytest.approx(demo.summary([])[name].item())
-    assert "where prompt_tokens > 40000 and agent = claude" in repr(demo.filter(long).filter(agent="claude"))
+
+
+def test_a_filter_is_described_by_its_equalities_and_the_columns_of_its_conditions(demo):
+    odd = (pl.col("cost") > 1) | (pl.col("cost") < pl.col("miss_cost"))
+    assert "where a condition on cost, miss_cost holds and agent = claude" in repr(
+        demo.filter(odd).filter(agent="claude")
+    )
+    assert demo.filter(demo.requests["on_branch"]).scope.filters == ("a condition holds",)
 
 
 def test_a_project_matches_by_its_path_or_its_whole_last_part():

@@ -29,7 +29,7 @@ _miss_cost = pl.when("is_miss").then("miss_cost").when(pl.col("known") & pl.col(
 MEASURES = {
     "miss_rate": Measure("Miss rate", 100 * pl.col("is_miss").cast(pl.Float64), _ONE),
     "hit_rate": Measure(
-        "Hit rate", pl.when("known").then(100.0 * pl.col("cache_read")), pl.col("prompt_tokens"), False
+        "Hit rate", pl.when("known").then(100.0 * pl.col("cache_read")), pl.col("prompt_tokens"), lower_is_better=False
     ),
     "cost_per_request": Measure("Cost per request", pl.col("cost"), _ONE),
     "miss_cost_per_request": Measure("Miss cost per request", pl.when("conversation").then(_miss_cost), _ONE),
@@ -115,5 +115,6 @@ def _changed_mixes(before: pl.DataFrame, after: pl.DataFrame) -> Iterator[str]:
         shares = old.join(new, column, how="full", coalesce=True, suffix="_after").fill_null(0.0)
         shares = shares.with_columns(rise=pl.col("share_after") - pl.col("share")).sort("rise", column)
         if shares["rise"].clip(0).sum() >= MIX_SHIFT:
-            name, was, now, _ = shares.row(-1)
-            yield f"The mix of {column}s changed too: {name} went from {was:.0%} to {now:.0%} of requests."
+            most = shares.row(-1, named=True)
+            went = f"went from {most['share']:.0%} to {most['share_after']:.0%}"
+            yield f"The mix of {column}s changed too: {most[column]} {went} of requests."

@@ -8,18 +8,8 @@ from cachelab.analysis.sums import narrowed, partial, percent, total, wide
 from cachelab.model.schemas import Trend, shaped
 from cachelab.text.wording import rate
 
-_COMPARED = (
-    "log",
-    "epoch",
-    "known",
-    "entry_id",
-    "hit_rate",
-    "prompt_tokens",
-    "cache_read",
-    "provider",
-    "model",
-    "start",
-)
+_PLACE = ("log", "epoch", "entry_id", "start")
+_COMPARED = (*_PLACE, "provider", "model", "known", "hit_rate", "prompt_tokens", "cache_read")
 
 
 def records(usage: pl.DataFrame) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from cachelab.analysis.accounting import is_response
-from cachelab.analysis.enrich.costs import premium
+from cachelab.analysis.enrich.costs import premium, priced
 from cachelab.analysis.enrich.misses import has_prefix
 from cachelab.analysis.sums import total
 
@@ -29,7 +29,7 @@ def with_avoiding_costs(rows: pl.DataFrame) -> pl.DataFrame:
         "index",
         avoiding_costs=pl.when(switched)
         .then(on_dearest.over(_EPOCH))
-        .otherwise(_at(taken_out, later_reads.over(_EPOCH))),
+        .otherwise(priced(taken_out, later_reads.over(_EPOCH))),
     )
     rows = rows.join(costs, "index", how="left", maintain_order="left")
     return rows.with_columns(avoiding_costs=pl.when(switched | edited).then("avoiding_costs").otherwise(0.0))
@@ -43,12 +43,7 @@ def _on_dearest_model() -> pl.Expr:
 
     dearer = dearest("input_price") / pl.col("input_price")
     cured = pl.when(cause="model_changed").then(cured_tokens).otherwise(0.0)
-    paid = _at(pl.col("input") + pl.col("cache_write") - cured, pl.col("paid_price") * (dearer - 1))
-    read = _at(pl.col("cache_read") + cured, dearest("read_price") - pl.col("read_price"))
-    output = _at(pl.col("output"), dearest("output_price") - pl.col("output_price"))
+    paid = priced(pl.col("input") + pl.col("cache_write") - cured, pl.col("paid_price") * (dearer - 1))
+    read = priced(pl.col("cache_read") + cured, dearest("read_price") - pl.col("read_price"))
+    output = priced(pl.col("output"), dearest("output_price") - pl.col("output_price"))
     return pl.when(pl.col("model").ne_missing(dearest("model"))).then(paid + read + output).otherwise(0.0)
-
-
-def _at(tokens: pl.Expr, price: pl.Expr) -> pl.Expr:
-    """Price tokens. Where there are none, the price need not be known."""
-    return pl.when(tokens == 0).then(0.0).otherwise(tokens * price)

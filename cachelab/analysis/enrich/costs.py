@@ -5,9 +5,9 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 import polars as pl
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
-from cachelab.model.schemas import Models, dtypes
+from cachelab.model.schemas import Models, from_rows
 from cachelab.model.schemas.columns import UNPRICED_REASONS
 from cachelab.providers import unused
 from cachelab.providers.names import base_model
@@ -16,15 +16,19 @@ from cachelab.providers.variants import STANDARD, Variant
 from cachelab.text.cleaning import printable
 
 MODEL_KEY = ("provider", "model", "served_model")
-_OFFER_KEY = ("book", *MODEL_KEY, "speed", "tier", "region")
+_ASKED = ("book", *MODEL_KEY)
+_OFFER_KEY = (*_ASKED, "speed", "tier", "region")
 _OFFERS = {"model_number": pl.UInt32, "variant": pl.Categorical, "base_model": pl.Categorical, "listed": pl.Boolean}
-_PER_TOKEN = ("table_input", "table_read", "table_write", "table_write_1h", "table_output")
-_TABLE = (*_PER_TOKEN, "table_search")
-_RULES = {
-    "offer": pl.UInt32,
-    **dict.fromkeys(_TABLE, pl.Float64),
-    **{"above": pl.Int64, "since": pl.Date, "opens": pl.Int64, "lasts": pl.Int64},
+_PER_TOKEN = {
+    "table_input": "input",
+    "table_read": "cache_read",
+    "table_write": "cache_write",
+    "table_write_1h": "cache_write_1h",
+    "table_output": "output",
 }
+_TABLE = (*_PER_TOKEN, "table_search")
+_WHEN = {"offer": pl.UInt32, "above": pl.Int64, "since": pl.Date, "opens": pl.Int64, "lasts": pl.Int64}
+_RULES = _WHEN | dict.fromkeys((*_PER_TOKEN.values(), "web_search"), pl.Float64)
 _PROMPT = {"input": "input_cost", "cache_read": "read_cost", "cache_write": "write_cost"}
 
 one_hour_price = pl.coalesce("table_write_1h", 2 * pl.col("table_input"))
@@ -47,52 +51,57 @@ def look_up(usage: pl.DataFrame, table: PriceTable, archived: Sequence[bytes]) -
     keys = usage.with_columns(book=book_of_log.gather(usage["log"])).select(_OFFER_KEY)
     distinct = keys.unique().sort(pl.col(MODEL_KEY).cast(pl.String), "book").with_row_index("offer")
 
-    found: dict[tuple[Any, ...], tuple[int, Model]] = {}
+    asked = distinct.select(_ASKED).unique(maintain_order=True).with_row_index("model_number")
+    names = asked.to_dicts()
+    found = [tables[each["book"]].lookup(each["provider"], each["model"], each["served_model"]) for each in names]
+    models = from_rows(
+        Models, [each | _described(each["model"], model) for each, model in zip(names, found, strict=True)]
+    )
+    windows = pl.Series([model.own.context_window for model in found], dtype=pl.Int64)
+
     offers, rules = [], []
-    for offer, book, provider, name, served, *how in distinct.iter_rows():
-        key = (provider, name, served, book)
-        if key not in found:
-            found[key] = len(found), tables[book].lookup(provider, name, served)
-        (number, model), variant = found[key], Variant(*how)
-        offers.append((number, variant.name, name and base_model(name), bool(model.rules)))
-        rules += [(offer, *astuple(rule)) for rule in model.rules_for(variant)]
-    models = [_described(key[:3], model) for key, (_, model) in found.items()]
-    per_unit = pl.col(_PER_TOKEN) / 1e6, pl.col("table_search") / 1e3
+    for offer in distinct.join(asked, _ASKED, nulls_equal=True, maintain_order="left").to_dicts():
+        number, variant = offer["model_number"], Variant(offer["speed"], offer["tier"], offer["region"])
+        offers.append(
+            offer
+            | {"variant": variant.name, "base_model": models["base_model"][number], "listed": bool(found[number].rules)}
+        )
+        rules += [asdict(rule) | {"offer": offer["offer"]} for rule in found[number].rules_for(variant)]
+    prices = {name: pl.col(rate) / 1e6 for name, rate in _PER_TOKEN.items()}
     return LookedUp(
-        pl.DataFrame(models, dtypes(Models) | {"stated_window": pl.Int64()}).with_row_index("model_number"),
-        pl.DataFrame(offers, _OFFERS, orient="row"),
-        pl.DataFrame(rules, _RULES, orient="row").with_columns(per_unit).with_row_index("rule"),
-        keys.join(distinct, _OFFER_KEY, how="left", nulls_equal=True, maintain_order="left")["offer"],
+        models=models.with_columns(asked["model_number"], stated_window=windows),
+        offers=pl.DataFrame(offers, _OFFERS),
+        rules=pl.DataFrame(rules, _RULES)
+        .select(*_WHEN, **prices, table_search=pl.col("web_search") / 1e3)
+        .with_row_index("rule"),
+        offer_of_row=keys.join(distinct, _OFFER_KEY, how="left", nulls_equal=True, maintain_order="left")["offer"],
     )
 
 
 def unused_prices(usage: pl.DataFrame, table: PriceTable) -> pl.DataFrame:
     """Return problems for what `prices=` says to no effect."""
     loaded = usage.select(MODEL_KEY).unique().cast(pl.String).sort(MODEL_KEY).rows() if table.given.overrides else []
-    found = [
-        (printable(table.given.where), each.problem, each.action, each.code) for each in unused.problems(table, loaded)
-    ]
-    return pl.DataFrame(found, dict.fromkeys(("file", "problem", "action", "code"), pl.String), orient="row")
+    found = [asdict(each) | {"file": printable(table.given.where)} for each in unused.problems(table, loaded)]
+    return pl.DataFrame(found, dict.fromkeys(("file", "problem", "action", "code"), pl.String))
 
 
-def _described(key: tuple[str | None, ...], model: Model) -> dict[str, Any]:
-    facts, name = model.facts, key[1]
-    return dict(zip(MODEL_KEY, key, strict=True)) | {
+def _described(name: str | None, model: Model) -> dict[str, Any]:
+    facts = model.facts
+    return {
         "priced_as": model.priced_as,
         "price_source": model.price_source,
         "context_window": model.context_window,
-        "stated_window": model.own.context_window,
-        "lifetime": facts.lifetime and timedelta(seconds=facts.lifetime),
-        "long_lifetime": facts.long_lifetime and timedelta(seconds=facts.long_lifetime),
+        "lifetime": timedelta(seconds=facts.lifetime) if facts.lifetime else None,
+        "long_lifetime": timedelta(seconds=facts.long_lifetime) if facts.long_lifetime else None,
         "min_tokens": facts.min_tokens,
         "facts_source": facts.source,
-        "base_model": name and base_model(name),
+        "base_model": None if name is None else base_model(name),
     }
 
 
 def with_table(usage: pl.DataFrame, looked_up: LookedUp) -> pl.DataFrame:
     """Add each row's `model_number` and `variant`, and the table's prices for that at its date and prompt size."""
-    _, offers, rules, offer = looked_up
+    rules, offer = looked_up.rules, looked_up.offer_of_row
     second = pl.col("time").dt.epoch("s")
     holds = (  # Without a time, the model's base price holds.
         (pl.col("prompt_tokens") > pl.col("above"))
@@ -109,7 +118,12 @@ def with_table(usage: pl.DataFrame, looked_up: LookedUp) -> pl.DataFrame:
         .sort("index")
     )
     rule = pl.repeat(None, usage.height, dtype=pl.UInt32, eager=True).scatter(chosen["index"], chosen["rule"])
-    return usage.with_columns(*offers[offer], *(rules[name].gather(rule) for name in _TABLE))
+    return usage.with_columns(*looked_up.offers[offer], *(rules[name].gather(rule) for name in _TABLE))
+
+
+def priced(tokens: pl.Expr, price: pl.Expr) -> pl.Expr:
+    """Price tokens. Where there are none, the price need not be known."""
+    return pl.when(tokens == 0).then(0.0).otherwise(tokens * price)
 
 
 def _component(tokens: str, reported: str, estimate: pl.Expr) -> pl.Expr:
@@ -125,9 +139,7 @@ def with_costs(usage: pl.DataFrame) -> pl.DataFrame:
     """Add `prompt_cost`, `cost_source`, `cost`, and the unit prices that savings and premiums are made of."""
     one_hour = pl.col("cache_write_1h").fill_null(0)
     short = pl.col("cache_write") - one_hour
-    write_estimate = pl.when(short > 0).then(short * pl.col("table_write")).otherwise(0.0) + pl.when(one_hour > 0).then(
-        one_hour * one_hour_price
-    ).otherwise(0.0)
+    write_estimate = priced(short, pl.col("table_write")) + priced(one_hour, one_hour_price)
     billed = [(pl.col(tokens) > 0, pl.col(cost).fill_null(0) > 0) for tokens, cost in _PROMPT.items()]
     prompt_cost = pl.sum_horizontal(*_PROMPT.values(), ignore_nulls=False)
     paid_tokens = pl.col("input") + pl.col("cache_write")
@@ -170,10 +182,10 @@ def _unpriced_reason() -> pl.Expr:
     return pl.when(pl.col("cost").is_null()).then(reason.cast(pl.Enum(UNPRICED_REASONS)))
 
 
-def source(priced: pl.Expr, reported: pl.Expr, estimated: pl.Expr) -> pl.Expr:
+def source(known: pl.Expr, reported: pl.Expr, estimated: pl.Expr) -> pl.Expr:
     """Name where a cost is from."""
     return (
-        pl.when(~priced)
+        pl.when(~known)
         .then(pl.lit("unavailable"))
         .when(reported & estimated)
         .then(pl.lit("mixed"))

@@ -20,12 +20,12 @@ offers_an_hour = (pl.col("long_lifetime") == HOUR).fill_null(False)
 def with_facts(rows: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
     """Add the name, lifetimes, minimum size and `Traits` of the model that served each row."""
     names = models.select(pl.concat_str("served_model", "model", separator=" ", ignore_nulls=True)).to_series()
-    behaviour = pl.DataFrame(list(map(traits, names)), dict.fromkeys(Traits._fields, pl.Boolean), orient="row")
+    behaviour = pl.DataFrame([traits(name)._asdict() for name in names], dict.fromkeys(Traits._fields, pl.Boolean))
     served = models["served_model"].fill_null(models["model"])
     facts = models.select(
         *("lifetime", "long_lifetime", "min_tokens", "facts_source", "stated_window"),
         served=served,
-        base=pl.Series([name and base_model(name) for name in served], dtype=pl.String),
+        base=pl.Series([None if name is None else base_model(name) for name in served], dtype=pl.String),
     )
     return rows.with_columns(*facts.hstack(behaviour)[rows["model_number"]])
 

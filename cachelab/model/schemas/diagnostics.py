@@ -4,13 +4,7 @@ from typing import get_args
 
 import pandera.polars as pa
 
-from cachelab.model.schemas.columns import (
-    Span,
-    Time,
-    count,
-    maybe,
-    sure,
-)
+from cachelab.model.schemas.columns import Span, Time, count, maybe, sure
 from cachelab.model.vocabulary import Category, Code
 
 _PREFIX_STATUSES = ("baseline", "stable", "changed", "unknown", "skipped", "disabled")

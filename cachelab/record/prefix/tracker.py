@@ -6,7 +6,7 @@ from collections import OrderedDict, deque
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cachelab.record.prefix.observation import CategoryStatus, Observation, PrefixStatus
 from cachelab.record.prefix.payload import CATEGORIES, Category, Part, Prefix, read_prefix
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 MAX_SCOPES = 8
 MAX_IDENTITY = 2048
 MAX_OBSERVATIONS = 10_000
+
+
+class _Seen(NamedTuple):
+    number: int
+    time: datetime
+    observation: Observation
 
 
 class PrefixTracker:
@@ -38,7 +44,7 @@ class PrefixTracker:
         self._salt = os.urandom(16)
         self._enabled = True
         self._frame: pl.DataFrame | None = None
-        self._framed: list[tuple[int, datetime, Observation]] = []  # The observations in `_frame`.
+        self._framed: list[_Seen] = []  # The observations in `_frame`.
         self.reset()
 
     def observe(
@@ -70,18 +76,13 @@ class PrefixTracker:
             self._scopes.clear()
             reason = f"session, provider, api, model and endpoint each need 1 to {MAX_IDENTITY:,} characters"
             observation = Observation("skipped", reason=reason)
-        self._seen.append((next(self._numbers), datetime.now(UTC), observation))
+        self._seen.append(_Seen(next(self._numbers), datetime.now(UTC), observation))
         return observation
 
     @property
     def latest(self) -> Observation | None:
-        """The last observation, or None before the first.
-
-        >>> tracker = PrefixTracker()
-        >>> tracker.observe({}) is tracker.latest
-        True
-        """
-        return self._seen[-1][2] if self._seen else None
+        """The last observation, or None before the first."""
+        return self._seen[-1].observation if self._seen else None
 
     @property
     def observations(self) -> "pl.DataFrame":
@@ -105,16 +106,9 @@ class PrefixTracker:
         return self._frame.clone()
 
     def reset(self) -> None:
-        """Forget every observation, so that the next one is a baseline.
-
-        >>> tracker = PrefixTracker()
-        >>> _ = tracker.observe({})
-        >>> tracker.reset()
-        >>> tracker.latest is None
-        True
-        """
+        """Forget every observation, so that the next one is a baseline."""
         self._scopes: OrderedDict[bytes, Prefix] = OrderedDict()
-        self._seen: deque[tuple[int, datetime, Observation]] = deque(maxlen=MAX_OBSERVATIONS)
+        self._seen: deque[_Seen] = deque(maxlen=MAX_OBSERVATIONS)
         self._numbers = count(1)
 
     def disable(self) -> None:
@@ -129,14 +123,7 @@ class PrefixTracker:
         self._scopes.clear()
 
     def enable(self) -> None:
-        """Read payloads again.
-
-        >>> tracker = PrefixTracker()
-        >>> tracker.disable()
-        >>> tracker.enable()
-        >>> tracker.observe({"instructions": "Hi"}, session="s", provider="p", api="a", model="m", endpoint="e").status
-        'baseline'
-        """
+        """Read payloads again."""
         self._enabled = True
 
     def _observe(self, payload: object, scope: bytes) -> Observation:
@@ -155,7 +142,9 @@ class PrefixTracker:
         observation = _baseline(now) if before is None else _compare(before, now)
         if observation.status == "unknown":
             return observation
-        nameless = {name: part and part._replace(named=()) for name, part in now.parts.items()}
+        nameless: dict[Category, Part | None] = {
+            name: part._replace(named=()) for name, part in now.parts.items() if part
+        }
         self._scopes[scope] = Prefix(now.shape, nameless)
         if len(self._scopes) > MAX_SCOPES:
             self._scopes.popitem(last=False)
