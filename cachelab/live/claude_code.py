@@ -9,13 +9,13 @@ from msgspec import Meta, Struct
 
 from cachelab.errors import CachelabError
 from cachelab.live.outlook import Announced
-from cachelab.live.resume import read_on
 from cachelab.live.shown import Status
 from cachelab.live.status import status_of
 from cachelab.model.log import MAX_MILLIS, Count, Log
 from cachelab.providers.prices import PriceTable
 from cachelab.read.agents import claude
 from cachelab.read.io.decode import objects, salvage
+from cachelab.store.tail import Tail
 
 _TTL = re.compile(r"(\d{1,4})([mh])")
 
@@ -46,18 +46,17 @@ class _Input(Struct):
 
 
 def status_for(passed: bytes, table: PriceTable) -> Status:
-    """Work out the status of the session that Claude Code's JSON names. Its log need not exist yet.
-
-    >>> status_for(b'{"transcript_path": "new.jsonl", "model": {"id": "claude-opus-4-6"}}', PriceTable())
-    ◆ n/a ◇ n/a ▲ n/a ▸ n/a ■ claude-opus-4-6
-    """
+    """Work out the status of the session that Claude Code's JSON names. Its log need not exist yet."""
     given = _Input()
     with suppress(ValueError):
         given = salvage(next(objects(passed.strip()), {}), _Input, [])
     if not given.transcript_path:
         raise CachelabError("--stdin takes the JSON that Claude Code passes to its status line, with transcript_path.")
-    log = read_on(os.path.expanduser(given.transcript_path))  # noqa: PTH111 - pathlib raises for an unknown user
-    return status_of(log or Log(claude.DESCRIPTOR.name, given.session_id or "n/a"), table, announced=_announced(given))
+    # pathlib would raise for an unknown user.
+    tail = Tail(os.path.realpath(os.path.expanduser(given.transcript_path)), lasting=True)  # noqa: PTH111
+    tail.update()
+    unsaved = Log(claude.DESCRIPTOR.name, given.session_id or "n/a")
+    return status_of(min(tail.logs, key=lambda log: log.subagent, default=unsaved), table, announced=_announced(given))
 
 
 def _announced(given: _Input) -> Announced:

@@ -3,23 +3,18 @@
 from collections.abc import Iterator
 
 from cachelab.live.newest import RECENT, Newest
-from cachelab.live.tail import Tail
 from cachelab.model.log import Log
 from cachelab.read.io.stamp import stamp
 from cachelab.read.sources import Source, places, without_credentials
 from cachelab.record.tap import file as tap
+from cachelab.store.tail import Tail
 from cachelab.text.cleaning import printable
 
 POLL_SECONDS = 1.0
 
 
 class Follower:
-    """The latest session in `source`, as of the last `update`. Only the latest file is read.
-
-    >>> follower = Follower(".")
-    >>> follower.update(), follower.log
-    (False, None)
-    """
+    """The latest session in `source`, as of the last `update`. Only the latest file is read."""
 
     def __init__(self, source: Source = None, agent: str | None = None) -> None:
         self.file: str | None = None
@@ -30,14 +25,7 @@ class Follower:
         self._tap_stamp = ""
 
     def update(self) -> bool:
-        """Look for new lines and newer sessions, and tell whether `log` or the tap's file for it changed.
-
-        >>> from pathlib import Path
-        >>> _ = Path("log.jsonl").write_text('{"type": "session", "version": 3, "id": "s", "cwd": "/app"}')
-        >>> follower = Follower(".")
-        >>> follower.update(), follower.update(), follower.log.session_id
-        (True, False, 's')
-        """
+        """Look for new lines and newer sessions, and tell whether `log` or the tap's file for it changed."""
         updated, chosen = set(), None
         for rank, file in enumerate(self._newest.update()):
             if (rank < RECENT or file not in self._tails) and self._tail(file).update():
@@ -59,11 +47,7 @@ class Follower:
     def relatives(self) -> list[tuple[str, Log]]:
         """Return the sessions in `source` that `log` descends from, with their files. A fork repeats their requests.
 
-        They are sought in the session's own file, and in files that have their id in the name.
-
-        >>> Follower(".").relatives()
-        []
-        """
+        They are sought in the session's own file, and in files that have their id in the name."""
         found: dict[str, tuple[str, Log]] = {}
         file, log = self.file, self.log
         while file and log and (parent := log.parent_session) and parent not in found:
@@ -74,12 +58,8 @@ class Follower:
         return [(file, log) for file, log in found.values() if log is not self.log]
 
     def why_none(self) -> str:
-        """Say where there is no log, and what was wrong with the first file that was tried.
-
-        >>> Follower("logs").why_none()
-        'No agent logs in logs.'
-        """
-        reason = next((f" {tail.problems[0].problem}." for tail in self._tails.values() if tail.problems), "")
+        """Say where there is no log, and what was wrong with the first file that was tried."""
+        reason = next((f" {each.problem}." for tail in self._tails.values() for each in tail.result.problems), "")
         return printable(f"No agent logs in {', '.join(map(without_credentials, self._places))}.{reason}")
 
     def _tail(self, file: str) -> Tail:

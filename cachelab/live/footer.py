@@ -5,20 +5,16 @@ from collections.abc import Callable
 from cachelab.live.outlook import Announced
 from cachelab.live.shown import Status
 from cachelab.live.status import status_of
-from cachelab.live.tail import Tail
 from cachelab.model.log import Log
 from cachelab.providers.prices import PriceTable
 from cachelab.read.agents import pi
 from cachelab.record.tap.process import Event, serve
 from cachelab.store.index.listings import listing
+from cachelab.store.tail import Tail
 
 
 def follow(run: Event) -> Callable[[Event], Status]:
-    """Return a function that gives the current status of a run's session, which Pi may not have saved.
-
-    >>> follow({"session": "s"})({"model": "large"})
-    ◆ n/a ◇ n/a ▲ n/a ▸ n/a ■ large
-    """
+    """Return a function that gives the current status of a run's session, which Pi may not have saved."""
     tail, table = Tail(run["file"]) if run.get("file") else None, PriceTable(None, listing)
 
     def status(selected: Event) -> Status:

@@ -16,14 +16,7 @@ _LIST_EVERY = 120  # Polls. It finds what no folder shows, such as the first log
 
 
 class Newest:
-    """The files in `source`. Among thousands, a write to an old one is noticed when its turn comes.
-
-    >>> from pathlib import Path
-    >>> newest = Newest(".", None)
-    >>> Path("log.jsonl").touch()
-    >>> [Path(file).name for file in newest.update()]
-    ['log.jsonl']
-    """
+    """The files in `source`. Among thousands, a write to an old one is noticed when its turn comes."""
 
     def __init__(self, source: Source, agent: str | None) -> None:
         self._source, self._agent = source, agent
@@ -32,19 +25,11 @@ class Newest:
 
     @property
     def files(self) -> list[str]:
-        """The files as of the last `update`, the newest first.
-
-        >>> Newest(".", None).files
-        []
-        """
+        """The files as of the last `update`, the newest first."""
         return self._files.order
 
     def update(self) -> list[str]:
-        """Look again, and return `files`. Many files are listed again when one of their folders has changed.
-
-        >>> Newest(".", None).update()
-        []
-        """
+        """Look again, and return `files`. Many files are listed again when one of their folders has changed."""
         self._polls += 1
         if self._folders.check() or len(self.files) <= IN_TURN or self._polls % _LIST_EVERY == 0:
             self._list()

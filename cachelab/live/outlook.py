@@ -49,11 +49,7 @@ class Outlook:
     cold_cost: float | None
 
     def seconds_left(self, now: float | None = None) -> float | None:
-        """Return how long the cache has left at `now`, by default the present: 0 once it has expired.
-
-        >>> Outlook(None, None, None, 5000, 0.01, 0.1).seconds_left() is None
-        True
-        """
+        """Return how long the cache has left at `now`, by default the present: 0 once it has expired."""
         if self.expires_at is None:
             return None
         return max(0, self.expires_at - (time.time() if now is None else now))
@@ -97,11 +93,7 @@ def outlook_of(entries: Sequence[Entry], table: PriceTable, announced: Announced
 
 
 def prompt_tokens(entry: Entry) -> int | None:
-    """Add up a request's input, reads and writes, if all are known.
-
-    >>> prompt_tokens(Entry(1, "a", None, "assistant", input=5, cache_read=90, cache_write=5))
-    100
-    """
+    """Add up a request's input, reads and writes, if all are known."""
     if entry.input is None or entry.cache_read is None or entry.cache_write is None:
         return None
     return entry.input + entry.cache_read + entry.cache_write
@@ -154,7 +146,7 @@ def _unit_prices(request: Entry, rule: Rule, *, long: bool, writes: bool) -> tup
     if written := _reported(request.write_cost, request.cache_write):
         return read, written
     if long:
-        return read, rule.cache_write_1h or (plain and 2 * plain)
+        return read, rule.cache_write_1h or (None if plain is None else 2 * plain)
     return read, plain if rule.cache_write == 0 else rule.cache_write
 
 

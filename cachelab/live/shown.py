@@ -50,13 +50,7 @@ class Speed:
 
 @dataclass(frozen=True, repr=False)
 class Status:
-    """Where a session stands. `str()` gives the line and `details()` the long form; None shows as n/a.
-
-    >>> import cachelab
-    >>> status = cachelab.demo().session().status()
-    >>> str(status)[0], status.outlook.cold_cost > status.outlook.warm_cost
-    ('◆', True)
-    """
+    """Where a session stands. `str()` gives the line and `details()` the long form; None shows as n/a."""
 
     session_id: str
     simulated: bool
@@ -102,12 +96,7 @@ class Status:
         return parts
 
     def details(self) -> str:
-        """Return the long form: scopes, the cache's outlook now, speed, prefix status, rejections and the last turns.
-
-        >>> import cachelab
-        >>> "Next request" in cachelab.demo().session().status().details()
-        True
-        """
+        """Return the long form: scopes, the cache's outlook now, speed, prefix status, rejections and the last turns."""
         return "\n".join(f"{label:<18}{text}" for label, text in self._rows())
 
     def __repr__(self) -> str:

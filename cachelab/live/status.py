@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 from cachelab.live.outlook import Announced, outlook_of, prompt_tokens
 from cachelab.live.shown import Scope, Speed, Status, Turn
-from cachelab.model.log import Entry, Log, Problem
+from cachelab.model.log import Entry, Log
 from cachelab.providers.prices import PriceTable
 from cachelab.read.registry import profile
 from cachelab.record.tap import file as tap
 from cachelab.text.cleaning import clean
-
-__all__ = ["Marks", "Status", "losses", "status_of"]
 
 MAX_TURNS = 20
 MIN_WINDOW_MS, MAX_SPEED = 100, 5000
@@ -36,8 +34,8 @@ def status_of(log: Log, table: PriceTable, marks: Marks | None = None, announced
     seen = tap.read(log.session_id)
     marks = marks or Marks()
     tap_run, tap_reset = _before(responses, seen.run), _before(responses, seen.reset)
-    reset = max((mark for mark in (tap_reset, marks.reset) if mark is not None), default=None)
-    run = max((mark for mark in (marks.run if tap_run is None else tap_run, reset) if mark is not None), default=None)
+    reset = _latest(tap_reset, marks.reset)
+    run = _latest(marks.run if tap_run is None else tap_run, reset)
 
     whole = _scope(responses)
     shown = whole if reset is None else _scope(responses[reset:])
@@ -71,18 +69,19 @@ def status_of(log: Log, table: PriceTable, marks: Marks | None = None, announced
         unclassified_400_count=len(rejected),
         unclassified_400=tuple(_turn(responses, number, cache_seen) for number in rejected[-MAX_TURNS:]),
         warming_requests=sum(entry.kind == "cache_warm" for entry in log.entries),
-        problems=len(losses(log)) + sum(problem not in log.problems for problem in seen.problems),
+        problems=_losses(log, seen),
         outlook=outlook_of(log.entries, table, announced),
     )
 
 
-def losses(log: Log) -> list[Problem]:
-    """Return the problems that may have cost a status some of its responses. A status follows no links.
+def _losses(log: Log, seen: tap.Tap) -> int:
+    """Count the problems that may have cost a status some of its responses. A status follows no links."""
+    of_tap = [problem for problem in seen.problems if problem not in log.problems]
+    return sum(problem.code != "joined_link" for problem in log.problems) + len(of_tap)
 
-    >>> losses(Log("claude", "s", problems=[Problem(7, "A parent is missing", "Joined it", code="joined_link")]))
-    []
-    """
-    return [problem for problem in log.problems if problem.code != "joined_link"]
+
+def _latest(*marks: int | None) -> int | None:
+    return max((mark for mark in marks if mark is not None), default=None)
 
 
 def _before(responses: list[Entry], time: int | None) -> int | None:
@@ -116,16 +115,16 @@ def _context_window(entry: Entry | None, seen: tap.Tap, table: PriceTable, annou
     if entry is None or announced.model not in (None, entry.model):
         return table.context_window(announced.provider, announced.model)
     tapped = seen.responses.get(entry.start)
-    return (
-        entry.context_window or (tapped and tapped.context_window) or table.context_window(entry.provider, entry.model)
-    )
+    stated = entry.context_window or (tapped.context_window if tapped else None)
+    return stated or table.context_window(entry.provider, entry.model)
 
 
 def _context_tokens(log: Log) -> int | None:
     last = next((e for e in reversed(log.entries) if e.kind == "assistant" or e.type == "compaction"), None)
     if last is None or last.kind != "assistant" or last.output is None:
         return None
-    return (prompt := prompt_tokens(last)) and prompt + last.output
+    prompt = prompt_tokens(last)
+    return prompt + last.output if prompt else None
 
 
 def _speed(entry: Entry, tapped: tap.Response | None) -> Speed | None:

@@ -12,7 +12,8 @@ from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
 
 from cachelab.live.follow import POLL_SECONDS, Follower
-from cachelab.live.status import Marks, Status, status_of
+from cachelab.live.shown import Status
+from cachelab.live.status import Marks, status_of
 from cachelab.model.log import Log
 from cachelab.providers.prices import PriceTable
 from cachelab.text.cleaning import printable
@@ -29,19 +30,11 @@ _STYLES = {
 }
 
 
-_by_cell: dict[str, list[tuple[int, "Watch"]]] = {}  # Each with the number of the run that started it.
+_by_cell: dict[str, tuple[int, list["Watch"]]] = {}  # The number of its last run, and the watchers that this started.
 
 
 class Watch:
-    """The handle of one live view. `status` is what it shows: None while it is disabled or has no log.
-
-    >>> import cachelab
-    >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
-    Waiting. No agent logs in ...
-    >>> handle.status, handle.session
-    (None, None)
-    >>> handle.stop()
-    """
+    """The handle of one live view. `status` is what it shows: None while it is disabled or has no log."""
 
     def __init__(
         self,
@@ -52,13 +45,8 @@ class Watch:
         script: str,
     ) -> None:
         self.status: Status | None = None
-        self._follower, self._table, self._analyse, self._render, self._script = (
-            follower,
-            table,
-            analyse,
-            render,
-            script,
-        )
+        self._follower, self._table = follower, table
+        self._analyse, self._render, self._script = analyse, render, script
         self._marks: dict[str, tuple[Marks, list[int | None]]] = {}  # By session, with the responses before them.
         self._enabled, self._since, self._key = True, time.time() * 1000, secrets.token_hex(4)
         self._lock, self._stopped = threading.RLock(), threading.Event()
@@ -72,55 +60,26 @@ class Watch:
 
     @property
     def session(self) -> Any:
-        """The `Session` that is being watched, as it stands now; None while there is no log.
-
-        >>> import cachelab
-        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
-        Waiting. No agent logs in ...
-        >>> handle.stop(), handle.session
-        (None, None)
-        """
+        """The `Session` that is being watched, as it stands now; None while there is no log."""
         with self._lock:
             file, log = self._follower.file, self._follower.log
             return self._analyse([(file, log), *self._follower.relatives()]) if file and log else None
 
     def reset(self) -> None:
-        """Count from here: ◆ and ◇ show n/a until the next response.
-
-        >>> import cachelab
-        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
-        Waiting. No agent logs in ...
-        >>> handle.reset()
-        >>> handle.stop()
-        """
+        """Count from here: ◆ and ◇ show n/a until the next response."""
         with self._lock:
             self._follower.update()
             self._mark(Marks(reset=len(self._responses())))
             self._draw()
 
     def disable(self) -> None:
-        """Hide the view and stop reading, until `enable`.
-
-        >>> import cachelab
-        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
-        Waiting. No agent logs in ...
-        >>> handle.disable()
-        Disabled.
-        >>> handle.stop()
-        """
+        """Hide the view and stop reading, until `enable`."""
         with self._lock:
             self._enabled = False
             self._draw()
 
     def enable(self) -> None:
-        """Catch up with the log and show the view again.
-
-        >>> import cachelab
-        >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
-        Waiting. No agent logs in ...
-        >>> handle.enable()
-        >>> handle.stop()
-        """
+        """Catch up with the log and show the view again."""
         with self._lock:
             self._enabled = True
             self._follower.update()
@@ -140,9 +99,8 @@ class Watch:
         self._thread.join()
 
     def __repr__(self) -> str:
-        return (
-            f"<cachelab.watch: {'stopped' if self._stopped.is_set() else 'running' if self._enabled else 'disabled'}>"
-        )
+        state = "running" if self._enabled else "disabled"
+        return f"<cachelab.watch: {'stopped' if self._stopped.is_set() else state}>"
 
     def _run(self) -> None:
         while not self._stopped.wait(POLL_SECONDS):
@@ -165,9 +123,9 @@ class Watch:
             self._marks[self._follower.log.session_id] = marks, self._responses()
 
     def _marks_of(self, log: Log) -> Marks:
-        marks, before = self._marks.get(
-            log.session_id, (Marks(run=0 if (log.started or 0) >= self._since else None), [])
-        )
+        if log.session_id not in self._marks:
+            return Marks(run=0 if (log.started or 0) >= self._since else None)
+        marks, before = self._marks[log.session_id]
         if before and self._responses()[: len(before)] != before:
             del self._marks[log.session_id]
             return Marks()
@@ -203,14 +161,13 @@ def _take_over_cell(watch: Watch) -> None:
     """Stop the watchers of this cell's earlier runs. Their outputs are gone, and their handles mostly too."""
     shell: Any = get_ipython()
     cell = getattr(shell, "parent_header", {}).get("metadata", {}).get("cellId")
-    if cell is not None:
-        earlier = _by_cell.get(cell, [])
-        for run, other in earlier:
-            if run != shell.execution_count:
-                other.stop()
-        _by_cell[cell] = [each for each in earlier if each[0] == shell.execution_count] + [
-            (shell.execution_count, watch)
-        ]
+    if cell is None:
+        return
+    run, watchers = _by_cell.get(cell, (None, []))
+    if run != shell.execution_count:
+        while watchers:
+            watchers.pop().stop()
+    _by_cell[cell] = shell.execution_count, [*watchers, watch]
 
 
 class _Output:

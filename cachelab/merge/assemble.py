@@ -1,13 +1,15 @@
 """From the files that were read to tables of sessions, whatever the order of the files."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, count
 
 import polars as pl
+from msgspec.structs import asdict
 
 from cachelab.merge import stand_ins
 from cachelab.merge.distinct import Found, distinct
-from cachelab.model.log import Problem
+from cachelab.model.log import Log, Problem
 from cachelab.model.tables import Rows, Tables
 from cachelab.read import registry
 from cachelab.read.batch import TIME, Batch
@@ -54,30 +56,27 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None, 
     found, rows = distinct(batch, labels)
     sessions = _without_superseded([each for each in found if agent in (None, each.log.agent)], rows)
     sessions.sort(key=lambda each: (each.log.started or 0, each.log.session_id, each.file))
-    loaded = Counter(each.log.session_id for each in sessions)
-    logs, problems = _named(sessions, loaded)
-    for number, (file, log, _) in enumerate(sessions):
-        problems += [(number, file, problem) for problem in log.problems if problem.unless_loaded not in loaded]
-    for file, problem in dict.fromkeys((result.file, each) for result in batch.results for each in result.problems):
-        if meant.get(file, True) or problem.code not in ("foreign_file", "empty_file"):
-            problems.append((None, file, problem))
+    headers = [each.log for each in sessions]
+    names = _unique_names(headers)
     prefixes = [
-        (number, key, part.category, part.name, part.digest, part.length)
-        for number, each in enumerate(sessions)
-        for key, parts in each.log.prefixes.items()
+        {"log": number, "prefix": key, **asdict(part)}
+        for number, log in enumerate(headers)
+        for key, parts in log.prefixes.items()
         for part in parts
     ]
-    events = [(number, event.entry_id, event.name) for number, each in enumerate(sessions) for event in each.log.events]
+    events = {
+        "log": [number for number, log in enumerate(headers) for _ in log.events],
+        "entry_id": [event.entry_id for log in headers for event in log.events],
+        "event": [event.name for log in headers for event in log.events],
+    }
     return Tables(
-        logs,
-        rows.of_logs([each.place for each in sessions]),
-        pl.DataFrame(events, _EVENTS, orient="row"),
-        pl.DataFrame(prefixes, _PREFIXES, orient="row"),
-        pl.DataFrame(
-            [(n, _shown(file), p.line, p.problem, p.action, p.code) for n, file, p in problems], _PROBLEMS, orient="row"
-        ),
-        [each.log for each in sessions],
-        {agent: registry.profile(agent) for agent in logs["agent"].unique()},
+        logs=_described(sessions, names),
+        rows=rows.of_logs([each.place for each in sessions]),
+        events=pl.DataFrame(events, _EVENTS),
+        prefixes=pl.DataFrame(prefixes, _PREFIXES),
+        problems=pl.DataFrame([*_of_sessions(sessions, names), *_of_files(batch, meant)], _PROBLEMS),
+        headers=headers,
+        agents={log.agent: registry.profile(log.agent) for log in headers},
     )
 
 
@@ -100,31 +99,49 @@ def _without_superseded(sessions: list[Found], batch: Batch) -> list[Found]:
     return [each for number, each in enumerate(sessions) if number not in spare]
 
 
-def _named(sessions: list[Found], loaded: Counter[str]) -> tuple[pl.DataFrame, list[tuple[int | None, str, Problem]]]:
-    """Describe each session under an id that no other has."""
-    rows = []
-    problems: list[tuple[int | None, str, Problem]] = []
-    taken: set[str] = set()
-    for number, (file, log, _) in sorted(enumerate(sessions), key=lambda numbered: numbered[1].log.stand_in):
-        name, suffix = log.session_id, 1
-        while name in taken:
-            name = f"{log.session_id}~{(suffix := suffix + 1)}"
-        taken.add(name)
-        if suffix > 1 and not log.stand_in:
-            problem = Problem(
-                None,
-                "Another file holds other entries under this session id",
-                f"Named this one {name}",
-                code="session_id_clash",
-            )
-            problems.append((number, file, problem))
-        flags = log.subagent, log.simulated, log.started, log.gaps, loaded[log.session_id] > 1
-        forks = not (log.agent in SOURCES and log.conversation)
-        about = log.label, log.stand_in, log.session_id, forks, log.conversation, log.agent_cost
-        source = log.stand_in and log.in_parts, log.flavour
-        rows.append((number, name, log.agent, log.project, _shown(file), log.parent_session, *flags, *about, *source))
-    logs = pl.DataFrame(rows, _LOGS, orient="row").sort("log")
-    return logs.with_columns(pl.col("started").cast(TIME)), problems
+def _unique_names(logs: list[Log]) -> list[str]:
+    """Give each session an id that no other has. A stand-in is the first to give way."""
+    names, taken = [""] * len(logs), set()
+    for number, log in sorted(enumerate(logs), key=lambda numbered: numbered[1].stand_in):
+        choices = chain([log.session_id], (f"{log.session_id}~{suffix}" for suffix in count(2)))
+        names[number] = next(name for name in choices if name not in taken)
+        taken.add(names[number])
+    return names
+
+
+def _described(sessions: list[Found], names: list[str]) -> pl.DataFrame:
+    loaded = Counter(each.log.session_id for each in sessions)
+    rows = [
+        asdict(log)
+        | {
+            "log": number,
+            "session_id": names[number],
+            "file": _shown(file),
+            "origin": log.session_id,
+            "twin": loaded[log.session_id] > 1,
+            "forks": not (log.agent in SOURCES and log.conversation),
+            "telemetry": log.stand_in and log.in_parts,
+        }
+        for number, (file, log, _) in enumerate(sessions)
+    ]
+    logs = pl.DataFrame({name: [row[name] for row in rows] for name in _LOGS}, _LOGS)
+    return logs.with_columns(pl.col("started").cast(TIME))
+
+
+def _of_sessions(sessions: list[Found], names: list[str]) -> Iterator[dict[str, object]]:
+    loaded = {each.log.session_id for each in sessions}
+    for number, (file, log, _) in enumerate(sessions):
+        problems = [problem for problem in log.problems if problem.unless_loaded not in loaded]
+        if names[number] != log.session_id and not log.stand_in:
+            clash = "Another file holds other entries under this session id"
+            problems.insert(0, Problem(None, clash, f"Named this one {names[number]}", code="session_id_clash"))
+        yield from ({"log": number, "file": _shown(file), **asdict(problem)} for problem in problems)
+
+
+def _of_files(batch: Batch, meant: Mapping[str, bool]) -> Iterator[dict[str, object]]:
+    for file, problem in dict.fromkeys((result.file, each) for result in batch.results for each in result.problems):
+        if meant.get(file, True) or problem.code not in ("foreign_file", "empty_file"):
+            yield {"log": None, "file": _shown(file), **asdict(problem)}
 
 
 def _shown(file: str) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cachelab.merge import snapshots
 from cachelab.model.log import Log, Problem
-from cachelab.read.batch import Batch, as_entries, joined, unpacked
+from cachelab.read.batch import Batch, joined, unpacked
 from cachelab.read.files import FileResult, pack
 
 
@@ -63,15 +63,9 @@ def _holding_all(copies: list[Found], marks: dict[int, pl.Series]) -> Found | No
 
 
 def _merged(batch: Batch, groups: list[list[Found]], labels: Sequence[str]) -> Iterator[FileResult]:
-    rows = batch.of_logs([copy.place for copies in groups for copy in copies]).wide()
-    sizes = [size for result in batch.results for size in result.sizes]
-    start = 0
+    logs = iter(batch.logs([copy.place for copies in groups for copy in copies]))
     for copies in groups:
-        logs = []
-        for copy in copies:
-            logs.append(replace(copy.log, entries=as_entries(rows.slice(start, sizes[copy.place]))))
-            start += sizes[copy.place]
-        for log, positions in snapshots.merged(logs):
+        for log, positions in snapshots.merged([next(logs) for _ in copies]):
             parts = [copies[position] for position in positions]
             yield FileResult(parts[0].file, [_labelled(log, parts, labels)])
 

@@ -21,9 +21,13 @@ def summary(log: Log) -> Summary:
     return Summary(log.session_id, log.stand_in, keys, len(log.entries))
 
 
+def _rank(log: Summary) -> tuple[bool, int, int]:
+    return log.stand_in, -len(log.request_keys), -log.entries
+
+
 def superseded(logs: Sequence[Summary]) -> set[int]:
     """Return the positions of the stand-ins whose requests are all in one better log."""
-    best_first = sorted(enumerate(logs), key=lambda n: (n[1].stand_in, -len(n[1].request_keys), -n[1].entries))
+    best_first = sorted(enumerate(logs), key=lambda numbered: _rank(numbered[1]))
     spare: set[int] = set()
     kept_ids: set[str] = set()
     kept_with_key: dict[str, list[set[str]]] = {}

@@ -1,11 +1,12 @@
 """What every reader produces. Nothing here holds prompt text, and nothing needs Polars."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from cachelab.model.vocabulary import Category, Code, Kind, ReportedCause, Status, Type, Wait
+from cachelab.text.cleaning import digest
 
 MAX_COUNT = 2**53
 MAX_ID = 512
@@ -96,6 +97,15 @@ class Section(Struct, array_like=True, frozen=True):
     digest: str
     length: int
 
+    def spelled(self) -> str:
+        """Return the text behind a prefix's key. Archives and tap files hold such keys, so it never changes."""
+        return f"Section(category={self.category!r}, name={self.name!r}, digest={self.digest!r}, length={self.length})"
+
+
+def prefix_key(parts: list[Section]) -> str:
+    """Name a prefix by its parts."""
+    return digest(f"[{', '.join(part.spelled() for part in parts)}]")
+
 
 class Problem(Struct, array_like=True, frozen=True):
     """What was wrong and what was done about it. It never quotes the log."""
@@ -142,8 +152,10 @@ class UnreadableError(Exception):
 
 
 def millis(time: datetime | None) -> int | None:
-    """Convert to epoch milliseconds; a time that no log can have is unknown."""
+    """Convert to epoch milliseconds. A time without a zone is in UTC, and one that no log can have is unknown."""
     if time is None:
         return None
+    if time.tzinfo is None:
+        time = time.replace(tzinfo=UTC)
     value = round(time.timestamp() * 1000)
     return value if 0 <= value <= MAX_MILLIS else None

@@ -7,8 +7,9 @@ from typing import NamedTuple, get_args
 
 import msgspec
 import polars as pl
+from msgspec.structs import replace
 
-from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry
+from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Log
 from cachelab.model.tables import DEFAULTS, Rows, completed, filled
 from cachelab.model.vocabulary import Kind, ReportedCause, Status, Type, Wait
 from cachelab.read.files import FileResult, pack
@@ -55,6 +56,15 @@ class Batch(NamedTuple):
         entries, usage = self.rows.gather(chosen["row"])
         return Rows(entries.with_columns(chosen["log"]), usage)
 
+    def logs(self, places: list[int]) -> list[Log]:
+        """Return the given logs with their entries, as a reader made them."""
+        logs = [log for result in self.results for log in result.logs]
+        entries = self.of_logs(places).wide().partition_by("log", as_dict=True)
+        return [
+            replace(logs[place], entries=as_entries(entries[number,]) if (number,) in entries else [])
+            for number, place in enumerate(places)
+        ]
+
     def take(self, files: Iterable[str]) -> "Batch":
         """Keep the given files, in the given order."""
         starts = accumulate((len(result.logs) for result in self.results), initial=0)
@@ -86,14 +96,16 @@ def unpacked(results: list[FileResult], columns: bytes) -> Batch:
         pl.DataFrame([_typed(pl.Series(name, values, _AS_JSON[name])) for name, values in part.items()])
         for part in msgspec.msgpack.decode(columns)
     )
-    return Batch(results, whole([list(frames)]))
+    packed = Batch([result for result in results if result.table is None], whole([list(frames)]))
+    tables = (Batch([replace(result, table=None)], result.table) for result in results if result.table is not None)
+    return joined([packed, *tables])
 
 
 def typed(entries: pl.DataFrame) -> Rows:
-    """Give entries every column, in its type, with clean labels and ids."""
-    absent = (pl.Series(name, dtype=_AS_JSON[name]).clear(entries.height) for name in _TYPES if name not in entries)
-    frames = Rows.split(entries.with_columns(absent).select(*_TYPES))
-    return Rows(*(pl.DataFrame(list(map(_typed, frame.get_columns()))) for frame in frames))
+    """Give entries every column, in its type, with clean names and ids."""
+    entries = entries.with_columns(pl.lit(value).alias(name) for name, value in DEFAULTS.items())
+    frame = pl.DataFrame([_typed(column) for column in entries.get_columns() if column.name in _TYPES])
+    return whole([Rows.split(frame)])
 
 
 def _typed(column: pl.Series) -> pl.Series:
@@ -105,7 +117,7 @@ def _typed(column: pl.Series) -> pl.Series:
 
 
 def cleaned(text: pl.Series, limit: int) -> pl.Series:
-    """Apply `labels.clean` to the few values that need it."""
+    """Apply `cleaning.clean` to the few values that need it."""
     column = pl.col("text")
     dirty = text.to_frame("text").filter(column.str.contains(_MAY_BE_DIRTY) | (column.str.len_bytes() > limit))["text"]
     return text.replace({value: cleaning.clean(value, limit) for value in dirty.unique()}) if len(dirty) else text

@@ -1,61 +1,13 @@
 """Build a `Log` for an agent that writes one thing after another, with no links that we could use."""
 
-from typing import NamedTuple
-
 import msgspec
 from msgspec.structs import replace
 
-from cachelab.model.log import MAX_COUNT, Entry, Event, Log, Problem, Section
+from cachelab.model.log import Entry, Event, Log, Problem
 from cachelab.model.vocabulary import Code, Type
 from cachelab.read.io.decode import Record
 from cachelab.read.io.lines import LineReader
-from cachelab.text.cleaning import digest
-
-UNKNOWN_COUNTS: tuple[Code, str, str] = (
-    "unreadable_usage",
-    "Usage lacks a valid input, cache or output count",
-    "Kept the row with unknown counts",
-)
-
-
-class Tokens(NamedTuple):
-    """A request's counts as `Entry` defines them."""
-
-    input: int | None
-    cache_read: int | None
-    cache_write: int | None
-    output: int | None
-
-    @classmethod
-    def of_prompt(cls, prompt: int | None, read: int | None, write: int | None, output: int | None) -> "Tokens":
-        """Split a prompt that includes its cached tokens. One that is smaller than they are is unknown.
-
-        >>> Tokens.of_prompt(100, 60, 30, 5).input, Tokens.of_prompt(89, 60, 30, 5).input
-        (10, None)
-        """
-        if prompt is None or read is None or write is None or read + write > prompt:
-            return cls(None, read, write, output)
-        return cls(prompt - read - write, read, write, output)
-
-    def key(self) -> str:
-        """Return the counts as part of a request key."""
-        return ":".join(map(str, self))
-
-
-def fill(entry: Entry, tokens: Tokens) -> bool:
-    """Give an entry its counts, or none if a part of the prompt is unknown. Tell whether all are known."""
-    entry.input, entry.cache_read, entry.cache_write, entry.output = [None] * 4 if None in tokens[:3] else tokens
-    return None not in tokens
-
-
-def total(*counts: int | None) -> int | None:
-    """Add counts. The sum is unknown if one of them is.
-
-    >>> total(1, 2), total(1, None)
-    (3, None)
-    """
-    known = [count for count in counts if count is not None]
-    return sum(known) if len(known) == len(counts) and sum(known) <= MAX_COUNT else None
+from cachelab.read.wire.tokens import UNKNOWN_COUNTS, Tokens, fill
 
 
 def only_totals(line: int | None, tokens: Tokens, requests: int | None = None) -> Problem:
@@ -110,19 +62,11 @@ class Chain:
         if not fill(entry, tokens):
             self.report(line, *UNKNOWN_COUNTS)
 
-    def note(self, name: str) -> None:
-        """Record an event at the leaf. One before the first entry can explain no miss."""
-        self._skill_loaded |= name == "skill"
+    def note(self, *names: str) -> None:
+        """Record events at the leaf. One before the first entry can explain no miss."""
+        self._skill_loaded |= "skill" in names
         if self.leaf is not None:
-            self.log.events.append(Event(self.leaf, name))
-
-    def prefix(self, parts: list[Section]) -> str | None:
-        """Store the parts of a prefix, and return its key."""
-        if not parts:
-            return None
-        key = digest(repr(parts))
-        self.log.prefixes[key] = parts
-        return key
+            self.log.events += (Event(self.leaf, name) for name in names)
 
     def report(self, line: int | None, code: Code, problem: str, action: str) -> None:
         """Record a problem."""

@@ -2,28 +2,31 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import msgspec
 from msgspec.structs import astuple, replace
 
 from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Event, Log, Problem, Section, UnreadableError
 from cachelab.read import registry
-from cachelab.read.descriptor import Document
-from cachelab.read.io import compressed, database
+from cachelab.read.io import compressed
 from cachelab.read.io.decode import objects
 from cachelab.read.io.lines import LineReader, split
 from cachelab.text.cleaning import clean
 
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+ReadWhole = Callable[[str, IO[bytes]], "list[Log] | FileResult"]
+
 _RECOGNISE_WITHIN_LINES = 1000
 _BROKEN = (OSError, UnreadableError, *compressed.DAMAGE)
-_SQLITE = Document(lambda head: head.startswith(database.MAGIC), partial(database.read, formats=registry.DATABASES))
 
 
 class FileResult(msgspec.Struct):
@@ -34,17 +37,19 @@ class FileResult(msgspec.Struct):
     problems: list[Problem] = []  # Those that belong to no session.
     sizes: list[int] = []  # Entries per log, once `pack` has moved them out.
     transient: bool = False  # Reading again may go better, so this is not worth keeping.
+    table: Any = None  # The `Rows` of a file that is a frame already. Its logs then have no entries.
 
 
-def read_file(file: str, documents: Sequence[Document] = ()) -> FileResult:
-    """Read a local path or an fsspec URL. `documents` are formats besides those of the descriptors."""
+def read_file(file: str, reader_of: Callable[[bytes], ReadWhole | None] | None = None) -> FileResult:
+    """Read a local path or an fsspec URL. `reader_of` takes the place of `whole_reader`."""
     result = FileResult(file)
     reader = None
     try:
         with _open(file) as stream:
             head = stream.peek()
-            if whole := whole_format(head, documents):
-                return FileResult(file, whole.read(file, stream))
+            if whole := (reader_of or whole_reader)(head):
+                found = whole(file, stream)
+                return found if isinstance(found, FileResult) else FileResult(file, found)
             lines = split(stream)
             reader, seen = recognise(file, lines)
             if reader is None:
@@ -62,9 +67,20 @@ def read_file(file: str, documents: Sequence[Document] = ()) -> FileResult:
     return result
 
 
-def whole_format(head: bytes, documents: Sequence[Document]) -> Document | None:
-    """Return the format of a file that starts like this, unless it is read line by line."""
-    return next((each for each in (*documents, _SQLITE, *registry.DOCUMENTS) if each.recognises(head)), None)
+def whole_reader(head: bytes) -> ReadWhole | None:
+    """Return what reads a file that starts like this, unless it is read line by line."""
+    if head.startswith(b"SQLite format 3\0"):
+        from cachelab.read.io import database
+
+        return partial(database.read, reader=_read_tables)
+    return next((each.load() for each in registry.DOCUMENTS if each.recognises(head)), None)
+
+
+def _read_tables(connection: "Connection", tables: set[str]) -> list[Log]:
+    for each in registry.DATABASES:
+        if each.recognises(connection, tables):
+            return list(each.load()(connection, tables))
+    raise UnreadableError("foreign_file", "A SQLite database of no agent that cachelab reads")
 
 
 def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None, list[bytes]]:
@@ -74,9 +90,9 @@ def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None
         seen.append(line)
         with suppress(ValueError):
             for record in objects(line):
-                for reader in registry.LINE_READERS:
-                    if reader.recognises(record):
-                        return reader(file), seen
+                for each in registry.LINES:
+                    if each.recognises(record):
+                        return each.load()(file), seen
     return None, seen
 
 
@@ -85,6 +101,9 @@ def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
     packed: list[FileResult] = []
     entries: list[Entry] = []
     for result in results:
+        if result.table is not None:
+            packed.append(result)
+            continue
         for log in result.logs:
             entries += log.entries
         sizes = [len(log.entries) for log in result.logs]
@@ -102,7 +121,7 @@ def _usage_columns(entries: list[Entry]) -> dict[str, list[Any]]:
 
 
 def header(log: Log) -> Log:
-    """Return a log without its entries, and with its labels cleaned."""
+    """Return a log without its entries, and with its names cleaned."""
     return replace(
         log,
         entries=[],

@@ -5,7 +5,7 @@ from cachelab.read.agents import AGENTS
 from cachelab.read.usage import SOURCES
 
 DESCRIPTORS = AGENTS | SOURCES
-LINE_READERS = [reader for each in DESCRIPTORS.values() for reader in each.lines]
+LINES = [lines for each in DESCRIPTORS.values() for lines in each.lines]
 DOCUMENTS = [document for each in DESCRIPTORS.values() for document in each.documents]
 DATABASES = [database for each in DESCRIPTORS.values() for database in each.databases]
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
-from cachelab.read.agents.claude.settings import BUFFER
+from cachelab.read.agents.claude import BUFFER
 from cachelab.simulate.agent import Habits
 from cachelab.simulate.histories import Workload
 from cachelab.simulate.programs import CLAUDE, PI, Policy

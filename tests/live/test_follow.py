@@ -5,12 +5,13 @@ from contextlib import closing
 import pytest
 
 import cachelab
-from cachelab.live import newest, tail
+from cachelab.live import newest
 from cachelab.live.follow import Follower
 from cachelab.live.status import status_of
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
 from cachelab.record.tap import file as tap
+from cachelab.store import tail
 from tests.logs import PRICES, PiLog, RunningLog, chain
 from tests.read import samples
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from cachelab.cli import main
-from cachelab.live.resume import read_on
 from tests.logs import PRICES, RunningLog
 from tests.read import samples
 
@@ -58,15 +57,6 @@ def test_claude_codes_expiry_is_used_and_the_dollars_are_added(status):
     line = status("--stdin", transcript_path="s.jsonl", prompt_cache={"expires_at": NOW + 3000, "ttl": "1h"})
     assert line.startswith("◆ 33% ◇ 50%")
     assert line.endswith("◷ 50:00, then $0.12")
-
-
-def test_reading_on_gives_what_a_fresh_read_gives_also_after_the_log_was_replaced():
-    def reads():
-        return [entry.cache_read for entry in read_on("s.jsonl").entries]
-
-    for first, last in ((0, 1), (0, 4), (0, 5), (0, 9), (3, 12), (3, 5)):
-        samples.write(Path("s.jsonl"), responses(first, last))
-        assert reads() == reads() == [10_000 * n for n in range(first, last)]
 
 
 def test_input_that_names_no_log_is_a_mistake(monkeypatch, capsys):

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import cachelab
-from cachelab.read import files
-from cachelab.store.index import shards
+from cachelab.read.agents.pi.reader import Reader
+from cachelab.store.index import shards, version
 from tests.logs import chain
 
 FRAMES = ("sessions", "entries", "requests", "problems")
@@ -26,8 +26,8 @@ def logs():
 
 @pytest.fixture
 def reads(logs, monkeypatch):
-    seen, real = [], files.read_file
-    monkeypatch.setattr(files, "read_file", lambda file, *more: seen.append(Path(file).stem) or real(file, *more))
+    seen, real = [], Reader.__init__
+    monkeypatch.setattr(Reader, "__init__", lambda self, file: seen.append(Path(file).stem) or real(self, file))
     return seen
 
 
@@ -57,7 +57,7 @@ def test_rewritten_truncated_and_deleted_logs_give_what_a_fresh_load_gives(logs)
 
 
 def test_a_new_reader_version_reads_everything_again(reads, monkeypatch):
-    monkeypatch.setattr(shards, "_version", lambda: "newer")
+    monkeypatch.setattr(shards, "code_version", lambda: "newer")
     cachelab.load("logs")
     assert len(reads) == 40
 
@@ -67,9 +67,9 @@ def test_a_new_reader_version_reads_everything_again(reads, monkeypatch):
 )
 def test_the_version_follows_all_code_that_shapes_an_entry(file):
     package = Path(shutil.copytree(Path(cachelab.__file__).parent, "package"))
-    before = shards.fingerprint(package)
+    before = version.fingerprint(package)
     (package / file).write_bytes((package / file).read_bytes() + b"\n")
-    assert shards.fingerprint(package) != before
+    assert version.fingerprint(package) != before
 
 
 def test_a_damaged_index_gives_what_a_fresh_load_gives(logs, home):

@@ -1,4 +1,4 @@
-"""The agents that cachelab reads. Each module here has one `DESCRIPTOR`, and all the agent's quirks end in it."""
+"""The agents that cachelab reads. Each has one `DESCRIPTOR`, and all its quirks end in its module or folder."""
 
 from importlib import import_module
 

@@ -1,18 +1,19 @@
 """Kilo, which keeps OpenCode's database under its own name."""
 
 import os
-import sqlite3
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from cachelab.model.log import Log
 from cachelab.model.settings import Place, Setting
 from cachelab.read.agents import opencode
-from cachelab.read.agents.opencode import reader
-from cachelab.read.descriptor import folder
-from cachelab.read.io.database import Database, columns
+from cachelab.read.descriptor import Format, folder
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 
 def locations() -> list[Path]:
@@ -21,15 +22,22 @@ def locations() -> list[Path]:
     return [data / (os.environ.get("KILO_DB") or "kilo.db"), *sorted(data.glob("kilo-*.db"))]
 
 
-def _is_kilo(database: sqlite3.Connection, tables: set[str]) -> bool:
+def _is_kilo(connection: "Connection", tables: set[str]) -> bool:
+    from cachelab.read.io.database import columns
+
+    if not opencode.has_messages(connection, tables):
+        return False
     if "kilo_board" in tables:
         return True
     query = "SELECT 1 FROM session WHERE version LIKE '7.%'"
-    return "version" in columns(database, "session") and database.execute(query).fetchone() is not None
+    return "version" in columns(connection, "session") and connection.execute(query).fetchone() is not None
 
 
-def _read(database: sqlite3.Connection, tables: set[str]) -> list[Log]:
-    return [msgspec.structs.replace(log, agent="kilo") for log in reader.read_database(database, tables)]
+def read(connection: "Connection", tables: set[str]) -> list[Log]:
+    """Read the database as OpenCode's."""
+    from cachelab.read.agents.opencode.reader import read_database
+
+    return [msgspec.structs.replace(log, agent="kilo") for log in read_database(connection, tables)]
 
 
 DESCRIPTOR = replace(
@@ -38,7 +46,7 @@ DESCRIPTOR = replace(
     title="Kilo",
     locations=locations,
     documents=(),
-    databases=(Database(reader.has_messages, _read, _is_kilo),),
+    databases=(Format(_is_kilo, f"{__name__}:read"),),
     caches_compaction_from=None,
     ping_every=None,
     settings=(

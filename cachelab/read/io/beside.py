@@ -35,4 +35,4 @@ def record(log: Log, path: Path, shape: type[Record]) -> Record:
 
 def _report(log: Log, path: Path) -> None:
     problem = f"The file {path.name} that belongs to this log is damaged or cannot be read"
-    log.problems = [*log.problems, Problem(None, problem, "Went on without it", code="unreadable_file")]
+    log.problems.append(Problem(None, problem, "Went on without it", code="unreadable_file"))

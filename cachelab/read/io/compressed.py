@@ -5,6 +5,7 @@ import io
 import sys
 import zlib
 from contextlib import suppress
+from types import ModuleType
 
 from cachelab.model.log import UnreadableError
 
@@ -20,13 +21,19 @@ DAMAGED = "The compressed data is cut short or damaged"
 _KEPT_BYTES = 64 << 20
 
 
+def codec_of(head: bytes) -> ModuleType | None:
+    """Return the module that decompresses a file which starts like this, if one must."""
+    if head.startswith(b"\x1f\x8b"):
+        return gzip
+    return zstd if head.startswith(b"\x28\xb5\x2f\xfd") else None
+
+
 def plain(stream: io.BufferedReader) -> io.BufferedReader:
     """Return a stream of the content, whether it is compressed with gzip, Zstandard or not at all.
 
     Most files are decompressed once. A huge one is measured first, so that refusing it takes no parsing.
     """
-    magic = stream.peek(4)
-    codec = gzip if magic.startswith(b"\x1f\x8b") else zstd if magic.startswith(b"\x28\xb5\x2f\xfd") else None
+    codec = codec_of(stream.peek(4))
     if codec is None:
         return stream
     size = 0

@@ -3,41 +3,33 @@
 import io
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from datetime import UTC, datetime
 from pathlib import Path, PurePath
-from typing import IO, NamedTuple
+from typing import IO
 from urllib.parse import quote
 
 import msgspec
 from msgspec.structs import replace
 
-from cachelab.model.log import Log, UnreadableError, millis
+from cachelab.model.log import Log, UnreadableError
 from cachelab.read.io.decode import Record, salvage
 from cachelab.read.io.stamp import stamp
 
-MAGIC = b"SQLite format 3\0"
 DAMAGE = (sqlite3.Error, UnicodeDecodeError, MemoryError)  # A damaged page can cause each.
 
-
-class Database(NamedTuple):
-    """One agent's database. Each function gets the names of its tables."""
-
-    recognises: Callable[[set[str]], bool]
-    read: Callable[[sqlite3.Connection, set[str]], list[Log]]
-    confirms: Callable[[sqlite3.Connection, set[str]], bool] | None = None  # Where the names do not settle it.
+Reader = Callable[[sqlite3.Connection, set[str]], list[Log]]
 
 
-def read(file: str, stream: IO[bytes], formats: Sequence[Database]) -> list[Log]:
-    """Return the sessions that the first format to recognise the database finds in it."""
+def read(file: str, stream: IO[bytes], reader: Reader) -> list[Log]:
+    """Return the sessions that `reader` finds, given a connection and the names of its tables."""
     try:
         if isinstance(getattr(stream, "raw", None), io.FileIO):
-            return _read_in_place(Path(file).resolve(), formats)
+            return _read_in_place(Path(file).resolve(), reader)
         with closing(sqlite3.connect(":memory:")) as connection:  # Remote or compressed.
             data = stream.read()
             connection.deserialize(data[:18] + b"\1\1" + data[20:])  # Memory has no write-ahead mode.
-            return _read_tables(connection, formats)
+            return _read_tables(connection, reader)
     except sqlite3.OperationalError as error:  # Such as a lock, which may be gone by the next load.
         raise OSError(0, explain(error)) from None
     except DAMAGE as error:
@@ -73,15 +65,6 @@ def rows(connection: sqlite3.Connection, table: str, shape: type[Record]) -> Ite
         yield rowid, record, bad
 
 
-def utc_millis(time: datetime | None) -> int | None:
-    """Convert a time to epoch milliseconds. SQLite's own times name no zone, and are in UTC.
-
-    >>> utc_millis(datetime(1970, 1, 1, 0, 0, 1))
-    1000
-    """
-    return millis(time.replace(tzinfo=time.tzinfo or UTC)) if time else None
-
-
 def uri(path: PurePath) -> str:
     """Return a path as a URI for SQLite, which takes the server of a UNC path only as part of the path.
 
@@ -93,24 +76,21 @@ def uri(path: PurePath) -> str:
     return "file://" + quote(os.fsencode(text if text.startswith("/") else f"/{text}"), safe="/:")
 
 
-def _read_in_place(path: Path, formats: Sequence[Database]) -> list[Log]:
+def _read_in_place(path: Path, reader: Reader) -> list[Log]:
     journal = f"{path}-wal"
     depends, before = {journal: stamp(journal)}, stamp(path)
     # With no journal, the agent is not running, and a plain read-only connection would create one in its folder.
     mode = "mode=ro" if depends[journal] else "immutable=1"
     with closing(sqlite3.connect(f"{uri(path)}?{mode}", uri=True)) as connection:
-        logs = _read_tables(connection, formats)
+        logs = _read_tables(connection, reader)
     if not depends[journal] and stamp(path) != before:
         raise OSError(0, "it changed while it was read; load it again")
     return [replace(log, depends=log.depends | depends) for log in logs]
 
 
-def _read_tables(connection: sqlite3.Connection, formats: Sequence[Database]) -> list[Log]:
+def _read_tables(connection: sqlite3.Connection, reader: Reader) -> list[Log]:
     connection.text_factory = lambda text: text.decode(errors="replace")
     connection.row_factory = sqlite3.Row
     connection.execute("BEGIN")  # One snapshot for all queries.
     tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-    for each in formats:
-        if each.recognises(tables) and (each.confirms is None or each.confirms(connection, tables)):
-            return each.read(connection, tables)
-    raise UnreadableError("foreign_file", "A SQLite database of no agent that cachelab reads")
+    return reader(connection, tables)

@@ -1,10 +1,10 @@
-"""The base of the readers of logs that hold one JSON object per line."""
+"""The one loop over lines that each hold a JSON object, and the base of the readers of such logs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import PurePath
-from typing import IO, Any, ClassVar, Generic
+from typing import IO, Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
@@ -16,51 +16,41 @@ from cachelab.read.io.decode import REFUSALS, Record, objects, salvage, unreadab
 MAX_LINES = 10_000_000
 MAX_BAD_LINES = 10_000
 
+Value = TypeVar("Value")
+
+_decoder = cache(msgspec.json.Decoder)
+
 
 def split(stream: IO[bytes]) -> Iterator[bytes]:
     """Yield the lines of a stream, which end at `\\n` alone. One past the limit is cut, and `objects` refuses it."""
     return iter(partial(stream.readline, decode.MAX_LINE_BYTES + 1), b"")
 
 
-class LineReader(ABC, Generic[Record]):
-    """Turn lines into a `Log`. `feed` and `logs` may take turns, which is how a growing file is followed."""
+class Lines(ABC, Generic[Value]):
+    """Decode each line as `shape`. Only a line that this refuses takes the slow and tolerant way."""
 
-    agent: ClassVar[str]
-    shape: type[Record]
+    shape: ClassVar[Any]
 
-    def __init__(self, file: str) -> None:
-        self.log = Log(self.agent, session_id=PurePath(file).name.split(".")[0] or "unnamed")
+    def __init__(self, problems: list[Problem]) -> None:
+        self.problems = problems
         self.line = 0
         self.lost_lines = 0
-        self._decode = msgspec.json.Decoder(self.shape).decode
-
-    @staticmethod
-    @abstractmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        """Tell whether only this agent writes such a line."""
 
     @abstractmethod
-    def add(self, record: Record) -> None:
+    def add(self, record: Value) -> None:
         """Take in the record on `self.line`."""
 
-    def logs(self) -> list[Log]:
-        """Return the sessions in the lines so far."""
-        return [self.log]
+    def add_parsed(self, value: Any) -> None:
+        """Take in an object from a line that was refused."""
+        self.add(value)
 
     def report(self, code: Code, problem: str, action: str) -> None:
         """Record a problem with the current line."""
-        self.log.problems.append(Problem(self.line, problem, action, code=code))
-
-    def lose_unknown(self) -> None:
-        """Report a line that may hold usage and cannot be placed."""
-        self.report(
-            "unknown_entry", "An entry has no type, or usage and a type that we do not know", "Did not count it"
-        )
-        self.lost_lines += 1
+        self.problems.append(Problem(self.line, problem, action, code=code))
 
     def feed(self, lines: Iterable[bytes]) -> None:
         """Take in further lines."""
-        fast, add = self._decode, self.add
+        fast, add = _decoder(self.shape).decode, self.add
         for line in lines:
             self.line += 1
             if self.line > MAX_LINES:
@@ -72,11 +62,17 @@ class LineReader(ABC, Generic[Record]):
             try:
                 record = fast(line)
             except REFUSALS:
-                self._feed_refused(line)
+                self.add_refused(line)
             else:
                 add(record)
 
-    def _feed_refused(self, line: bytes) -> None:
+    def feed_at(self, line: int, data: bytes) -> None:
+        """Take in a record that starts on this line of a document, or is this row of a table."""
+        self.line = line - 1
+        self.feed([data])
+
+    def add_refused(self, line: bytes) -> None:
+        """Take in the objects that a line has before its damage."""
         values: list[dict[str, Any]] = []
         try:
             values.extend(objects(line))
@@ -84,8 +80,33 @@ class LineReader(ABC, Generic[Record]):
             self.lost_lines += 1
             self.report("unreadable_line", str(error), "Skipped the rest of the line" if values else "Skipped the line")
         for value in values:
-            bad: list[str] = []
-            record = salvage(value, self.shape, bad)
-            if bad:
-                self.log.problems.append(unreadable_values(self.line, bad))
-            self.add(record)
+            self.add_parsed(value)
+
+
+class LineReader(Lines[Record]):
+    """Turn lines into a `Log`. `feed` and `logs` may take turns, which is how a growing file is followed."""
+
+    agent: ClassVar[str]
+    holds_no_text: ClassVar[bool] = False  # Between lines. Only then may the reader itself be kept on disk.
+
+    def __init__(self, file: str) -> None:
+        self.log = Log(self.agent, session_id=PurePath(file).name.split(".")[0] or "unnamed")
+        super().__init__(self.log.problems)
+
+    def logs(self) -> list[Log]:
+        """Return the sessions in the lines so far."""
+        return [self.log]
+
+    def add_parsed(self, value: dict[str, Any]) -> None:
+        bad: list[str] = []
+        record = salvage(value, self.shape, bad)
+        if bad:
+            self.problems.append(unreadable_values(self.line, bad))
+        self.add(record)
+
+    def lose_unknown(self) -> None:
+        """Report a line that may hold usage and cannot be placed."""
+        self.report(
+            "unknown_entry", "An entry has no type, or usage and a type that we do not know", "Did not count it"
+        )
+        self.lost_lines += 1

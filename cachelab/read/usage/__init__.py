@@ -1,12 +1,124 @@
-"""Usage that people's own programs record. Each module with a `DESCRIPTOR` reads one kind of file."""
+"""Usage that people's own programs record, and what a program that calls Anthropic itself can change."""
 
-from dataclasses import replace
+import re
+from functools import partial
+from typing import Any
 
-from cachelab.read.descriptor import Descriptor
-from cachelab.read.usage import langfuse, litellm, otel, responses, tables
-from cachelab.read.usage.settings import SETTINGS
+from cachelab.model.settings import Model, Place, Setting
+from cachelab.model.settings import Values as Values
+from cachelab.read.descriptor import Descriptor, Format
+from cachelab.read.descriptor import folder as folder
+from cachelab.read.descriptor import opens_with as opens_with
 
-SOURCES: dict[str, Descriptor] = {
-    module.DESCRIPTOR.name: replace(module.DESCRIPTOR, is_program=True, settings=SETTINGS)
-    for module in (tables, otel, litellm, langfuse, responses)
-}
+HEAD_BYTES = 8192  # A table names its columns within these.
+
+_CSV = rb"(?i)(?:\A|[\r\n])[^{}:\r\n]*(cache[ _-]?(read|write)|usage_?details|call_type)[^{}:\r\n]*(?:[\r\n]|\Z)"
+_ROW = rb'(?m)^(?:\xef\xbb\xbf)?\{[^{\n]*"cache_(read|write)"\s*:'
+_WRAPPED = rb'(?:\xef\xbb\xbf)?\s*(\[\s*\{|\{\s*\n\s*"|\{\s*"data"\s*:\s*\[)'
+_USAGE = rb'"(usage(_?[mM]etadata|_?[dD]etails)?|call_type|custom_id|resource(Spans|Logs)|trace_?[iI]d)"'
+_OF_GEMINI = {"candidates", "modelVersion", "model_version", "responseId", "response_id"}
+_OPENAI = ("chat.completion", "chat.completion.chunk", "response")
+
+# A one-hour breakpoint after a five-minute one is refused, so all must change together.
+_EVERY = Place(
+    "every cache breakpoint of your requests to Anthropic",
+    "code",
+    "Change those on the tools and the system prompt too.",
+)
+_LAST = Place("the last block that your next request to Anthropic repeats", "code")
+_FIVE_MINUTES = {"type": "ephemeral"}
+
+
+def _is_wrapped(head: bytes) -> bool:
+    return bool(re.match(_WRAPPED, head) and re.search(_USAGE, head))
+
+
+def _is_rows(head: bytes) -> bool:
+    start = head[:HEAD_BYTES].lower()
+    return (b'"cache_read"' in start or b'"cache_write"' in start) and re.search(_ROW, start) is not None
+
+
+def _is_csv(head: bytes) -> bool:
+    return not head.startswith(b"{") and re.search(_CSV, head[:HEAD_BYTES]) is not None
+
+
+def _is_otel(record: dict[str, Any]) -> bool:
+    return "resourceSpans" in record or "resourceLogs" in record
+
+
+def _is_litellm(record: dict[str, Any]) -> bool:
+    return {"call_type", "startTime", "prompt_tokens"} <= record.keys()
+
+
+def _is_langfuse(record: dict[str, Any]) -> bool:
+    names = ({"trace_id", "start_time"}, {"traceId", "startTime"})
+    return {"id", "type"} <= record.keys() and any(each <= record.keys() for each in names)
+
+
+def _is_response(record: dict[str, Any]) -> bool:
+    usage = record.get("usage")
+    return (
+        (record.get("type") == "message" and isinstance(usage, dict) and "input_tokens" in usage)
+        or record.get("object") in _OPENAI
+        or (bool(record.keys() & {"usageMetadata", "usage_metadata"}) and bool(record.keys() & _OF_GEMINI))
+        or ("stopReason" in record and isinstance(usage, dict) and "inputTokens" in usage)
+        or ("custom_id" in record and ("result" in record or "response" in record))
+    )
+
+
+def _is_anthropics(model: Model) -> bool:
+    return model.is_claude and model.provider in (None, "anthropic")
+
+
+_SETTINGS = tuple(
+    Setting(subject=subject, place=place, values={"cache_control": control}, reaches=_is_anthropics)
+    for subject, place, control in (
+        ("retention_1h", _EVERY, _FIVE_MINUTES | {"ttl": "1h"}),
+        ("retention_5m", _EVERY, _FIVE_MINUTES),
+        ("never_cached", _LAST, _FIVE_MINUTES),
+    )
+)
+_source = partial(Descriptor, is_program=True, settings=_SETTINGS)
+_SOURCES = (
+    _source(
+        name="rows",
+        title="your own rows",
+        documents=(
+            Format(lambda head: head.startswith(b"PAR1"), f"{__name__}.tables:read_parquet"),
+            Format(_is_wrapped, f"{__name__}.wrapped:read_document"),
+            Format(_is_rows, f"{__name__}.tables:read_lines"),
+            Format(_is_csv, f"{__name__}.tables:read_csv"),
+        ),
+        always=("start", "writes", "final_output"),
+        sometimes=("cost", "one_hour_writes", "side_calls"),
+    ),
+    _source(
+        name="otel",
+        title="OpenTelemetry",
+        lines=(Format(_is_otel, f"{__name__}.otel.reader:Reader"),),
+        always=("start", "final_output"),
+        sometimes=("writes", "one_hour_writes"),
+    ),
+    _source(
+        name="litellm",
+        title="LiteLLM",
+        lines=(Format(_is_litellm, f"{__name__}.litellm:Reader"),),
+        always=("start", "cost", "final_output"),
+        sometimes=("writes", "one_hour_writes"),
+    ),
+    _source(
+        name="langfuse",
+        title="Langfuse",
+        lines=(Format(_is_langfuse, f"{__name__}.langfuse:Reader"),),
+        always=("start", "final_output"),
+        sometimes=("writes", "one_hour_writes"),
+    ),
+    _source(
+        name="api",
+        title="API responses",
+        lines=(Format(_is_response, f"{__name__}.responses:Reader"),),
+        always=("final_output",),
+        sometimes=("start", "cost", "writes", "one_hour_writes", "side_calls", "miss_reason"),
+    ),
+)
+SOURCES = {source.name: source for source in _SOURCES}

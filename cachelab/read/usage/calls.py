@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from cachelab.model.log import Entry, Log
-from cachelab.read.chain import UNKNOWN_COUNTS, Tokens, fill
-from cachelab.read.io.database import utc_millis
+from cachelab.model.log import Entry, Log, millis
 from cachelab.read.io.decode import Record, objects, salvage, unreadable_values
 from cachelab.read.io.lines import LineReader
+from cachelab.read.wire.tokens import UNKNOWN_COUNTS, Tokens, fill
 from cachelab.text.cleaning import digest
 
 Part = TypeVar("Part", bound=msgspec.Struct)
@@ -46,7 +45,7 @@ class CallReader(LineReader[Record]):
             entry.entry_id += ":" + ":".join(map(str, _prompt(entry)))
             known = self.calls.get(entry.entry_id)
         if known is None or (entry.output or 0) > (known.entry.output or 0):
-            self.calls[entry.entry_id] = Call(entry, conversation or (known and known.conversation) or None)
+            self.calls[entry.entry_id] = Call(entry, conversation or (known.conversation if known else None))
 
     def fit(self, value: dict[str, Any], shape: type[Part]) -> Part:
         """Build a struct from a parsed object, whose numbers may be text, and report the values that do not fit."""
@@ -84,7 +83,7 @@ class CallReader(LineReader[Record]):
 
 def moment(time: datetime | float | None) -> int | None:
     """Convert a time, or seconds since the epoch, to epoch milliseconds. A time without a zone is in UTC."""
-    return round(time * 1000) if isinstance(time, int | float) else utc_millis(time)
+    return round(time * 1000) if isinstance(time, int | float) else millis(time)
 
 
 def _prompt(entry: Entry) -> tuple[int | None, ...]:

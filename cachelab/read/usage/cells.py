@@ -1,11 +1,14 @@
 """Turn the cells of a file's rows into values. What could be read in two ways becomes null, never a guess."""
 
+import re
+from array import array
 from typing import Any
 
 import polars as pl
 
 from cachelab.model.log import MAX_COUNT, MAX_MILLIS
 
+_CHUNK_ROWS = 20_000
 _LAST_SECOND = MAX_MILLIS // 1000
 _FIRST_SECOND = 100_000_000  # In 1973. A smaller number is more likely a spreadsheet's count of days.
 _ISO = r"^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?:\d\d))?"
@@ -15,14 +18,36 @@ _NESTED = "\n"  # Stands for a list or an object, whose content we never keep.
 AMBIGUOUS_DATE = r"^\d\d?[/-]\d\d?[/-]\d{2,4}\b"
 
 
-def as_frame(columns: list[str], rows: list[dict[str, Any]]) -> pl.DataFrame:
-    """Make a column of whole numbers, of numbers or of truth values where every cell is one, and else of text."""
-    return pl.DataFrame([_column(name, [row.get(name) for row in rows]) for name in dict.fromkeys(columns)])
+class Sheet:
+    """Gather a file's rows as text. Only the latest few are Python objects at any time."""
+
+    def __init__(self) -> None:
+        self._rows: list[dict[str, str | None]] = []
+        self._lines = array("q")
+        self._chunks: list[pl.DataFrame] = []
+
+    def add(self, line: int, row: dict[str, str | None]) -> None:
+        self._rows.append(row or {"": None})  # A frame without columns would have no rows.
+        self._lines.append(line)
+        if len(self._rows) == _CHUNK_ROWS:
+            self._flush()
+
+    def _flush(self) -> None:
+        rows, self._rows = self._rows, []
+        names = dict.fromkeys(name for row in rows for name in row)
+        columns = {name.encode(errors="replace").decode(): [row.get(name) for row in rows] for name in names}
+        self._chunks.append(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
+
+    def finished(self) -> tuple[pl.DataFrame, pl.Series]:
+        """Return the rows, and the line of each."""
+        self._flush()
+        text = pl.concat(self._chunks, how="diagonal", rechunk=True)
+        self._chunks = []
+        return pl.DataFrame(list(map(_narrowed, text.get_columns()))), pl.Series(self._lines, dtype=pl.Int64)
 
 
-def _column(name: str, values: list[Any]) -> pl.Series:
-    name = name.encode(errors="replace").decode()
-    text = pl.Series(name, [None if value is None else _text(value) for value in values], pl.String)
+def _narrowed(text: pl.Series) -> pl.Series:
+    """Make a column of whole numbers, of numbers or of truth values where every cell is one."""
     if text.null_count() == len(text):
         return text
     if text.str.to_lowercase().is_in(["true", "false"]).all():
@@ -34,8 +59,22 @@ def _column(name: str, values: list[Any]) -> pl.Series:
     return text
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str | None:
+    """Write a value of JSON as a table's cell would hold it."""
+    if value is None:
+        return None
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return _NESTED if isinstance(value, list | dict) else str(value).encode(errors="replace").decode()
+
+
+def named(column: str) -> str:
+    """Return our name for a column, however a spreadsheet's user wrote it.
+
+    >>> named(" Cache Read"), named("Session-ID"), named("cacheWrite")
+    ('cache_read', 'session_id', 'cache_write')
+    """
+    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", column.strip()).lower()
 
 
 def is_plain(dtype: pl.DataType) -> bool:
@@ -43,7 +82,7 @@ def is_plain(dtype: pl.DataType) -> bool:
     return not (dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration))
 
 
-def label(column: pl.Series) -> pl.Series:
+def text(column: pl.Series) -> pl.Series:
     """Read text."""
     if not is_plain(column.dtype):
         return pl.Series(dtype=pl.String).clear(len(column))

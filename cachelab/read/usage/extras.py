@@ -6,8 +6,7 @@ import polars as pl
 
 from cachelab.model.log import Problem
 from cachelab.read.batch import cleaned
-from cachelab.read.usage.cells import is_plain
-from cachelab.read.usage.tables import named
+from cachelab.read.usage.cells import is_plain, named
 from cachelab.text.cleaning import MAX_NAME, clean
 
 _MAX_EXTRAS = 64
@@ -19,7 +18,7 @@ _PRIVATE_VALUE = r"\n|\S@\S+\.\w|(\S+ +){12}"  # Several lines, an address, or a
 
 
 def chosen(further: pl.DataFrame) -> tuple[list[pl.Series], list[Problem]]:
-    """Keep the columns that label a row. One that may hold a prompt, an address or a key must reach no frame."""
+    """Keep the columns that describe a row. One that may hold a prompt, an address or a key must reach no frame."""
     kept: list[pl.Series] = []
     problems = []
     for column in further.iter_columns():

@@ -6,11 +6,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from cachelab.model.log import Log
-from cachelab.read.chain import Tokens
-from cachelab.read.descriptor import Descriptor
-from cachelab.read.io.database import utc_millis
+from cachelab.model.log import Log, millis
 from cachelab.read.usage.calls import Call, CallReader, sessions
+from cachelab.read.wire.tokens import Tokens
 
 # Senders choose the keys of a usage. Those in one tuple mean the same.
 _READ = ("input_cached_tokens", "input_cache_read", "cache_read_input_tokens", "prompt_cache_hit_tokens")
@@ -67,8 +65,9 @@ def _tokens(usage: dict[str, int]) -> Tokens:
     uncached = _first(usage, "input", "input_tokens") + sum(
         usage[name] for name in filter(_OTHER_INPUT.fullmatch, usage)
     )
-    if left_in := not write and usage.get(_LEFT_IN_INPUT, 0):
-        uncached, write = uncached - left_in, left_in
+    if not write:
+        write = usage.get(_LEFT_IN_INPUT, 0)
+        uncached -= write
     # The keys are meant not to overlap. A total under their sum shows that the input still holds cached tokens.
     if total := _first(usage, "total", "total_tokens"):
         uncached -= min(read + write, max(0, uncached + read + write + (output or 0) - total))
@@ -86,11 +85,6 @@ class Reader(CallReader[Observation]):
         self._traces: dict[str, str | None] = {}  # Of each call.
         self._sessions: dict[str | None, str] = {}  # Of each trace.
 
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        names = ({"trace_id", "start_time"}, {"traceId", "startTime"})
-        return {"id", "type"} <= record.keys() and any(each <= record.keys() for each in names)
-
     def add(self, record: Observation) -> None:
         trace, session = record.trace_id or record.api_trace, record.session_id or record.api_session
         if session and (trace or record.id):
@@ -104,7 +98,7 @@ class Reader(CallReader[Observation]):
                 self.report("no_usage", "A generation has no usage", "Did not count it")
             return
         usage = usage or {}
-        start, end = utc_millis(record.start_time or record.api_start), utc_millis(record.end_time or record.api_end)
+        start, end = millis(record.start_time or record.api_start), millis(record.end_time or record.api_end)
         entry = self.request(
             record.id, _tokens({"output": 0} | usage if record.type == "EMBEDDING" else usage), start, end
         )
@@ -131,12 +125,3 @@ class Reader(CallReader[Observation]):
             for entry, session in self.calls.values()
         )
         return self.with_problems(sessions(self.log, calls))
-
-
-DESCRIPTOR = Descriptor(
-    name="langfuse",
-    title="Langfuse",
-    lines=(Reader,),
-    always=("start", "final_output"),
-    sometimes=("writes", "one_hour_writes"),
-)

@@ -9,9 +9,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from cachelab.model.log import Count, Dollars, Log, Seconds
-from cachelab.read.descriptor import Descriptor
 from cachelab.read.usage.calls import Call, CallReader, moment, sessions
-from cachelab.read.usage.providers import Usage
+from cachelab.read.wire.providers import Usage
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CONVERSATIONAL = re.compile(r"completion|responses|messages|generate_content|pass_?through")
@@ -48,15 +47,16 @@ class Record(Struct, gc=False):
     response: Response | str | list[Any] | None = None
 
 
+def _cached_tokens(usage: Usage) -> int:
+    tokens = usage.of_openai()
+    return (tokens.cache_read or 0) + (tokens.cache_write or 0)
+
+
 class Reader(CallReader[Record]):
     """Read payloads or rows."""
 
     agent = "litellm"
     shape = Record
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        return {"call_type", "startTime", "prompt_tokens"} <= record.keys()
 
     def add(self, record: Record) -> None:
         key, failed = record.request_id or record.id, record.status == "failure"
@@ -66,7 +66,7 @@ class Reader(CallReader[Record]):
         metadata = self.embedded(record.metadata, Metadata)
         response = record.response if isinstance(record.response, Response) else Response()
         found = [each for each in (metadata.usage_object, metadata.additional_usage_values, response.usage) if each]
-        usage = max(found, key=lambda each: sum(filter(None, each.of_openai()[1:3])), default=None)
+        usage = max(found, key=_cached_tokens, default=None)
         is_conversational = _CONVERSATIONAL.search(record.call_type or "completion")
         if usage is None and is_conversational:  # Nothing says how much of the prompt was cached.
             usage = Usage()
@@ -89,12 +89,3 @@ class Reader(CallReader[Record]):
         made_up = {name for name, size in sizes.items() if name and size == 1 and _UUID.fullmatch(name)}
         calls = (Call(entry, None if name in made_up else name) for entry, name in self.calls.values())
         return self.with_problems(sessions(self.log, calls))
-
-
-DESCRIPTOR = Descriptor(
-    name="litellm",
-    title="LiteLLM",
-    lines=(Reader,),
-    always=("start", "cost", "final_output"),
-    sometimes=("writes", "one_hour_writes"),
-)

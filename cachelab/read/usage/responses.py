@@ -3,30 +3,23 @@
 from contextlib import suppress
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, get_args
+from typing import Any
 
 from msgspec import Struct, field
 
-from cachelab.model.log import Count, Duration, Entry, Log, Seconds
-from cachelab.model.vocabulary import ReportedCause
-from cachelab.read.chain import Tokens
-from cachelab.read.descriptor import Descriptor
-from cachelab.read.io.database import utc_millis
+from cachelab.model.log import Count, Duration, Entry, Log, Seconds, millis
 from cachelab.read.usage.calls import Call, CallReader, moment, sessions
-from cachelab.read.usage.providers import GeminiUsage, Usage, WireGeminiUsage
-
-_CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
-_OF_GEMINI = {"candidates", "modelVersion", "model_version", "responseId", "response_id"}
-_OPENAI = ("chat.completion", "chat.completion.chunk", "response")
+from cachelab.read.wire import anthropic
+from cachelab.read.wire.gemini import GeminiUsage, WireGeminiUsage
+from cachelab.read.wire.providers import Usage
+from cachelab.read.wire.tokens import Tokens
 
 
 class Named(Struct, gc=False):
     id: str | None = None
-    type: str | None = None
 
 
 class Diagnostics(Struct, gc=False):
-    cache_miss_reason: Named | None = None
     reason: str | None = None
 
 
@@ -41,7 +34,7 @@ class Http(Struct, gc=False):
 
     def time(self) -> int | None:
         with suppress(ValueError, OverflowError):
-            return utc_millis(parsedate_to_datetime((self.headers or self.boto_headers or Headers()).date or ""))
+            return millis(parsedate_to_datetime((self.headers or self.boto_headers or Headers()).date or ""))
         return None
 
 
@@ -57,7 +50,7 @@ class Body(Struct, gc=False):
     object: str | None = None
     model: str | None = None
     usage: Usage | None = None
-    diagnostics: Diagnostics | None = None
+    diagnostics: anthropic.Diagnostics | None = None
     # What a user can add to a response.
     session_id: str | int | None = None
     time: datetime | Seconds | None = None
@@ -110,17 +103,6 @@ class Reader(CallReader[Body]):
         super().__init__(file)
         self._previous: dict[str, str] = {}  # The response that each goes on from.
 
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        usage = record.get("usage")
-        return (
-            (record.get("type") == "message" and isinstance(usage, dict) and "input_tokens" in usage)
-            or record.get("object") in _OPENAI
-            or (bool(record.keys() & {"usageMetadata", "usage_metadata"}) and bool(record.keys() & _OF_GEMINI))
-            or ("stopReason" in record and isinstance(usage, dict) and "inputTokens" in usage)
-            or ("custom_id" in record and ("result" in record or "response" in record))
-        )
-
     def add(self, record: Body) -> None:
         self.log.simulated |= bool(record.simulated)
         outcome = record.result or record.response or Result()
@@ -150,9 +132,7 @@ class Reader(CallReader[Body]):
             return [self._of_bedrock(body, usage)]
         if body.object or usage.prompt_tokens is not None or usage.input_tokens_details:
             return [self._of_openai(body, usage)]
-        # With several calls behind a response, its own counts leave out those for a compaction or another model.
-        calls = usage.iterations if usage.iterations and len(usage.iterations) > 1 else [usage]
-        return [self._of_anthropic(body, usage, call, number) for number, call in enumerate(calls)]
+        return self._of_anthropic(body, usage)
 
     def _report_no_usage(self, body: Body) -> None:
         is_unfinished = body.status in ("queued", "in_progress", "failed") or body.object == "chat.completion.chunk"
@@ -165,20 +145,15 @@ class Reader(CallReader[Body]):
         entry.cache_write_1h, entry.reasoning = usage.one_hour_writes(), usage.reasoning()
         return entry
 
-    def _of_anthropic(self, body: Body, usage: Usage, call: Usage, number: int) -> Entry:
-        entry = self._entry(f"{body.id}.{number}" if body.id and number else body.id, call.of_anthropic(), call, None)
-        entry.model = call.model or body.model
-        entry.provider = "anthropic" if "claude" in (entry.model or "") else None
-        entry.speed, entry.tier, entry.region = usage.speed, usage.service_tier, usage.inference_geo
-        if call.type == "compaction":
-            entry.type = entry.kind = "compaction"
-        elif call.type not in (None, "message", "fallback_message"):
-            entry.type = entry.kind = "usage"
-        if usage.server_tool_use and number == 0:
-            entry.web_searches = usage.server_tool_use.web_search_requests
-        if body.diagnostics and body.diagnostics.cache_miss_reason and number == 0:
-            entry.reported_cause = _CAUSES.get(body.diagnostics.cache_miss_reason.type)
-        return entry
+    def _of_anthropic(self, body: Body, usage: Usage) -> list[Entry]:
+        entries = [
+            self.request(f"{body.id}.{number}" if body.id and number else body.id, call.tokens(absent=0))
+            for number, call in enumerate(usage.calls())
+        ]
+        usage.describe(entries, body.model)
+        if body.diagnostics:
+            body.diagnostics.describe(entries[0])
+        return entries
 
     def _of_openai(self, body: Body, usage: Usage) -> Entry:
         entry = self._entry(body.id, usage.of_openai(), usage, moment(body.created or body.created_at))
@@ -188,21 +163,21 @@ class Reader(CallReader[Body]):
         elif usage.prompt_cache_hit_tokens is not None:
             entry.provider = "deepseek"
         if body.prompt_cache_diagnostics:
-            entry.reported_cause = _CAUSES.get(body.prompt_cache_diagnostics.reason)
+            entry.reported_cause = anthropic.CAUSES.get(body.prompt_cache_diagnostics.reason)
         if body.id and body.previous_response_id:
             self._previous[body.id] = body.previous_response_id
         return entry
 
     def _of_gemini(self, body: Body, usage: GeminiUsage) -> Entry:
         end = (body.sdk_http_response or body.wire_http or Http()).time()
-        start = utc_millis(body.create_time or body.wire_time)
+        start = millis(body.create_time or body.wire_time)
         entry = self.request(body.response_id or body.wire_id, usage.tokens(), start, end)
         entry.provider, entry.model = "google", body.model_version or body.wire_model
         entry.reasoning = usage.thoughts_token_count
         return entry
 
     def _of_bedrock(self, body: Body, usage: Usage) -> Entry:
-        http, latency = body.boto or Http(), body.metrics and body.metrics.latency_ms
+        http, latency = body.boto or Http(), (body.metrics or Metrics()).latency_ms
         end = http.time()
         start = max(0, end - round(latency)) if end and latency else None
         entry = self._entry(http.request_id, usage.of_bedrock(), usage, start, end)
@@ -215,7 +190,8 @@ class Reader(CallReader[Body]):
         for name in self._previous:
             path = {name: None}
             while name not in roots and name in self._previous and self._previous[name] not in path:
-                path[name := self._previous[name]] = None
+                name = self._previous[name]
+                path[name] = None
             roots |= dict.fromkeys(path, roots.get(name, name))
         calls = [Call(entry, named or roots.get(entry.entry_id)) for entry, named in self.calls.values()]
         logs = sessions(self.log, calls)
@@ -226,12 +202,3 @@ class Reader(CallReader[Body]):
                     entry.parent_id = previous
                 earlier.add(entry.entry_id)
         return self.with_problems(logs)
-
-
-DESCRIPTOR = Descriptor(
-    name="api",
-    title="API responses",
-    lines=(Reader,),
-    always=("final_output",),
-    sometimes=("start", "cost", "writes", "one_hour_writes", "side_calls", "miss_reason"),
-)

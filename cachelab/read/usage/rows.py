@@ -1,6 +1,5 @@
 """Usage rows that people logged themselves."""
 
-from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
 
@@ -9,19 +8,21 @@ from msgspec.structs import replace
 
 from cachelab.errors import CachelabError, NoLogsError
 from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.batch import Batch, as_entries, cleaned, typed
-from cachelab.read.files import FileResult, header
+from cachelab.read.batch import Batch, cleaned, typed, unpacked
+from cachelab.read.files import FileResult, header, pack
 from cachelab.read.usage import cells, extras
-from cachelab.read.usage.tables import NEEDED, named
+from cachelab.read.usage.cells import named
 from cachelab.text.cleaning import MAX_NAME, digest
 
 FILE = "(frame)"
+NEEDED = ("time", "input", "cache_read", "cache_write")
 _REQUIRED = ("session_id", *NEEDED)
 _COUNTS = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
-_LABELS = ("session_id", "provider", "model", "project", "version")
+_NAMES = ("session_id", "provider", "model", "project", "version")
 _READERS = dict.fromkeys(_COUNTS, cells.count) | {"cost": cells.dollars, "time": cells.time}
+_NO_ROWS = "The table has no rows with a session_id and usage"
 _TOTAL = r"(?i)^(grand |sub)?(totals?|summe?|gesamt)\b"
-_OURS = (*_READERS, *_LABELS, "epoch")
+_OURS = (*_READERS, *_NAMES, "epoch")
 
 
 def as_polars(source: Any) -> pl.DataFrame:
@@ -38,7 +39,12 @@ def as_polars(source: Any) -> pl.DataFrame:
 def read(frame: pl.DataFrame) -> Batch:
     """Make one chain of each session's rows, in time order. A row's line is its position, from 1."""
     _check(frame)
-    return _batch(FILE, frame, range(1, frame.height + 1), None)
+    return unpacked(*pack([_result(FILE, frame, positions(frame), None)]))
+
+
+def positions(frame: pl.DataFrame) -> pl.Series:
+    """Number the rows from 1."""
+    return pl.int_range(1, frame.height + 1, eager=True)
 
 
 def refuse_twins(columns: list[str]) -> None:
@@ -48,8 +54,10 @@ def refuse_twins(columns: list[str]) -> None:
         raise UnreadableError("unreadable_file", "Two columns have the same name, apart from letter case or spaces")
 
 
-def of_file(file: str, frame: pl.DataFrame, lines: Iterable[int], problems: list[Problem]) -> list[Log]:
+def of_file(file: str, frame: pl.DataFrame, lines: pl.Series, problems: list[Problem]) -> FileResult:
     """Read a file's rows. Where it has no column `session_id`, they are no conversation."""
+    if frame.is_empty():
+        raise UnreadableError("empty_file", _NO_ROWS)
     ours = {name: named(name) for name in frame.columns if named(name) in _OURS}
     frame, unnamed = frame.rename(ours), None
     if frame["time"].dtype == pl.String and frame["time"].str.contains(cells.AMBIGUOUS_DATE).any():
@@ -57,24 +65,19 @@ def of_file(file: str, frame: pl.DataFrame, lines: Iterable[int], problems: list
         raise UnreadableError("unreadable_file", problem)
     named_total = pl.any_horizontal(False, pl.col(pl.String).str.contains(_TOTAL))
     is_sum = frame.select(named_total & cells.time(frame["time"]).is_null()).to_series().fill_null(False)
-    numbers = pl.Series(list(lines), dtype=pl.Int64)
     problems += [
-        Problem(line, "A row of totals", "Skipped the row", code="only_totals") for line in numbers.filter(is_sum)
+        Problem(line, "A row of totals", "Skipped the row", code="only_totals") for line in lines.filter(is_sum)
     ]
-    frame, lines = frame.filter(~is_sum), numbers.filter(~is_sum)
+    frame, lines = frame.filter(~is_sum), lines.filter(~is_sum)
     if "session_id" not in frame:
         first = digest(str(frame.select(NEEDED).head(1).rows()))
         unnamed = f"{PurePath(file).name.split('.')[0]}-{first[:8]}"
         frame = frame.with_columns(session_id=pl.lit(unnamed))
-    (result,), rows = _batch(file, frame, lines, unnamed)
-    problems = problems + result.problems
+    result = _result(file, frame, lines, unnamed)
     if not result.logs:
-        raise UnreadableError("empty_file", "The table has no rows with a session_id and usage")
-    entries, logs, start = as_entries(rows.wide()), list[Log](), 0
-    for log, size in zip(result.logs, result.sizes, strict=True):
-        logs.append(replace(log, entries=entries[start : start + size], problems=[] if logs else problems))
-        start += size
-    return logs
+        raise UnreadableError("empty_file", _NO_ROWS)
+    result.logs[0].problems = problems + result.problems  # An archive keeps only the problems of sessions.
+    return replace(result, problems=[])
 
 
 def _check(frame: pl.DataFrame) -> None:
@@ -88,19 +91,19 @@ def _check(frame: pl.DataFrame) -> None:
             )
         if name in (*_COUNTS, "epoch", "cost") and not (dtype.is_numeric() or dtype == pl.Null):
             raise CachelabError(f"Column {name} is {dtype}, but must hold numbers.")
-        if name in _LABELS and not cells.is_plain(dtype):
+        if name in _NAMES and not cells.is_plain(dtype):
             raise CachelabError(f"Column {name} is {dtype}, but must hold text.")
     if frame.is_empty():
         raise NoLogsError("The frame has no rows.")
 
 
-def _batch(file: str, frame: pl.DataFrame, lines: Iterable[int], unnamed: str | None) -> Batch:
+def _result(file: str, frame: pl.DataFrame, lines: pl.Series, unnamed: str | None) -> FileResult:
     given = frame.with_columns(pl.lit(None).alias(name) for name in _OURS if name not in frame)
     rows = pl.DataFrame(
         {
-            "line": pl.Series(list(lines), dtype=pl.Int64),
+            "line": lines,
             **{name: read(given[name]) for name, read in _READERS.items()},
-            **{name: cells.label(given[name]) for name in (*_LABELS, "epoch")},
+            **{name: cells.text(given[name]) for name in (*_NAMES, "epoch")},
         }
     )
     problems = [
@@ -121,7 +124,7 @@ def _batch(file: str, frame: pl.DataFrame, lines: Iterable[int], unnamed: str | 
         header(Log("rows", name, project, started=started, conversation=name != unnamed))
         for name, project, started, _ in sessions.iter_rows()
     ]
-    return Batch([FileResult(file, logs, problems + left_out, sessions["len"].to_list())], typed(entries))
+    return FileResult(file, logs, problems + left_out, sessions["len"].to_list(), table=typed(entries))
 
 
 def _unreadable(line: int, name: str, dtype: pl.DataType) -> Problem:

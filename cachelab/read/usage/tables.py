@@ -3,81 +3,70 @@
 import csv
 import io
 import re
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
-from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.descriptor import Descriptor, Document
-from cachelab.read.io.decode import MAX_LINE_BYTES, objects
-from cachelab.read.io.lines import MAX_BAD_LINES, split
-from cachelab.read.usage import wrapped
+import polars as pl
 
-NEEDED = ("time", "input", "cache_read", "cache_write")
+from cachelab.model.log import Log, Problem, UnreadableError
+from cachelab.read.files import FileResult
+from cachelab.read.io.decode import MAX_LINE_BYTES
+from cachelab.read.io.lines import Lines, split
+from cachelab.read.usage import HEAD_BYTES, rows, wrapped
+from cachelab.read.usage.cells import Sheet, as_text, named
+from cachelab.read.usage.rows import NEEDED
+
+Numbered = tuple[int, dict[str, Any]]  # A row with its line.
+
 _HEADER_WITHIN_LINES = 50
-_CSV = re.compile(
-    rb"(?i)(?:\A|[\r\n])[^{}:\r\n]*(cache[ _-]?(read|write)|usage_?details|call_type)[^{}:\r\n]*(?:[\r\n]|\Z)"
-)
-_ROW = re.compile(rb'(?im)^(?:\xef\xbb\xbf)?\{[^{\n]*"cache_(read|write)"\s*:')
 _EXPORTED = ({"usage_details"}, {"usageDetails"}, {"call_type", "startTime"})
 _NUMERIC = re.compile(r"(prompt|completion)_tokens|spend|response_cost")
-_HEAD_BYTES = 8192
-
-
-def named(column: str) -> str:
-    """Return our name for a column, however a spreadsheet's user wrote it.
-
-    >>> named(" Cache Read"), named("Session-ID"), named("cacheWrite")
-    ('cache_read', 'session_id', 'cache_write')
-    """
-    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", column.strip()).lower()
-
-
-def _is_csv(head: bytes) -> bool:
-    return not head.startswith(b"{") and _CSV.search(head, 0, _HEAD_BYTES) is not None
-
-
-def _is_rows(head: bytes) -> bool:
-    start = head[:_HEAD_BYTES].lower()
-    return (b'"cache_read"' in start or b'"cache_write"' in start) and _ROW.search(start) is not None
 
 
 def _is_export(columns: list[str]) -> bool:
     return any(each <= set(columns) for each in _EXPORTED)
 
 
-def _read_csv(file: str, stream: IO[bytes]) -> list[Log]:
-    data = stream.read()
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        _header(data[:_HEAD_BYTES].decode(errors="replace"))  # One that is not ours is refused as such.
-        raise UnreadableError("unreadable_file", 'Not saved as UTF-8; in a spreadsheet, choose "CSV UTF-8"') from None
-    delimiter, position, columns = _header(text)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-    found: list[tuple[int, dict[str, Any]]] = []
+def read_csv(file: str, stream: IO[bytes]) -> list[Log] | FileResult:
+    """Read a table whose delimiter and header its first rows show."""
+    delimiter, position, columns = _header(stream.read(HEAD_BYTES).decode("utf-8-sig", "replace"))
+    stream.seek(0)
     problems: list[Problem] = []
     limit = csv.field_size_limit(MAX_LINE_BYTES)
     try:
-        for cells in islice(reader, position + 1, None):
-            if not any(cell.strip() for cell in cells) or cells == columns:
-                continue
-            if any(cells[len(columns) :]) or any(columns[len(cells) :]):
-                problem = f"The row has {'more' if len(cells) > len(columns) else 'fewer'} cells than the header"
-                problems.append(Problem(reader.line_num, problem, "Skipped the row", code="unreadable_line"))
-            else:
-                row = {name: cell.strip() or None for name, cell in zip(columns, cells, strict=False)}
-                found.append((reader.line_num, row))
+        with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+            found = _filled_rows(csv.reader(text, delimiter=delimiter), position, columns, problems)
+            if _is_export(columns):
+                return _exported(file, found)
+            rows.refuse_twins(columns)
+            sheet = Sheet()
+            for line, row in found:
+                sheet.add(line, row)
+    except UnicodeDecodeError:
+        raise UnreadableError("unreadable_file", 'Not saved as UTF-8; in a spreadsheet, choose "CSV UTF-8"') from None
     finally:
         csv.field_size_limit(limit)
-    return _exported(file, found) if _is_export(columns) else _own(file, columns, found, problems)
+    return rows.of_file(file, *sheet.finished(), problems)
+
+
+def _filled_rows(reader: Any, header: int, columns: list[str], problems: list[Problem]) -> Iterator[Numbered]:
+    for cells in islice(reader, header + 1, None):
+        if not "".join(cells).strip() or cells == columns:
+            continue
+        if any(cells[len(columns) :]) or any(columns[len(cells) :]):
+            problem = f"The row has {'more' if len(cells) > len(columns) else 'fewer'} cells than the header"
+            problems.append(Problem(reader.line_num, problem, "Skipped the row", code="unreadable_line"))
+        else:
+            yield reader.line_num, {name: cell.strip() or None for name, cell in zip(columns, cells, strict=False)}
 
 
 def _header(text: str) -> tuple[str, int, list[str]]:
     """Find the delimiter, and the position and cells of the first row that names our columns or an export's."""
     best: list[str] = []
     for delimiter in ",;\t|":
-        rows = csv.reader(io.StringIO(text[:_HEAD_BYTES], newline=""), delimiter=delimiter)
-        for position, cells in enumerate(islice(rows, _HEADER_WITHIN_LINES)):
+        first = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+        for position, cells in enumerate(islice(first, _HEADER_WITHIN_LINES)):
             if not _missing(cells) or _is_export(cells):
                 return delimiter, position, cells
             best = min(best, cells, key=lambda row: len(_missing(row)))
@@ -95,25 +84,30 @@ def _lacking(columns: list[str]) -> UnreadableError:
     return UnreadableError("unreadable_file" if len(missing) == 1 else "foreign_file", problem)
 
 
-def _read_lines(file: str, stream: IO[bytes]) -> list[Log]:
-    found: list[tuple[int, dict[str, Any]]] = []
-    problems = []
-    for number, line in enumerate(split(stream), 1):
-        try:
-            found.extend((number, row) for row in objects(line))
-        except ValueError as error:
-            problems.append(Problem(number, str(error), "Skipped the line", code="unreadable_line"))
-        if len(problems) > MAX_BAD_LINES:
-            raise UnreadableError("over_limit", f"More unreadable lines than the limit of {MAX_BAD_LINES:,}")
-    return _own(file, list(dict.fromkeys(name for _, row in found for name in row)), found, problems)
+class _RowLines(Lines[dict[str, Any]]):
+    shape = dict[str, Any]
+
+    def __init__(self) -> None:
+        super().__init__([])
+        self.sheet = Sheet()
+
+    def add(self, record: dict[str, Any]) -> None:
+        self.sheet.add(self.line, {name: as_text(value) for name, value in record.items()})
 
 
-def read_parquet(file: str, stream: IO[bytes]) -> list[Log]:
+def read_lines(file: str, stream: IO[bytes]) -> FileResult:
+    """Read a row from each JSON object."""
+    reader = _RowLines()
+    reader.feed(split(stream))
+    frame, lines = reader.sheet.finished()
+    if _missing(frame.columns):
+        raise _lacking(frame.columns)
+    rows.refuse_twins(frame.columns)
+    return rows.of_file(file, frame, lines, reader.problems)
+
+
+def read_parquet(file: str, stream: IO[bytes]) -> list[Log] | FileResult:
     """Read Parquet that is no archive file."""
-    import polars as pl
-
-    from cachelab.read.usage import rows
-
     data = stream.read()
     try:
         columns = list(pl.read_parquet_schema(io.BytesIO(data)))
@@ -123,24 +117,14 @@ def read_parquet(file: str, stream: IO[bytes]) -> list[Log]:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise UnreadableError("unreadable_file", "The Parquet file is cut short or damaged") from None
     if _is_export(columns):
-        return _exported(file, list(enumerate(frame.iter_rows(named=True), 1)))
+        return _exported(file, enumerate(frame.iter_rows(named=True), 1))
     rows.refuse_twins(columns)
-    return rows.of_file(file, frame, range(1, frame.height + 1), [])
+    return rows.of_file(file, frame, rows.positions(frame), [])
 
 
-def _own(file: str, columns: list[str], found: list[tuple[int, dict[str, Any]]], problems: list[Problem]) -> list[Log]:
-    from cachelab.read.usage import cells, rows
-
-    if _missing(columns):
-        raise _lacking(columns)
-    rows.refuse_twins(columns)
-    frame = cells.as_frame(columns, [row for _, row in found])
-    return rows.of_file(file, frame, [line for line, _ in found], problems)
-
-
-def _exported(file: str, found: list[tuple[int, dict[str, Any]]]) -> list[Log]:
-    rows = ((line, {name: _restored(name, value) for name, value in row.items()}) for line, row in found)
-    return wrapped.read(file, ((line, wrapped.encoded(row)) for line, row in rows))
+def _exported(file: str, found: Iterable[Numbered]) -> list[Log]:
+    restored = ((line, {name: _restored(name, value) for name, value in row.items()}) for line, row in found)
+    return wrapped.read(file, ((line, wrapped.encoded(row)) for line, row in restored))
 
 
 def _restored(name: str, value: Any) -> Any:
@@ -154,17 +138,3 @@ def _restored(name: str, value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(pair, dict) and list(pair) == ["key", "value"] for pair in value):
         return {str(pair["key"]): pair["value"] for pair in value}
     return value
-
-
-DESCRIPTOR = Descriptor(
-    name="rows",
-    title="your own rows",
-    documents=(
-        Document(lambda head: head.startswith(b"PAR1"), read_parquet),
-        wrapped.DOCUMENT,
-        Document(_is_rows, _read_lines),
-        Document(_is_csv, _read_csv),
-    ),
-    always=("start", "writes", "final_output"),
-    sometimes=("cost", "one_hour_writes", "side_calls"),
-)

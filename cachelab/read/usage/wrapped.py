@@ -7,30 +7,26 @@ from typing import IO, Any
 
 from cachelab.errors import CachelabError
 from cachelab.model.log import Log, UnreadableError
-from cachelab.read.descriptor import Document
 from cachelab.read.io import document
 from cachelab.read.io.decode import objects
-from cachelab.read.usage import langfuse, litellm, responses
-from cachelab.read.usage.otel import reader as otel
+from cachelab.read.io.lines import LineReader
+from cachelab.read.usage import SOURCES
 
 LIST = "(list)"
-_READERS = (otel.Reader, litellm.Reader, langfuse.Reader, responses.Reader)
-_WRAPPED = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[\s*\{|\{\s*\n\s*"|\{\s*"data"\s*:\s*\[)')
-_USAGE = re.compile(rb'"(usage(_?[mM]etadata|_?[dD]etails)?|call_type|custom_id|resource(Spans|Logs)|trace_?[iI]d)"')
 _LIST = re.compile(r"\s*\[")
 
 
 def read(file: str, lines: Iterable[tuple[int, bytes]]) -> list[Log]:
     """Read records that are each one JSON object, on the given lines."""
     lines = list(lines)
-    found = (each for _, data in lines for record in _objects(data) for each in _READERS if each.recognises(record))
+    formats = [each for source in SOURCES.values() for each in source.lines]
+    found = (each for _, data in lines for record in _objects(data) for each in formats if each.recognises(record))
     kind = next(found, None)
     if kind is None:
         raise UnreadableError("foreign_file", "Holds no response, span or other usage record that cachelab reads")
-    reader = kind(file)
+    reader: LineReader[Any] = kind.load()(file)
     for line, data in lines:
-        reader.line = line - 1
-        reader.feed([data])
+        reader.feed_at(line, data)
     return reader.logs()
 
 
@@ -66,18 +62,17 @@ def _objects(data: bytes) -> list[dict[str, Any]]:
 def _unwrapped(text: str) -> Iterator[tuple[int, bytes]]:
     """Yield each record with its line. What cannot be split into records comes as it is, and is then reported."""
     opening = _LIST.match(text)
-    spans, end = document.items(text, opening.end() if opening else 0)
-    for line, item in document.numbered(text, spans):
-        pages = (
-            [each["data"] for each in _objects(item) if isinstance(each.get("data"), list)] if b'"data"' in item else []
-        )
-        yield from ((line, encoded(record)) for record in pages[0]) if pages else [(line, item)]
+    items, end = document.items(text, opening.end() if opening else 0)
+    for line, item in items:
+        page = next(iter(_objects(item)), {}).get("data") if b'"data"' in item else None
+        if isinstance(page, list):
+            yield from ((line, encoded(record)) for record in page)
+        else:
+            yield line, item
     if text[end:].strip() != ("]" if opening else ""):
-        yield 1 + text.count("\n", 0, end), b"?"
+        yield document.line_of(text, end), b"?"
 
 
-def _read_document(file: str, stream: IO[bytes]) -> list[Log]:
+def read_document(file: str, stream: IO[bytes]) -> list[Log]:
+    """Read a list of records, or the pages of an API."""
     return read(file, _unwrapped(stream.read().decode("utf-8-sig", "replace")))
-
-
-DOCUMENT = Document(lambda head: bool(_WRAPPED.match(head) and _USAGE.search(head)), _read_document)

@@ -17,8 +17,7 @@ from platformdirs import user_data_path
 
 from cachelab.model.log import Count, Millis, Problem, Section, UnreadableError
 from cachelab.model.vocabulary import Category, Code
-from cachelab.read.io.decode import REFUSALS
-from cachelab.read.io.lines import MAX_BAD_LINES, split
+from cachelab.read.io.lines import Lines, split
 from cachelab.read.io.stamp import stamp
 from cachelab.text.cleaning import digest
 
@@ -61,7 +60,6 @@ class Response(Struct, tag="response", omit_defaults=True, gc=False):
 
 
 Record = Run | Reset | Prefix | Response
-_decode = msgspec.json.Decoder(Record).decode
 
 
 class Tap(Struct):
@@ -108,44 +106,47 @@ def read(session_id: str) -> Tap:
 
 @lru_cache(maxsize=1)  # A live view asks twice for each update.
 def _read(file: Path, _version: str) -> Tap:
-    tap = Tap()
-
-    def report(problem: str, action: str, code: Code = "damaged_tap") -> None:
-        tap.problems.append(Problem(None, f"The tap's file {file.name}{problem}", action, code=code))
-
-    responses, readable = [], True
+    reader = _Reader(file.name)
     try:
         with file.open("rb") as stream:
-            for number, line in enumerate(split(stream), 1):
-                try:
-                    record = _decode(line)
-                except REFUSALS:
-                    if readable and line.strip() and line.endswith(b"\n"):  # Else it is still being written.
-                        report(f" is damaged on line {number}", "Skipped the line")
-                    if len(tap.problems) > MAX_BAD_LINES:
-                        raise UnreadableError(
-                            "over_limit", f"More unreadable lines than the limit of {MAX_BAD_LINES:,}"
-                        ) from None
-                    continue
-                if isinstance(record, Run):
-                    readable = record.format <= FORMAT
-                    tap.run, tap.reset = record.time, None
-                    if not readable:
-                        report(
-                            f" has the newer format {record.format} on line {number}",
-                            "Skipped that run",
-                            "newer_format",
-                        )
-                elif not readable:
-                    continue
-                elif isinstance(record, Reset):
-                    tap.reset = record.time
-                elif isinstance(record, Prefix):
-                    tap.prefixes[record.key] = record.sections
-                else:
-                    responses.append(record)
+            reader.feed(split(stream))
     except (OSError, UnreadableError) as error:
-        report(f" cannot be read: {getattr(error, 'strerror', error)}", "Skipped the rest of that file")
-    starts = Counter(response.start for response in responses)
-    tap.responses = {response.start: response for response in responses if starts[response.start] == 1}
-    return tap
+        reader.report(
+            "damaged_tap", f"cannot be read: {getattr(error, 'strerror', error)}", "Skipped the rest of that file"
+        )
+    starts = Counter(response.start for response in reader.responses)
+    reader.tap.responses = {response.start: response for response in reader.responses if starts[response.start] == 1}
+    return reader.tap
+
+
+class _Reader(Lines[Record]):
+    shape = Record
+
+    def __init__(self, name: str) -> None:
+        self.tap, self.responses = Tap(), list[Response]()
+        self._name, self._is_readable = name, True
+        super().__init__(self.tap.problems)
+
+    def report(self, code: Code, problem: str, action: str) -> None:
+        """A problem's line would be taken for one of the log, so the words name it."""
+        self.problems.append(Problem(None, f"The tap's file {self._name} {problem}", action, code=code))
+
+    def add_refused(self, line: bytes) -> None:
+        if self._is_readable and line.strip() and line.endswith(b"\n"):  # Else it is still being written.
+            self.report("damaged_tap", f"is damaged on line {self.line}", "Skipped the line")
+            self.lost_lines += 1
+
+    def add(self, record: Record) -> None:
+        match record:
+            case Run():
+                self._is_readable = record.format <= FORMAT
+                self.tap.run, self.tap.reset = record.time, None
+                if not self._is_readable:
+                    problem = f"has the newer format {record.format} on line {self.line}"
+                    self.report("newer_format", problem, "Skipped that run")
+            case Reset() if self._is_readable:
+                self.tap.reset = record.time
+            case Prefix() if self._is_readable:
+                self.tap.prefixes[record.key] = record.sections
+            case Response() if self._is_readable:
+                self.responses.append(record)

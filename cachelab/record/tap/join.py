@@ -43,17 +43,17 @@ def _with_prefixes(log: Log, seen: tap.Tap) -> Log:
 def _with_evidence(batch: Batch, taps: dict[int, tap.Tap]) -> pl.DataFrame:
     """Match responses by their start, unless several share it."""
     rows = [
-        (
-            place,
-            start,
-            response.prefix if response.prefix in seen.prefixes else None,
-            response.context_window,
-            response.http_statuses[-1] if response.http_statuses else None,
-        )
+        {
+            "log": place,
+            "start": start,
+            "tap_prefix": response.prefix if response.prefix in seen.prefixes else None,
+            "context_window": response.context_window,
+            "http_status": response.http_statuses[-1] if response.http_statuses else None,
+        }
         for place, seen in taps.items()
         for start, response in seen.responses.items()
     ]
-    seen = pl.DataFrame(rows, {"log": pl.UInt32, "start": pl.Int64, **_EVIDENCE}, orient="row")
+    seen = pl.DataFrame(rows, {"log": pl.UInt32, "start": pl.Int64, **_EVIDENCE})
     entries, usage = batch.of_logs(list(range(sum(len(result.logs) for result in batch.results))))
     responses = entries.select("log", "kind").drop_nulls().with_columns(usage["start"])
     start = pl.when(pl.col("kind") == "assistant", ~pl.struct("log", "kind", "start").is_duplicated()).then("start")

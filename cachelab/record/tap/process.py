@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from cachelab.model.log import Section
+from cachelab.model.log import Section, prefix_key
 from cachelab.record.prefix.observation import Observation
 from cachelab.record.prefix.payload import read_prefix
 from cachelab.record.prefix.tracker import PrefixTracker
 from cachelab.record.tap import file as tap
-from cachelab.text.cleaning import clean, digest
+from cachelab.text.cleaning import clean
 
 Event = dict[str, Any]
 
@@ -85,7 +85,7 @@ class Recorder:
         key = None
         if observation.status in ("baseline", "stable", "changed"):
             sections = _sections(event["payload"])
-            key = digest(repr(sections))
+            key = prefix_key(sections)
             if key not in self._known_prefixes:
                 self._known_prefixes.add(key)
                 self._unwritten.append(tap.Prefix(key, sections))

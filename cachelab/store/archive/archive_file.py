@@ -13,8 +13,6 @@ from msgspec.structs import replace
 
 from cachelab.model.log import Entry, Log, UnreadableError
 from cachelab.read import files
-from cachelab.read.descriptor import Document
-from cachelab.read.usage import tables
 from cachelab.store.archive import format_1
 from cachelab.text.cleaning import digest
 
@@ -134,8 +132,10 @@ def _read(file: str, stream: IO[bytes]) -> list[Log]:
     return [decode(file, stream.read()).log]
 
 
-def _read_parquet(file: str, stream: IO[bytes]) -> list[Log]:
+def _read_parquet(file: str, stream: IO[bytes]) -> list[Log] | files.FileResult:
     """Tell an archive file that was renamed from other Parquet, which may hold usage rows."""
+    from cachelab.read.usage import tables
+
     data = stream.read()
     footer = data[-8 - int.from_bytes(data[-8:-4], "little") :]
     if FORMAT_KEY.encode() in footer or LOG_KEY.encode() in footer:  # Either, since one may be damaged.
@@ -143,10 +143,10 @@ def _read_parquet(file: str, stream: IO[bytes]) -> list[Log]:
     return tables.read_parquet(file, io.BytesIO(data))
 
 
-DOCUMENTS = (Document(lambda head: head.startswith(b"PAR1"), _read_parquet),)
-_BY_NAME = (Document(lambda head: True, _read),)
+def _reader_of(head: bytes) -> files.ReadWhole | None:
+    return _read_parquet if head.startswith(b"PAR1") else files.whole_reader(head)
 
 
 def read_file(file: str) -> files.FileResult:
     """Read a log or an archive file. What has the name of an archive file is one, however little is left of it."""
-    return files.read_file(file, _BY_NAME if session_of(file) else DOCUMENTS)
+    return files.read_file(file, (lambda _: _read) if session_of(file) else _reader_of)

@@ -70,7 +70,8 @@ def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable
             name, data = archive_file.encode(replace(log, revision=revision))
             folder.write(name, data)
             current.add(name)
-            changed += equal is None
+            if equal is None:
+                changed += 1
     for stored in held:
         if stored.name not in current and stored.understood:
             folder.remove(stored.name)

@@ -7,9 +7,8 @@ import os
 import time
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from itertools import islice
-from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +19,8 @@ from cachelab.read.files import FileResult
 from cachelab.read.io.stamp import stamp
 from cachelab.store import disk
 from cachelab.store.archive import archive_file
-from cachelab.text import cleaning
+from cachelab.store.index.version import code_version
+from cachelab.store.tail import Tail
 
 if TYPE_CHECKING:
     import polars as pl
@@ -41,10 +41,11 @@ class _Stored(Struct):
 class _Shard:
     def __init__(self, number: int, files: list[str], cache: bool) -> None:
         self._name, self._cache = f"index-{number:02}", cache
-        self._stored = (disk.recall(self._name, _version(), _Stored) if cache else None) or _Stored()
+        self._stored = (disk.recall(self._name, code_version(), _Stored) if cache else None) or _Stored()
         self._stamps = {file: stamp(file) for file in (*files, *self._stored.stamps)}
         self._current = [result.file for result in self._stored.results if self._is_current(result)]
         stale = sorted(set(files).difference(self._current))
+        self.changed = set(stale).intersection(self._stored.stamps)
         self.jobs = [stale[start : start + _FILES_PER_JOB] for start in range(0, len(stale), _FILES_PER_JOB)]
 
     def _is_current(self, result: FileResult) -> bool:
@@ -66,11 +67,12 @@ class _Shard:
             fresh.append(Batch(stored.results, whole([frames])).take(self._current))
         batch = joined(fresh)
         lasting = sorted(r.file for r in batch.results if self._stamps[r.file] and not r.transient)
-        if self._cache and (len(lasting), len(stored.results)) != (len(self._current),) * 2:
+        gained, lost = len(lasting) > len(self._current), len(stored.results) > len(self._current)
+        if self._cache and (gained or lost):
             keep = batch.take(lasting)
             rows = [filled(frame).write_ipc_stream(None, compression="lz4").getvalue() for frame in keep.rows]
             stamps = {file: self._stamps[file] for file in lasting}
-            disk.remember(self._name, _version(), _Stored(stamps, keep.results, rows))
+            disk.remember(self._name, code_version(), _Stored(stamps, keep.results, rows))
         return batch.results, list(map(filled, batch.rows))
 
 
@@ -84,7 +86,9 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
     if cache and jobs:
         time.sleep(_CLOCK_TICK)
         disk.sweep(disk.cache_folder())
-    with workers.reading(jobs, archive_file.read_file, executor) as batches:
+    # A log that has changed once is likely to grow again. A cluster's workers have no cache folder of ours.
+    growing = {file for shard in shards for file in shard.changed} if executor is None else set()
+    with workers.reading(jobs, partial(_read_file, growing), executor) as batches:
         from cachelab.read.batch import Batch, joined, whole
 
         Thread(target=meanwhile).start()  # Only now, since a thread would have ruled out forking.
@@ -95,12 +99,10 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
     return batch if len(batch.results) == len(files) else batch.take(files)
 
 
-@cache
-def _version() -> str:
-    return fingerprint(Path(__file__).parents[2])
-
-
-def fingerprint(package: Path) -> str:
-    """Digest all code that shapes an entry, so that no one has to remember to bump a version."""
-    code = sorted(path for folder in ("model", "read", "store", "text") for path in (package / folder).rglob("*.py"))
-    return cleaning.digest(" ".join(str(zlib.crc32(path.read_bytes())) for path in code))
+def _read_file(growing: set[str], file: str) -> FileResult:
+    if file in growing:
+        tail = Tail(file, lasting=True)
+        tail.update()
+        if not tail.waits:  # A load reports a half-written line, and does not wait for it.
+            return tail.result
+    return archive_file.read_file(file)

@@ -6,8 +6,11 @@ import polars as pl
 import pytest
 
 import cachelab
+from cachelab.live.follow import Follower
+from cachelab.read.usage import cells
 from tests.read import samples
 from tests.read.more_samples import ROWS
+from tests.read.program_samples import as_csv
 
 CLEAN = """session_id,time,input,cache_read,cache_write,output,cost,team,seats
 a,2026-03-01T10:00:00Z,5,0,9000,50,0.5,Zürich,3
@@ -166,3 +169,20 @@ def test_a_further_column_that_may_be_private_is_left_out_and_reported(name, val
 def test_each_row_keeps_its_own_project():
     history = load(CLEAN.replace("seats", "project").replace("Zürich,3\na", "Zürich,/one\na"))
     assert history.summary("project")["project", "requests"].rows() == [("/one", 1), ("3", 1), ("4", 1)]
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.ndjson"])
+def test_a_table_longer_than_a_chunk_is_read_as_one(monkeypatch, name):
+    rows = [{"time": 1_780_000_000 + n, "input": n, "cache_read": 9, "cache_write": 0, "size": 1} for n in range(7)]
+    rows[-1]["size"] = "large"
+    Path(name).write_bytes(as_csv(rows).encode() if name.endswith("csv") else samples.jsonl(rows))
+    whole = cachelab.load(name, cache=False).requests
+    monkeypatch.setattr(cells, "_CHUNK_ROWS", 3)
+    assert cachelab.load(name, cache=False).requests.equals(whole)
+    assert whole["size"].to_list() == ["1"] * 6 + ["large"]
+
+
+def test_a_table_is_followed_like_a_log():
+    Path("rows.csv").write_text("time,input,cache_read,cache_write\n2026-03-01 10:00,1,9,0\n")
+    follower = Follower("rows.csv")
+    assert (follower.update(), [entry.cache_read for entry in follower.log.entries]) == (True, [9])

@@ -1,12 +1,23 @@
 """Claude Code."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from cachelab.read.agents.claude.reader import Reader
-from cachelab.read.agents.claude.settings import SETTINGS
-from cachelab.read.descriptor import Descriptor
+from cachelab.model.settings import Model, Place, Setting, Values
+from cachelab.read.descriptor import Descriptor, Format
+from cachelab.read.descriptor import folder as folder
+from cachelab.read.descriptor import opens_with as opens_with
+
+BUFFER = 33_000  # It compacts this many tokens below `autoCompactWindow`.
+DEFAULT_WINDOW = 400_000  # Of the models from 4.7 on.
+
+_FILE = Place("~/.claude/settings.json", "json", moved_by="CLAUDE_CONFIG_DIR", in_project=".claude/settings.json")
+_FORCED = "FORCE_PROMPT_CACHING_5M in the environment overrides one-hour retention."
+# A file can hold nothing but these.
+_BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title")
 
 
 def locations() -> list[Path]:
@@ -23,13 +34,61 @@ def subagent_logs(sessions: list[Path]) -> Iterator[Path]:
         yield from folder.glob("agent-*.jsonl*")
 
 
+def _is_line(record: dict[str, Any]) -> bool:
+    linked = "parentUuid" in record and "uuid" in record
+    return linked or "leafUuid" in record or record.get("type") in _BOOKKEEPING
+
+
+def _window(models: Sequence[Model], size: int) -> Values | None:
+    """The key is for all models, so it must not raise the size at which one of them compacts by default."""
+    has_default = any(not re.search(r"claude-3|-4(-[0-6])?(-\d{8})?(\[1m\])?$", model.name or "") for model in models)
+    return None if has_default and size + BUFFER > DEFAULT_WINDOW else {"autoCompactWindow": size + BUFFER}
+
+
+def _is_claude(model: Model) -> bool:
+    return model.is_claude
+
+
+_SETTINGS = (
+    *(
+        Setting(
+            subject=subject, place=_FILE, values={key: ttl}, reaches=_is_claude, role=role, since="2.1.242", note=note
+        )
+        for role, key in (("main", "promptCacheTtl"), ("subagent", "subagentPromptCacheTtl"))
+        for subject, ttl, note in (("retention_1h", "1h", _FORCED), ("retention_5m", "5m", ""))
+    ),
+    Setting(
+        subject="compact",
+        place=_FILE,
+        values=_window,
+        since="2.1.89",
+        note=f"Claude Code compacts {BUFFER:,} tokens below autoCompactWindow.",
+    ),
+    Setting(subject="no_cache", place=_FILE, values={"env": {"DISABLE_PROMPT_CACHING": "1"}}, reaches=_is_claude),
+    Setting(
+        subject="version_changed",
+        place=_FILE,
+        values={"env": {"DISABLE_AUTOUPDATER": "1"}},
+        note="Without the updater, you update by hand between tasks.",
+    ),
+    Setting(
+        subject="never_cached",
+        place=None,
+        values="unset DISABLE_PROMPT_CACHING",
+        reaches=_is_claude,
+        note="Look for that variable under env in settings.json too, and for its forms that end in a model's name, "
+        "such as _HAIKU.",
+    ),
+)
+
+
 DESCRIPTOR = Descriptor(
     name="claude",
     title="Claude Code",
     locations=locations,
     subagent_logs=subagent_logs,
-    lines=(Reader,),
+    lines=(Format(_is_line, f"{__name__}.reader:Reader"),),
     always=("writes", "edits", "version"),
     sometimes=("start", "one_hour_writes", "final_output", "prefix", "thinking", "miss_reason"),
-    settings=SETTINGS,
+    settings=_SETTINGS,
 )

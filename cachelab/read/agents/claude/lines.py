@@ -4,39 +4,8 @@ from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from cachelab.model.log import Count, Dollars, Timestamp
-
-
-class Split(Struct, gc=False):
-    ephemeral_5m_input_tokens: Count | None = None
-    ephemeral_1h_input_tokens: Count | None = None
-
-
-class Call(Struct, gc=False):
-    type: str | None = None
-    model: str | None = None
-    input_tokens: Count | None = None
-    cache_read_input_tokens: Count | None = None
-    cache_creation_input_tokens: Count | None = None
-    cache_creation: Split | None = None
-    output_tokens: Count | None = None
-
-
-class ServerTools(Struct, gc=False):
-    web_search_requests: Count | None = None
-
-
-class OutputDetails(Struct, gc=False):
-    thinking_tokens: Count | None = None
-
-
-class Usage(Call, gc=False):
-    iterations: list[Call] | None = None
-    speed: str | None = None
-    service_tier: str | None = None
-    inference_geo: str | None = None
-    server_tool_use: ServerTools | None = None
-    output_tokens_details: OutputDetails | None = None
+from cachelab.model.log import Dollars, Timestamp
+from cachelab.read.wire.anthropic import Diagnostics, Usage
 
 
 class Typed(Struct, gc=False):
@@ -50,10 +19,6 @@ class Block(Struct, gc=False):
     tool_use_id: str | None = None
     text: str | None = None
     content: Raw = Raw()  # A tool's result.
-
-
-class Diagnostics(Struct, gc=False):
-    cache_miss_reason: Typed | None = None
 
 
 class Message(Struct, gc=False):

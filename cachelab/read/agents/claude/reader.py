@@ -4,21 +4,19 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from msgspec.structs import replace
 
 from cachelab.model.log import Entry, Event, Log, Problem, Section, millis
 from cachelab.model.vocabulary import Type
 from cachelab.read.agents.claude import events
-from cachelab.read.agents.claude.lines import Line, Message, Shape, Usage
-from cachelab.read.agents.claude.responses import Response, calls
+from cachelab.read.agents.claude.lines import Line, Message, Shape
+from cachelab.read.agents.claude.responses import Response
 from cachelab.read.io.lines import LineReader
 from cachelab.read.waits import Waits
+from cachelab.read.wire.anthropic import Usage
 from cachelab.text.cleaning import digest
 
-# A file can hold nothing but these.
-_BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "ai-title", "custom-title")
 _BOUNDARIES: dict[str | None, Type] = {"compact_boundary": "compaction", "microcompact_boundary": "history_edit"}
 
 
@@ -42,13 +40,14 @@ class Reader(LineReader[Line]):
 
     agent = "claude"
     shape = Line
+    holds_no_text = True
 
     def __init__(self, file: str) -> None:
         super().__init__(file)
         self._steps: dict[str | None, Step] = {}  # By the uuid of each line.
         self._responses: dict[tuple[str | None, str], Step] = {}  # The latest, by subagent and message id.
         self._latest: dict[str | None, Step] = {}  # By subagent; None is the main conversation.
-        self._sent: dict[str | None, Line] = {}
+        self._sent: dict[str | None, tuple[int | None, str]] = {}  # Each request's start and prefix, by its id.
         self._pending: dict[str | None, list[str]] = {}  # Events of the process since its last request, by subagent.
         # Fast mode changes the prefix when first used, and then no more until a compaction or a restart.
         self._fast: set[str | None] = set()
@@ -56,11 +55,6 @@ class Reader(LineReader[Line]):
         self._copies: dict[str, Reader] = {}  # By subagent.
         self._waits: defaultdict[str | None, Waits] = defaultdict(Waits)  # By subagent.
         self._tools: dict[str | None, str | None] = {}  # The name of each call's tool, by the call's id.
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        linked = "parentUuid" in record and "uuid" in record
-        return linked or "leafUuid" in record or record.get("type") in _BOOKKEEPING
 
     def logs(self) -> list[Log]:
         logs = [step.log for step in self._latest.values()] or [self.log]
@@ -110,7 +104,7 @@ class Reader(LineReader[Line]):
         if self.log.started is None:  # In a fork, only such a line can be newer than the copied ones.
             self.log.started = millis(record.timestamp)
         if record.type == "api-request" and record.id:
-            self._sent[record.id] = record
+            self._sent[record.id] = millis(record.timestamp), digest(record.shape_hash or "")
         elif record.type == "api-request-shape" and record.shape and record.shape_hash:
             self.log.prefixes[digest(record.shape_hash)] = _sections(record.shape)
         elif record.type == "cost-state" and record.total_cost is not None:
@@ -212,10 +206,9 @@ class Reader(LineReader[Line]):
         entry = self._append(step, record, "assistant")
         response.entries.append(entry)
         entry.version, entry.thinking, entry.start = record.version, record.effort, millis(parent.time)
-        if sent := self._sent.get(record.request_ref):
-            entry.start = millis(sent.timestamp)
-            if (prefix := digest(sent.shape_hash or "")) in self.log.prefixes:
-                entry.prefix = prefix
+        if record.request_ref in self._sent:
+            entry.start, prefix = self._sent[record.request_ref]
+            entry.prefix = prefix if prefix in self.log.prefixes else None
         self._waits[step.subagent].sent(entry.start)
         self._waits[step.subagent].tell(entry)
         source = record.forked_from.session_id if record.forked_from else record.request_session_id
@@ -228,7 +221,7 @@ class Reader(LineReader[Line]):
         response.observe(message)
         entries[-1].time = millis(record.timestamp) or first.time
         if response.is_outdone_by(usage):
-            for number in range(len(entries), len(calls(usage))):
+            for number in range(len(entries), len(usage.calls())):
                 entry = self._append(step, record, "usage")
                 entry.entry_id = step.tip = f"{first.entry_id}.{number}"
                 entry.start, entry.version, entry.inherited = first.start, first.version, first.inherited

@@ -2,23 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import get_args
 
 from msgspec import UNSET
 
 from cachelab.model.log import Entry
-from cachelab.model.vocabulary import Kind, ReportedCause, Type
-from cachelab.read.agents.claude.lines import Call, Line, Message, Usage
+from cachelab.read.agents.claude.lines import Line, Message
+from cachelab.read.wire.anthropic import Usage
 
-_CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
-_CODE = re.compile(r"[a-z_]{1,40}")
 _PROVIDERS_ID = re.compile(r"msg_\w{20}")
-_ITERATIONS: dict[str | None, tuple[Type, Kind]] = {
-    None: ("assistant", "assistant"),
-    "message": ("assistant", "assistant"),
-    "fallback_message": ("assistant", "assistant"),
-    "compaction": ("compaction", "compaction"),
-}
 
 
 @dataclass(slots=True)
@@ -55,10 +46,8 @@ class Response:
     def observe(self, message: Message) -> None:
         """Take what a line says of how the response went."""
         first = self.entries[0]
-        if message.diagnostics and (reason := message.diagnostics.cache_miss_reason):
-            first.reported_cause = _CAUSES.get(reason.type)
-            if first.reported_cause is None and _CODE.fullmatch(reason.type or ""):
-                first.reported_reason = reason.type
+        if message.diagnostics:
+            message.diagnostics.describe(first)
         if message.stop_reason is not UNSET and first.early_output is not False:
             first.early_output = message.stop_reason is None
 
@@ -67,22 +56,15 @@ class Response:
         if self.usage is None:
             return True
         ours = len(self.entries), self.usage.output_tokens or 0
-        return usage != self.usage and (len(calls(usage)), usage.output_tokens or 0) >= ours
+        return usage != self.usage and (len(usage.calls()), usage.output_tokens or 0) >= ours
 
     def count(self, usage: Usage, model: str | None) -> None:
         """Fill in an entry for each call."""
-        self.usage, first = usage, self.entries[0]
-        for entry, call in zip(self.entries, calls(usage), strict=True):
-            entry.type, entry.kind = _ITERATIONS.get(call.type, ("usage", "usage"))
-            entry.model = call.model or model or entry.model
-            entry.provider = "anthropic" if entry.model and "claude" in entry.model else None
-            entry.speed, entry.tier = usage.speed or entry.speed, usage.service_tier or entry.tier
-            entry.region = usage.inference_geo or entry.region
-            _fill(entry, call)
-        if usage.server_tool_use:
-            first.web_searches = usage.server_tool_use.web_search_requests
-        if usage.output_tokens_details and len(self.entries) == 1:
-            first.reasoning = usage.output_tokens_details.thinking_tokens
+        self.usage = usage
+        usage.describe(self.entries, model)
+        for entry, call in zip(self.entries, usage.calls(), strict=True):
+            if None not in (call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens):
+                entry.input, entry.cache_read, entry.cache_write, entry.output = call.tokens()
 
     def set_keys(self) -> None:
         """Name the calls so that copies are found. A copy keeps the time of the last line, and the counts."""
@@ -93,22 +75,6 @@ class Response:
             entry.request_key, entry.request_id = f"{key}.{number}" if number else key, self.request_id
 
 
-def calls(usage: Usage) -> list[Call]:
-    """Return the calls behind a response. With several, its own counts leave out those to another model."""
-    return usage.iterations if usage.iterations and len(usage.iterations) > 1 else [usage]
-
-
 def _prompt(usage: Usage | None) -> tuple[int | None, int | None, int | None]:
-    call = calls(usage or Usage())[0]
+    call = (usage or Usage()).calls()[0]
     return call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens
-
-
-def _fill(entry: Entry, call: Call) -> None:
-    counts = call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens
-    if None in counts:
-        return
-    entry.input, entry.cache_read, entry.cache_write = counts
-    entry.output = call.output_tokens
-    split = call.cache_creation
-    if split and (split.ephemeral_5m_input_tokens or split.ephemeral_1h_input_tokens or not entry.cache_write):
-        entry.cache_write_1h = split.ephemeral_1h_input_tokens

@@ -1,17 +1,25 @@
 """Codex."""
 
-import os
 from pathlib import Path
+from typing import Any
 
+from cachelab.model.settings import Model as Model
 from cachelab.model.settings import Place, Setting
-from cachelab.read.agents.codex.reader import Reader
-from cachelab.read.descriptor import Descriptor
+from cachelab.model.settings import Values as Values
+from cachelab.read.descriptor import Descriptor, Format, folder
+from cachelab.read.descriptor import opens_with as opens_with
+
+_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
 
 
 def locations() -> list[Path]:
     """Return where Codex keeps its logs."""
-    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    home = folder("CODEX_HOME", "~/.codex")
     return [home / "sessions", home / "archived_sessions"]
+
+
+def _is_line(record: dict[str, Any]) -> bool:
+    return record.get("type") in _TYPES and "payload" in record
 
 
 _FILE = Place(
@@ -35,7 +43,7 @@ DESCRIPTOR = Descriptor(
     name="codex",
     title="Codex",
     locations=locations,
-    lines=(Reader,),
+    lines=(Format(_is_line, f"{__name__}.reader:Reader"),),
     always=("final_output", "thinking", "edits", "version"),
     sometimes=("writes", "side_calls"),
     settings=_SETTINGS,

@@ -2,12 +2,11 @@
 
 import math
 from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 
-from cachelab.model.log import Entry, Event, Log, Problem, millis
-from cachelab.model.vocabulary import Type
+from cachelab.model.log import Entry, Log, Problem, millis
 from cachelab.read.agents.codex import settings
 from cachelab.read.agents.codex.lines import (
     Counts,
@@ -22,11 +21,11 @@ from cachelab.read.agents.codex.lines import (
     Subagent,
     Usage,
 )
-from cachelab.read.io.lines import LineReader
+from cachelab.read.chain import Chain, ChainReader
 from cachelab.read.waits import Waits
+from cachelab.read.wire.tokens import Tokens
 from cachelab.text.cleaning import digest
 
-_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
 # By the type of an item or event, or the name of the tool that it calls.
 _EVENTS: dict[str | None, str] = {
     "turn_aborted": "interruption",
@@ -37,16 +36,26 @@ _EVENTS: dict[str | None, str] = {
 }
 
 
-class Reader(LineReader[Line]):
+class Meta(NamedTuple):
+    """What is kept of `session_meta`."""
+
+    provider: str | None = None
+    version: str | None = None
+    is_fork: bool = False
+    continues: bool = False  # It goes on from another file.
+
+
+class Reader(ChainReader[Line]):
     """Read one rollout file."""
 
     agent = "codex"
     shape = Line
+    holds_no_text = True
 
     def __init__(self, file: str) -> None:
         super().__init__(file)
-        self._meta: Payload | None = None
-        self._context = Payload()
+        self._meta: Meta | None = None
+        self._context = settings.of_turn(Payload())
         self._window: int | None = None
         self._tier: str | None = None
         self._searches = 0  # In the response under way.
@@ -60,15 +69,11 @@ class Reader(LineReader[Line]):
         self._waits = Waits()
         self._tools: dict[str | None, str | None] = {}  # The name of each call's tool, by the call's id.
         self._total: Usage | None = None
-        self._seen: set[tuple[datetime | str | None, Usage, Usage | None]] = set()
+        self._marks: set[tuple[datetime | str | None, Usage, Usage | None]] = set()
         # New versions write a usage record and a token_count for each response. These have had one of the two.
         self._recorded: dict[Usage, Entry] = {}
         self._counted: dict[Usage, Entry] = {}
         self._by_response: dict[str | None, Entry] = {}
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        return record.get("type") in _TYPES and "payload" in record
 
     def logs(self) -> list[Log]:
         log, problems = self.log, []
@@ -78,7 +83,8 @@ class Reader(LineReader[Line]):
             problems.append(
                 Problem(1, problem, "Counted them all", code="fork_without_parent", unless_loaded=log.parent_session)
             )
-        if unread := self._responded and not has_usage:
+        unread = self._responded and not has_usage
+        if unread:
             problems.append(
                 Problem(self.line, "The log has responses but no usage", "Counted none of them", code="no_usage")
             )
@@ -91,7 +97,7 @@ class Reader(LineReader[Line]):
             return self._add_meta(payload, time)
         if self._meta is None:
             self.report("missing_header", "No session_meta before the first entry", "Named the session after its file")
-            self._meta = Payload()
+            self._meta = Meta()
         match record.type, payload.type:
             case "response_item", str(item):
                 if item.endswith("_output"):
@@ -111,41 +117,39 @@ class Reader(LineReader[Line]):
             case "event_msg", "task_complete" | "turn_complete" if isinstance(payload.error, Failure):
                 self._add_failure(payload.error, time)
             case "event_msg", event if event in _EVENTS:
-                self._note(_EVENTS[event])
+                self.main.note(_EVENTS[event])
             case "token_usage_record", _:
                 self._add_record(payload, time)
             case "turn_context", _:
-                self._note(*settings.changes(self._context, payload))
-                self._context = payload
+                before, self._context = self._context, settings.of_turn(payload)
+                self.main.note(*settings.changes(before, self._context))
                 self._await_request(time)
             case "event_msg", "task_started" | "turn_started":
                 self._start_turn(payload, time)
             case "event_msg", event if event == "user_message" or payload.item == Item("UserMessage"):
-                self._turns.append(self._append("user", time).parent_id)
+                self._turns.append(self.main.add(self.line, "user", millis(time)).parent_id)
                 if payload.images or payload.local_images:
-                    self._note("image")
+                    self.main.note("image")
                 self._waits.ended(millis(time), "user")
                 self._await_request(time)
             case "event_msg", "thread_rolled_back":
-                edit = self._append("history_edit", time)
+                edit = self.main.add(self.line, "history_edit", millis(time))
                 for _ in range(min(payload.num_turns or 0, len(self._turns))):
                     edit.parent_id = self._turns.pop()
             case "compacted", _:
                 if summary := self._by_response.get(payload.compaction_response_id):
                     summary.type, summary.kind = "usage", "compaction"
-                self._append("compaction", time)
+                self.main.add(self.line, "compaction", millis(time))
                 self._await_request(time)
             case line, event if line is None or (line, event) == ("event_msg", None) or payload.usage or payload.info:
-                self.report(
-                    "unknown_entry", "An entry has no type, or usage and a type that we do not know", "Did not count it"
-                )
-                self.lost_lines += 1
+                self.lose_unknown()
         return None
 
     def _add_meta(self, meta: Payload, time: datetime | None) -> None:
         if self._meta is not None:  # A fork replays its parent's too.
             return
-        self._meta, log = meta, self.log
+        log = self.log
+        self._meta = Meta(meta.model_provider, meta.cli_version, bool(meta.forked_from_id), bool(meta.history_base))
         log.session_id, log.project, log.started = meta.id or log.session_id, meta.cwd, millis(meta.timestamp or time)
         subagent = meta.source.subagent if isinstance(meta.source, Source) else None
         spawn = subagent.thread_spawn if isinstance(subagent, Subagent) else None
@@ -158,26 +162,27 @@ class Reader(LineReader[Line]):
         if self._replaying and forked is not None and (event.started_at or 0) >= forked // 1000:
             self.log.entries, self._turns, self._replaying, self._responded = [], [], False, False
             self.log.events, self._outcome, self._searches = [], [], 0
+            self.main = Chain(self.log)
         self._window = event.model_context_window or self._window
         self._await_request(time)
 
     def _set_tier(self, tier: str | None) -> None:
         if (tier or "default") != (self._tier or "default"):
-            self._note("tier_changed")
+            self.main.note("tier_changed")
         self._tier = tier
 
     def _add_failure(self, error: Failure, time: datetime | None) -> None:
         at_limit = isinstance(error.codex_error_info, str) and error.codex_error_info.endswith("_limit_exceeded")
-        self._note("api_error")
+        self.main.note("api_error")
         if at_limit:
-            self._note("usage_limit")
+            self.main.note("usage_limit")
         self._waits.failed(millis(time), at_limit=at_limit)
 
     def _add_output(self, item: Payload, time: datetime | None) -> None:
         if item.type == "agent_message":  # From another agent, and so an input.
             self._ready = time
             self._waits.ended(millis(time), "background")
-            return self._note("teammate_message")
+            return self.main.note("teammate_message")
         if self._asked is None:
             self._waits.sent(millis(self._ready))
         self._asked, self._responded = self._asked or self._ready, True
@@ -190,10 +195,6 @@ class Reader(LineReader[Line]):
             self._searches += 1
         return None
 
-    def _note(self, *names: str) -> None:
-        if self.log.entries:
-            self.log.events += (Event(self.log.entries[-1].entry_id, name) for name in names)
-
     def _await_request(self, time: datetime | None) -> None:
         self._ready, self._asked = time, None
 
@@ -203,7 +204,7 @@ class Reader(LineReader[Line]):
         previous, self._total = self._total, total
         self._window = info.model_context_window or self._window
         # A log that continues another file can open with the last count of that file.
-        carried_over = self._meta and self._meta.history_base and not (previous or self._responded or self._recorded)
+        carried_over = self._meta and self._meta.continues and not (previous or self._responded or self._recorded)
         if (total and total == previous) or carried_over or not self._is_new(time, usage, total):
             return
         if (entry := self._recorded.pop(usage, None)) is None:
@@ -212,8 +213,8 @@ class Reader(LineReader[Line]):
         if limits and (windows := [w for w in (limits.primary, limits.secondary) if w and w.used_percent is not None]):
             shortest = min(windows, key=lambda window: window.window_minutes or math.inf)
             entry.limit_used, entry.limit_minutes = shortest.used_percent, shortest.window_minutes
-        if not self.log.subagent or (self._meta and self._meta.forked_from_id):
-            entry.replay_key = digest(repr((usage, total)))
+        if not self.log.subagent or (self._meta and self._meta.is_fork):
+            entry.replay_key = _replay_key(usage, total)
 
     def _add_record(self, record: Payload, time: datetime | None) -> None:
         counts = record.usage or Counts()
@@ -226,22 +227,22 @@ class Reader(LineReader[Line]):
         if record.response_id:
             self._by_response[record.response_id] = entry
             entry.request_key = f"{record.thread_id or self.log.session_id}:{record.response_id}"
-            entry.replay_key = entry.replay_key or digest(repr((usage, record.response_id)))
+            entry.replay_key = entry.replay_key or _replay_key(usage, record.response_id)
 
     def _is_new(self, mark: datetime | str | None, usage: Usage, total: Usage | None) -> bool:
         """Tell a request from a line written twice, and from the zeros that follow a compaction or an overflow."""
-        known = (mark, usage, total) in self._seen
-        self._seen.add((mark, usage, total))
+        known = (mark, usage, total) in self._marks
+        self._marks.add((mark, usage, total))
         return not known and (usage.input_tokens, usage.output_tokens) != (0, 0)
 
     def _add_request(self, usage: Counts, time: datetime | None) -> Entry:
-        entry, meta = self._append("assistant", time), self._meta or Payload()
-        entry.kind, entry.provider, entry.version = "assistant", meta.model_provider or "openai", meta.cli_version
+        entry, meta = self.main.add(self.line, "assistant", millis(time)), self._meta or Meta()
+        entry.kind, entry.provider, entry.version = "assistant", meta.provider or "openai", meta.version
         context = self._context
-        entry.model, entry.thinking, entry.context_window = context.model, settings.effort(context), self._window
-        entry.mode = context.collaboration_mode.mode if context.collaboration_mode else None
+        entry.model, entry.thinking, entry.context_window = context.model, context.effort, self._window
+        entry.mode = context.mode
         entry.tier, entry.web_searches = self._tier, self._searches or None
-        self._note(*self._outcome)
+        self.main.note(*self._outcome)
         self._outcome, self._searches = [], 0
         if (start := millis(self._asked or self._ready)) and entry.time and start <= entry.time:
             entry.start = start
@@ -249,26 +250,24 @@ class Reader(LineReader[Line]):
             self._waits.sent(start)
         self._waits.tell(entry)
         self._await_request(time)
-        prompt, read, write = usage.input_tokens, usage.cached_input_tokens, usage.cache_write_input_tokens
-        if prompt is not None and read is not None and write is not None and read + write <= prompt:
-            entry.input, entry.cache_read, entry.cache_write = prompt - read - write, read, write
-            entry.output, entry.reasoning = usage.output_tokens, usage.reasoning_output_tokens
-        if entry.output is None:
-            self.report(
-                "unreadable_usage",
-                "Usage lacks a valid input, cached or output count",
-                "Kept the row with unknown counts",
-            )
+        cached = usage.cached_input_tokens, usage.cache_write_input_tokens
+        self.main.count(entry, Tokens.of_prompt(usage.input_tokens, *cached, usage.output_tokens), self.line)
+        entry.reasoning = None if entry.input is None else usage.reasoning_output_tokens
         return entry
-
-    def _append(self, type: Type, time: datetime | None) -> Entry:
-        entries, entry_id = self.log.entries, f"L{self.line}"
-        if entries and entries[-1].line == self.line:  # Two objects share the line.
-            entry_id += f".{len(entries)}"
-        entries.append(Entry(self.line, entry_id, entries[-1].entry_id if entries else None, type, millis(time)))
-        return entries[-1]
 
 
 def _identity(counts: Counts) -> Usage:
-    """Return the counts that tell one response from another. Archives hold digests of their `repr`."""
+    """Return the counts that tell one response from another."""
     return Usage(counts.input_tokens, counts.cached_input_tokens, counts.cache_write_input_tokens, counts.output_tokens)
+
+
+def _replay_key(usage: Usage, mark: Usage | str | None) -> str:
+    """Digest a response's counts with the running total or its id. Archives hold these, so the text never changes."""
+    return digest(f"({_spelled(usage)}, {_spelled(mark) if isinstance(mark, Usage) else repr(mark)})")
+
+
+def _spelled(usage: Usage) -> str:
+    return (
+        f"Usage(input_tokens={usage.input_tokens}, cached_input_tokens={usage.cached_input_tokens}, "
+        f"cache_write_input_tokens={usage.cache_write_input_tokens}, output_tokens={usage.output_tokens})"
+    )

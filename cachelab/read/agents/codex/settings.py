@@ -1,6 +1,11 @@
 """What Codex's settings mean: the defaults that its log leaves out, and which changes are events."""
 
+from typing import Any, NamedTuple
+
+import msgspec
+
 from cachelab.read.agents.codex.lines import Payload
+from cachelab.text.cleaning import digest
 
 # Each model's `default_reasoning_level` in the catalog that ships with Codex.
 _LOW = (
@@ -22,15 +27,26 @@ _WATCHED = {
 }
 
 
-def effort(context: Payload) -> str | None:
-    """Return the effort of a turn. Where it names none, that is its model's default, if we know it."""
-    return context.effort or _DEFAULT_EFFORT.get((context.model or "").rpartition("/")[2])
+class Context(NamedTuple):
+    """What is kept of a turn's settings."""
+
+    model: str | None
+    effort: str | None
+    mode: str | None
+    watched: dict[str, str]  # By event, a digest of the settings whose change it is. Some of them are text.
 
 
-def changes(before: Payload, after: Payload) -> list[str]:
-    """Return the events between the contexts of two turns."""
-    return [
-        name
-        for name, fields in _WATCHED.items()
-        if any(getattr(before, field) != getattr(after, field) for field in fields)
-    ]
+def of_turn(turn: Payload) -> Context:
+    """Read a turn's context. Where it names no effort, that is its model's default, if we know it."""
+    effort = turn.effort or _DEFAULT_EFFORT.get((turn.model or "").rpartition("/")[2])
+    watched = {name: _digest([getattr(turn, field) for field in fields]) for name, fields in _WATCHED.items()}
+    return Context(turn.model, effort, turn.collaboration_mode.mode if turn.collaboration_mode else None, watched)
+
+
+def changes(before: Context, after: Context) -> list[str]:
+    """Return the events between two turns."""
+    return [name for name in _WATCHED if before.watched[name] != after.watched[name]]
+
+
+def _digest(values: list[Any]) -> str:
+    return digest(msgspec.json.encode(values, order="sorted").decode(errors="replace"))

@@ -1,11 +1,17 @@
 """GitHub Copilot CLI, which keeps a log of each session and one store of all their requests."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from cachelab.read.agents.copilot import store
-from cachelab.read.agents.copilot.reader import Reader
-from cachelab.read.descriptor import Descriptor, folder
-from cachelab.read.io.database import Database
+from cachelab.model.settings import Model as Model
+from cachelab.model.settings import Place as Place
+from cachelab.model.settings import Setting as Setting
+from cachelab.model.settings import Values as Values
+from cachelab.read.descriptor import Descriptor, Format, folder
+from cachelab.read.descriptor import opens_with as opens_with
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 
 def locations() -> list[Path]:
@@ -15,12 +21,22 @@ def locations() -> list[Path]:
     return [home / "session-store.db", *sorted(logs)]
 
 
+def _is_line(record: dict[str, Any]) -> bool:
+    types = ("session.start", "session.usage_record", "assistant.turn_start")
+    return record.get("type") in types and isinstance(record.get("data"), dict) and "id" in record
+
+
+def _is_store(_: "Connection", tables: set[str]) -> bool:
+    """One from before it held requests has none to give."""
+    return "assistant_usage_events" in tables or {"sessions", "turns", "checkpoints"} <= tables
+
+
 DESCRIPTOR = Descriptor(
     name="copilot",
     title="GitHub Copilot CLI",
     locations=locations,
-    lines=(Reader,),
-    databases=(Database(store.recognises, store.read),),
+    lines=(Format(_is_line, f"{__name__}.reader:Reader"),),
+    databases=(Format(_is_store, f"{__name__}.store:read"),),
     always=("start", "writes", "final_output", "side_calls"),
     sometimes=("thinking", "version"),
 )

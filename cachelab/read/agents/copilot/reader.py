@@ -1,13 +1,13 @@
 """Copilot's `events.jsonl`."""
 
 from pathlib import PurePath
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from cachelab.model.log import Count, Duration, Entry, Log, Problem, Timestamp, millis
-from cachelab.read.chain import Chain, ChainReader, Tokens, only_totals, total
+from cachelab.read.chain import Chain, ChainReader, only_totals
+from cachelab.read.wire.tokens import Tokens, total
 from cachelab.text.wording import plural
 
 _EVENTS = {
@@ -91,11 +91,6 @@ class Reader(ChainReader[Line]):
         self._totals: Problem | None = None
         self._recorded = False  # The log has had a usage record.
         self._unrecorded: list[int] = []  # The lines of the responses before that.
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        types = ("session.start", "session.usage_record", "assistant.turn_start")
-        return record.get("type") in types and isinstance(record.get("data"), dict) and "id" in record
 
     def add(self, record: Line) -> None:
         if self.is_repeat(record.id):

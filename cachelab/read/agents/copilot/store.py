@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from cachelab.model.log import Count, Duration, Log
+from cachelab.model.log import Count, Duration, Log, millis
 from cachelab.read.agents.copilot.reader import Usage, add_request
 from cachelab.read.chain import Chain, as_subagent
 from cachelab.read.io import database
@@ -32,17 +32,12 @@ class Session(Struct):
     cwd: str | None = None
 
 
-def recognises(tables: set[str]) -> bool:
-    """Tell the store by its tables. One from before it held requests has none to give."""
-    return "assistant_usage_events" in tables or {"sessions", "turns", "checkpoints"} <= tables
-
-
 def read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
     """Return each session and subagent that has a request."""
     projects = {session.id: session.cwd for _, session, _ in database.rows(connection, "sessions", Session)}
     chains: dict[tuple[str, str | None], Chain] = {}
     for line, row, bad in database.rows(connection, "assistant_usage_events", Row):
-        session, time = row.session_id or "unnamed", database.utc_millis(row.created_at)
+        session, time = row.session_id or "unnamed", millis(row.created_at)
         key = session, row.agent_id or None
         if key not in chains:
             log = Log("copilot", row.agent_id or session, projects.get(session), started=time, stand_in=True)

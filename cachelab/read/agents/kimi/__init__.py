@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 from cachelab.model.settings import Model, Place, Setting, Values
-from cachelab.read.agents.kimi import cli, code
-from cachelab.read.descriptor import Descriptor, folder
+from cachelab.read.descriptor import Descriptor, Format, folder
+from cachelab.read.descriptor import opens_with as opens_with
 
 
 def locations() -> list[Path]:
@@ -22,6 +23,18 @@ def subagent_logs(sessions: list[Path]) -> Iterator[Path]:
     for session in sessions:
         if session.parent.parent.name == "agents":
             yield from session.parent.parent.glob("*/wire.jsonl")
+
+
+def _is_of_code(record: dict[str, Any]) -> bool:
+    if record.get("type") == "metadata":
+        return "protocol_version" in record and "created_at" in record
+    return record.get("type") in ("usage.record", "llm.request") and "time" in record
+
+
+def _is_of_cli(record: dict[str, Any]) -> bool:
+    message = record.get("message")
+    is_event = "timestamp" in record and isinstance(message, dict) and {"type", "payload"} <= message.keys()
+    return is_event or (record.get("type") == "metadata" and "protocol_version" in record)
 
 
 def _input_limit(models: Sequence[Model], size: int) -> Values | None:
@@ -42,7 +55,7 @@ DESCRIPTOR = Descriptor(
     title="Kimi",
     locations=locations,
     subagent_logs=subagent_logs,
-    lines=(code.Reader, cli.Reader),
+    lines=(Format(_is_of_code, f"{__name__}.code:Reader"), Format(_is_of_cli, f"{__name__}.cli:Reader")),
     always=("start", "writes", "final_output"),
     sometimes=("side_calls", "prefix", "thinking", "edits"),
     settings=(Setting(subject="compact", place=_FILE, values=_input_limit, since="0.29.0"),),

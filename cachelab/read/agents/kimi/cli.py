@@ -2,15 +2,15 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from cachelab.model.log import Count, Log, Seconds
 from cachelab.model.vocabulary import Type
-from cachelab.read.chain import Chain, ChainReader, Tokens
+from cachelab.read.chain import Chain, ChainReader
 from cachelab.read.io import beside
+from cachelab.read.wire.tokens import Tokens
 
 _TYPES: dict[str, Type] = {"TurnBegin": "user", "ToolResult": "tool_result", "CompactionEnd": "compaction"}
 _EVENTS = {"StepInterrupted": "interruption", "SteerInput": "queued_message", "StepRetry": "api_error"}
@@ -68,12 +68,6 @@ class Reader(ChainReader[Line]):
         if (sessions := session.parent.parent).name == "sessions":
             folders = beside.record(log, sessions.with_name("kimi.json"), Settings).work_dirs or ()
             log.project = next((each.path for each in folders if _md5(each.path or "") == session.parent.name), None)
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        message = record.get("message")
-        is_event = "timestamp" in record and isinstance(message, dict) and {"type", "payload"} <= message.keys()
-        return is_event or (record.get("type") == "metadata" and "protocol_version" in record)
 
     def add(self, record: Line) -> None:
         if record.type == "metadata":

@@ -1,15 +1,15 @@
 """Kimi Code's `wire.jsonl`, of which each of a session's agents has one."""
 
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from cachelab.model.log import Count, Millis, Section
+from cachelab.model.log import Count, Millis, Section, prefix_key
 from cachelab.model.vocabulary import Type
-from cachelab.read.chain import ChainReader, Tokens
+from cachelab.read.chain import ChainReader
 from cachelab.read.io import beside
+from cachelab.read.wire.tokens import Tokens
 from cachelab.text.cleaning import digest
 
 _UNNAMED_MODEL = "__kimi_env_model__"
@@ -80,12 +80,6 @@ class Reader(ChainReader[Line]):
         elif log.session_id == "wire":
             log.session_id = own.name or "wire"
 
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        if record.get("type") == "metadata":
-            return "protocol_version" in record and "created_at" in record
-        return record.get("type") in ("usage.record", "llm.request") and "time" in record
-
     def add(self, record: Line) -> None:
         log, chain = self.log, self.main
         log.started = log.started or record.time
@@ -129,6 +123,6 @@ class Reader(ChainReader[Line]):
             entry.type, entry.kind = "usage", "compaction"
         elif sent.system_prompt_hash and sent.tools_hash:
             system = Section("system", None, digest(sent.system_prompt_hash), self._system_length)
-            entry.prefix = self.main.prefix(
-                [system, Section("tools", None, digest(sent.tools_hash), self._tools_length)]
-            )
+            parts = [system, Section("tools", None, digest(sent.tools_hash), self._tools_length)]
+            entry.prefix = prefix_key(parts)
+            self.log.prefixes[entry.prefix] = parts

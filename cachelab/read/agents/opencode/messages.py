@@ -121,7 +121,7 @@ def fill(log: Log, rows: list[Row]) -> Log:
             continue
         name = message.id if message.id and not namesake else f"L{row.line}.{len(seen)}"
         seen[name] = message
-        created = (message.time and message.time.created) or created
+        created = (message.time or Time()).created or created
         entries = list(_entries(log, row, name))
         if entries:
             _add_waits(waits, row, entries)
@@ -151,23 +151,13 @@ def _entries(log: Log, row: Row, name: str) -> Iterator[Entry]:
     message, time = row.message, row.message.time or Time()
     role = message.role or message.type
     if any(part.type is None or (part.tokens and part.type != "step-finish") for part in row.parts):
-        lose(
-            log,
-            row.line,
-            "unknown_entry",
-            "A part has no type, or tokens and a type that we do not know",
-            "Skipped the part",
-        )
+        problem = "A part has no type, or tokens and a type that we do not know"
+        lose(log, row.line, "unknown_entry", problem, "Skipped the part")
     if role == "assistant" or (role == "compaction" and message.tokens):
         yield from _requests(log, row, name)
     elif role is None or message.tokens:
-        lose(
-            log,
-            row.line,
-            "unknown_entry",
-            "A message has no role, or tokens and a role that we do not know",
-            "Did not count it",
-        )
+        problem = "A message has no role, or tokens and a role that we do not know"
+        lose(log, row.line, "unknown_entry", problem, "Did not count it")
     elif role == "compaction" and message.status in (None, "completed"):
         yield Entry(row.line, name, None, "compaction", time.created)
     elif role == "user" and not (row.parts and all(p.synthetic or p.type == "compaction" for p in row.parts)):

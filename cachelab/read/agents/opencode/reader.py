@@ -12,17 +12,11 @@ from msgspec import Struct, field
 
 from cachelab.model.log import Log, Millis, UnreadableError
 from cachelab.read.agents.opencode.messages import Message, Part, Row, Timed, fill, lose
+from cachelab.read.io import document
 from cachelab.read.io.database import DAMAGE, explain
 from cachelab.read.io.decode import REFUSALS, Record, objects, salvage, unreadable_values
-from cachelab.read.io.lines import MAX_BAD_LINES
 
-_EXPORT = re.compile(rb'\W*(Exporting session: \w+\W*)?(info|messages)"\s*:')  # The notice can be captured with it.
 _INFO = re.compile(r'"info"\s*:\s*')
-_MESSAGES = re.compile(r'"messages"\s*:\s*\[')
-_GAP = re.compile(r"[\s,]*")
-_LIST_END = re.compile(r"\]\s*[,}]")
-_NEXT_MESSAGE = re.compile(r"\n {4}(?=\{)")  # As OpenCode indents an export.
-_SCAN = json.JSONDecoder(strict=False).raw_decode
 
 
 class Location(Struct):
@@ -48,16 +42,6 @@ class Exported(Message, gc=False):
 
     info: Message | None = None
     parts: list[Part] | None = None
-
-
-def is_export(head: bytes) -> bool:
-    """Tell whether a file that starts like this is an export."""
-    return bool(_EXPORT.match(head) and re.search(rb'"(projectID|sessionID|parts)"\s*:', head))
-
-
-def has_messages(tables: set[str]) -> bool:
-    """Tell whether a database with these tables is OpenCode's."""
-    return {"message", "part"} <= tables or "session_message" in tables
 
 
 def read_database(database: sqlite3.Connection, tables: set[str]) -> list[Log]:
@@ -103,33 +87,18 @@ def read_export(file: str, stream: IO[bytes]) -> list[Log]:
     """Read message by message, so that damage costs one message and each has a line number."""
     text = stream.read().decode(errors="replace")
     log = Log("opencode", Path(file).name.split(".")[0] or "unnamed")
-    messages = _MESSAGES.search(text)
+    messages = document.MESSAGES.search(text)
     if messages is None:
         raise UnreadableError("unreadable_file", "An OpenCode export with no list of messages")
-    found: list[tuple[int, Exported]] = []
-    line, counted, end = 1, 0, messages.end()
-    while (gap := _GAP.match(text, end)) and not _LIST_END.match(text, start := gap.end()):
-        line, counted = line + text.count("\n", counted, start), start
-        end = _end(text, start)
-        if item := _decode(log, line, text[start:end].encode(), Exported):
-            found.append((line, item))
-        if end == len(text) or len(log.problems) > MAX_BAD_LINES:
-            last = line + text.count("\n", start, end)
-            lose(log, last, "unreadable_line", "The export is cut short or damaged", "Skipped the rest")
-            break
+    items, end = document.items(text, messages.end())
+    found = [(line, item) for line, data in items if (item := _decode(log, line, data, Exported))]
+    if text[end:].strip() in ("", "]"):
+        last = document.line_of(text, end)
+        lose(log, last, "unreadable_line", "The export is cut short or damaged", "Skipped the rest")
     info = _INFO.search(text, 0, messages.start()) or _INFO.search(text, end)
-    data = text[info.end() : _end(text, info.end())].encode() if info else b""
+    data = text[info.end() : document.end_of(text, info.end()) or 0].encode() if info else b""
     version = _describe(log, _decode(log, 1, data, Session) or Session())
     return [fill(log, [Row(line, item.info or item, item.parts or [], version) for line, item in found])]
-
-
-def _end(text: str, start: int) -> int:
-    """Return where the value at `start` ends or, if it is damaged, where the next message begins."""
-    try:
-        return _SCAN(text, start)[1]
-    except (ValueError, RecursionError):
-        following = _NEXT_MESSAGE.search(text, start)
-        return following.end() if following else len(text)
 
 
 def _describe(log: Log, session: Session) -> str | None:

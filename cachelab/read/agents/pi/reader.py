@@ -60,6 +60,7 @@ class Reader(LineReader[Line]):
 
     agent = "pi"
     shape = Line
+    holds_no_text = True
 
     def __init__(self, file: str) -> None:
         super().__init__(file)
@@ -71,12 +72,6 @@ class Reader(LineReader[Line]):
         self._last_id: str | None = None
         self._last_response: Entry | None = None
         self._waits = Waits()
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        if record.get("type") == "session":
-            return "id" in record and ("cwd" in record or "timestamp" in record or "version" in record)
-        return record.get("type") == "message" and isinstance(record.get("message"), dict)
 
     def logs(self) -> list[Log]:
         self.log.gaps |= self.lost_lines > 0 and self._is_tree is False
@@ -261,7 +256,8 @@ class Reader(LineReader[Line]):
         for tool in message.tools_added or ():
             name, text = _name(tool), msgspec.json.encode(tool).decode()
             parts["tools", name] = Section("tools", name, digest(text), len(text))
-        key = digest(repr(sorted(parts.items())))
+        spelled = (f"({place}, {parts[place].spelled()})" for place in sorted(parts))
+        key = digest(f"[{', '.join(spelled)}]")
         self.log.prefixes[key] = list(parts.values())
         self._state = self._state._replace(prefix=key)
 

@@ -1,4 +1,4 @@
-"""What a user of Pi can change."""
+"""What a user can change in Pi, and in the programs that write its logs. None of those reads Pi's settings."""
 
 import re
 from collections.abc import Sequence
@@ -80,4 +80,38 @@ SETTINGS = (
         values="cachelab tap install",
         note="The tap records when Pi's tools or system prompt change, so later misses can be traced to that.",
     ),
+)
+
+
+def _is_anthropics(model: Model) -> bool:
+    return model.provider == "anthropic" and model.is_claude
+
+
+def _for_openclaw(subject: str, retention: str) -> Setting:
+    def values(models: Sequence[Model], _: int) -> Values:
+        """Its global key loses to a default that it sets for each model."""
+        each = {f"anthropic/{model.name}": {"params": {"cacheRetention": retention}} for model in models}
+        return {"agents": {"defaults": {"modelPolicy": {}, "models": each}}}
+
+    return Setting(
+        subject=subject,
+        place=Place("~/.openclaw/openclaw.json", "json", moved_by="OPENCLAW_STATE_DIR"),
+        values=values,
+        reaches=_is_anthropics,
+        since="2026.8.1",
+        note="modelPolicy keeps this list from barring other models. Leave it out if you have such a list already.",
+    )
+
+
+_RETENTIONS = {"retention_1h": "long", "retention_5m": "short"}
+OPENCLAW = tuple(_for_openclaw(subject, retention) for subject, retention in _RETENTIONS.items())
+OH_MY_PI = tuple(
+    Setting(
+        subject=subject,
+        place=Place("~/.omp/agent/config.yml", "yaml", in_project=".omp/config.yml"),
+        values={"providers": {"cacheRetention": retention}},
+        reaches=_is_anthropics,
+        since="17.3.8",
+    )
+    for subject, retention in _RETENTIONS.items()
 )

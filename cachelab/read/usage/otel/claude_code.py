@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from cachelab.model.log import Entry, Log
 from cachelab.read.usage.calls import session
 from cachelab.read.usage.otel.lines import ClaudeRequest, Item
+from cachelab.read.wire.anthropic import provider_of
 
 _MAIN = ("repl_main_thread", "sdk", "main")
 _SUBAGENT = ("agent", "subagent")
@@ -30,7 +31,7 @@ def is_request(event: Item, values: dict[str, Any]) -> bool:
 def described(entry: Entry, about: ClaudeRequest) -> Request:
     """Complete an entry. Calls for a title, a summary and the like are side calls of the main conversation."""
     entry.model, entry.speed, entry.thinking, entry.version = about.model, about.speed, about.effort, about.version
-    entry.provider = "anthropic" if "claude" in (about.model or "") else None
+    entry.provider = provider_of(about.model)
     entry.cache_write_1h, entry.context_window = about.cache_creation_1h_tokens, about.context_window_size
     entry.request_id = about.request_id
     if entry.time and about.duration_ms is not None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from cachelab.model.log import Entry, Log
-from cachelab.read.chain import Tokens, total
 from cachelab.read.usage.calls import Call, CallReader, sessions
 from cachelab.read.usage.otel import claude_code
 from cachelab.read.usage.otel.lines import (
@@ -19,6 +18,7 @@ from cachelab.read.usage.otel.lines import (
     first,
     from_nanos,
 )
+from cachelab.read.wire.tokens import Tokens, total
 
 _ANTHROPIC_SDK = "com.anthropic.sdk"
 _PROVIDERS = {"aws.bedrock": "amazon-bedrock", "gcp.gemini": "google", "gcp.gen_ai": "google"}
@@ -42,10 +42,6 @@ class Reader(CallReader[Line]):
         super().__init__(file)
         self._spans: dict[Key, Span] = {}
         self._of_claude: dict[str, claude_code.Request] = {}
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        return "resourceSpans" in record or "resourceLogs" in record
 
     def add(self, record: Line) -> None:
         for resource in (*(record.resource_spans or ()), *(record.resource_logs or ())):

@@ -1,20 +1,17 @@
-"""Goose, whose database has a ledger of requests."""
+"""Goose's database, which has a ledger of requests."""
 
-import os
 import sqlite3
 from collections import defaultdict, deque
-from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from cachelab.model.log import MAX_MILLIS, Count, Dollars, Log
-from cachelab.model.settings import Place, Setting
-from cachelab.read.chain import Chain, Tokens, only_totals
-from cachelab.read.descriptor import Descriptor, folder
+from cachelab.read.chain import Chain, only_totals
 from cachelab.read.io import database
-from cachelab.read.io.database import Database, columns
+from cachelab.read.io.database import columns
 from cachelab.read.io.decode import unreadable_values
+from cachelab.read.wire.tokens import Tokens
 
 _LAST_SECOND = MAX_MILLIS // 1000
 
@@ -51,7 +48,8 @@ class Row(Struct):
 Inputs = deque[tuple[int, int, bool]]  # A message's rowid, its second, and whether it is a tool's result.
 
 
-def _read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
+def read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
+    """Return each session that has requests or totals."""
     sessions = {each.id: (line, each) for line, each, _ in database.rows(connection, "sessions", Session)}
     inputs, chains = _inputs(connection), dict[str | None, Chain]()
     for line, row, bad in database.rows(connection, "usage_ledger", Row):
@@ -95,44 +93,8 @@ def _add(chain: Chain, line: int, row: Row, session: Session, inputs: Inputs) ->
     while inputs and inputs[0][1] < (row.created_timestamp or 0):
         rowid, second, is_result = inputs.popleft()
         chain.add(rowid, "tool_result" if is_result else "user", second * 1000, f"M{rowid}")
-    entry = chain.add_request(line, row.created_timestamp and row.created_timestamp * 1000, tokens)
+    entry = chain.add_request(line, None if row.created_timestamp is None else row.created_timestamp * 1000, tokens)
     entry.provider, entry.model, entry.total_cost = session.provider_name, row.model, row.cost or None
     chain.log.started = chain.log.entries[0].time
     if row.is_compaction:
         entry.type = entry.kind = "compaction"
-
-
-def _recognises(connection: sqlite3.Connection, tables: set[str]) -> bool:
-    return "usage_ledger" in tables or "accumulated_input_tokens" in columns(connection, "sessions")
-
-
-def locations() -> list[Path]:
-    """Return where the database is on each system."""
-    if root := os.environ.get("GOOSE_PATH_ROOT"):
-        folders = [Path(root).expanduser() / "data"]
-    else:
-        windows = folder("APPDATA", "~/AppData/Roaming") / "Block/goose"
-        folders = [folder("XDG_DATA_HOME", "~/.local/share") / "goose", windows, windows / "data"]
-    return [each / "sessions/sessions.db" for each in folders]
-
-
-DESCRIPTOR = Descriptor(
-    name="goose",
-    title="Goose",
-    locations=locations,
-    databases=(Database(lambda tables: "sessions" in tables, _read, _recognises),),
-    always=("final_output", "side_calls"),
-    sometimes=("start", "cost", "writes"),
-    caches_compaction_from=None,
-    settings=(
-        Setting(
-            subject="retention_1h",
-            place=Place("~/.config/goose/config.yaml", "yaml"),
-            values={"GOOSE_CACHE_TTL": "1h"},
-            reaches=lambda model: model.provider == "anthropic",
-            role="main",
-            since="1.50.0",
-            note="The setting acts on interactive sessions, and not on goose run.",
-        ),
-    ),
-)

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from cachelab.live.tail import Tail
-from cachelab.read.agents import pi
+from cachelab.read.agents.pi import reader as pi
 from cachelab.read.files import read_file
+from cachelab.store.tail import Tail
 from tests.logs import RunningLog
 
 
@@ -72,7 +72,7 @@ def test_a_file_may_vanish_and_return(log, tail):
     content = log.path.read_bytes()
     log.path.unlink()
     assert tail.update()
-    assert (tail.logs, tail.problems[0].code) == ([], "unreadable_file")
+    assert (tail.logs, tail.result.problems[0].code) == ([], "unreadable_file")
     log.append(content)
     assert tail.update()
     assert reads(tail) == [900]

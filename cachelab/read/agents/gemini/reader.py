@@ -1,16 +1,17 @@
-"""Gemini CLI, whose log is a list of messages with lines that edit it. An older one is a single document."""
+"""Gemini CLI's log, which is a list of messages with lines that edit it. An older one is a single document."""
 
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from cachelab.model.log import Count, Entry, Log, Problem, Timestamp, millis
-from cachelab.read.chain import ChainReader, Tokens, mentions, total
-from cachelab.read.descriptor import Descriptor, Document, folder
+from cachelab.read.agents.gemini import is_record
+from cachelab.read.chain import ChainReader, mentions
 from cachelab.read.io import beside, document
+from cachelab.read.wire.tokens import Tokens, total
 from cachelab.text.wording import plural
 
 
@@ -70,12 +71,6 @@ class Reader(ChainReader[Line]):
         chats = next((parent for parent in Path(file).parents if parent.name == "chats"), None)
         if chats and (root := beside.text(self.log, chats.with_name(".project_root"))):
             self.log.project = root.strip() or None
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        return ("sessionId" in record and "projectHash" in record) or (
-            record.get("type") == "gemini" and "id" in record
-        )
 
     def add(self, record: Line) -> None:
         if record.session_id:
@@ -160,10 +155,8 @@ class Reader(ChainReader[Line]):
     def logs(self) -> list[Log]:
         (log,) = super().logs()
         if lines := [entry.line for entry in log.entries if entry.model and not entry.kind]:
-            problem = Problem(
-                lines[0], f"No usage is logged for {plural(len(lines), 'response')}", "Left them out", None, "no_usage"
-            )
-            log = replace(log, problems=[*log.problems, problem])
+            problem = f"No usage is logged for {plural(len(lines), 'response')}"
+            log = replace(log, problems=[*log.problems, Problem(lines[0], problem, "Left them out", code="no_usage")])
         return [log]
 
 
@@ -171,23 +164,6 @@ def _is_summary(message: Message) -> bool:
     return message.type == "user" and mentions(message.content, b"<state_snapshot>")
 
 
-def locations() -> list[Path]:
-    """Return the folder of each project's logs."""
-    return sorted(folder("GEMINI_CLI_HOME", "~").glob(".gemini/tmp/*/chats"))
-
-
-DESCRIPTOR = Descriptor(
-    name="gemini",
-    title="Gemini CLI",
-    caches_compaction_from=None,
-    locations=locations,
-    lines=(Reader,),
-    documents=(
-        Document(
-            document.opens_with(b'"sessionId"', b'"projectHash"', marker=rb'"type": ?"gemini"'),
-            document.read_with(Reader),
-        ),
-    ),
-    always=("final_output", "edits"),
-    sometimes=("start",),
-)
+def read_document(file: str, stream: IO[bytes]) -> list[Log]:
+    """Read a whole document."""
+    return document.read(Reader(file), stream, is_record)

@@ -1,21 +1,18 @@
-"""OpenClaw's database, whose events are the lines of a Pi log. Its JSON Lines logs are read as Pi's."""
+"""OpenClaw's database, whose events are the lines of a Pi log."""
 
 import io
-import os
 import sqlite3
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.agents.pi import flavours, lines, reader
-from cachelab.read.descriptor import Descriptor, folder
+from cachelab.read.agents.pi import lines, reader
 from cachelab.read.io import database
 from cachelab.read.io.compressed import inflated
-from cachelab.read.io.database import Database, columns
+from cachelab.read.io.database import columns
 from cachelab.read.io.decode import REFUSALS
 from cachelab.read.io.lines import split
 
@@ -75,21 +72,13 @@ class Reader(reader.Reader):
         """Take in a cell of the database, which holds one event or a whole session, and may be compressed."""
         try:
             for line in split(io.BytesIO(inflated(data or b"?"))):
-                self.line = rowid - 1
-                self.feed([line])
+                self.feed_at(rowid, line)
         except UnreadableError as error:
             self.log.problems.append(Problem(rowid, str(error), "Skipped the row", code=error.code))
 
 
-def locations() -> list[Path]:
-    """Return each agent's database, and the folder of its older, deleted and cold logs."""
-    profile = os.environ.get("OPENCLAW_PROFILE", "")
-    name = ".openclaw" if profile in ("", "default") else f".openclaw-{profile}"
-    state = folder("OPENCLAW_STATE_DIR", folder("OPENCLAW_HOME", "~") / name)
-    return [*sorted(state.glob("agents/*/agent/openclaw-agent.sqlite")), *sorted(state.glob("agents/*/sessions"))]
-
-
-def _read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
+def read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
+    """Return the current, deleted and cold sessions."""
     version = next((meta.app_version for _, meta, _ in database.rows(connection, "schema_meta", Meta)), None)
     windows = {
         window.session_id: window
@@ -127,15 +116,3 @@ def _sessions(connection: sqlite3.Connection) -> Iterator[tuple[str, list[tuple[
             query = f"SELECT session_id, rowid, CAST(archive_blob AS BLOB) FROM {table} WHERE archive_blob NOT NULL"
             for name, rowid, data in connection.execute(query):
                 yield str(name), [(rowid, data)]
-
-
-DESCRIPTOR = Descriptor(
-    name="openclaw",
-    title="OpenClaw",
-    locations=locations,
-    databases=(Database(lambda tables: "transcript_events" in tables, _read),),
-    always=("start", "writes", "final_output", "thinking", "edits", "failures"),
-    sometimes=("cost", "one_hour_writes", "version"),
-    caches_compaction_from=None,
-    settings=flavours.OPENCLAW,
-)

@@ -1,16 +1,15 @@
-"""Cline, which rewrites one document for each session and subagent."""
+"""Cline's documents."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 from msgspec import Struct
 
-from cachelab.model.log import Count, Dollars, Millis, Timestamp, millis
-from cachelab.read.chain import ChainReader, Tokens, mentions
-from cachelab.read.descriptor import Descriptor, Document, folder
+from cachelab.model.log import Count, Dollars, Log, Millis, Timestamp, millis
+from cachelab.read.chain import ChainReader, mentions
 from cachelab.read.io import beside, document
+from cachelab.read.wire.tokens import Tokens
 
 _SUMMARY = "compaction_summary"
 
@@ -81,10 +80,6 @@ class Reader(ChainReader[Record]):
         self._compacted = beside.record(self.log, path.with_name(f"{name}.compaction.json"), Compaction).time()
         self._version: str | None = None
 
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        return {"sessionId", "agent", "messages"} <= record.keys()
-
     def add(self, record: Record) -> None:
         if record.agent or record.session_id:
             self._add_header(record, record.origin or Origin())
@@ -126,27 +121,10 @@ class Reader(ChainReader[Record]):
         entry.total_cost = metrics.cost or None
 
 
-def locations() -> list[Path]:
-    """Return the documents that hold messages."""
-    data = folder("CLINE_DATA_DIR", folder("CLINE_DIR", "~/.cline") / "data")
-    return sorted(folder("CLINE_SESSION_DATA_DIR", data / "sessions").glob("*/*.messages.json"))
+def _is_header(record: dict[str, Any]) -> bool:
+    return {"sessionId", "agent", "messages"} <= record.keys()
 
 
-def subagent_logs(sessions: list[Path]) -> Iterator[Path]:
-    """List the other documents in each session's own folder."""
-    for session in sessions:
-        if session.name == f"{session.parent.name}.messages.json":
-            yield from session.parent.glob("*.messages.json")
-
-
-DESCRIPTOR = Descriptor(
-    name="cline",
-    title="Cline",
-    locations=locations,
-    subagent_logs=subagent_logs,
-    documents=(
-        Document(document.opens_with(b'"sessionId"', b'"agent"', marker=b'"modelInfo"'), document.read_with(Reader)),
-    ),
-    always=("writes", "final_output", "version"),
-    sometimes=("start", "cost"),
-)
+def read_document(file: str, stream: IO[bytes]) -> list[Log]:
+    """Read a whole document."""
+    return document.read(Reader(file), stream, _is_header)

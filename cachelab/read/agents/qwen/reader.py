@@ -1,16 +1,13 @@
-"""Qwen Code, which logs each request as an event and most of them again as a message."""
+"""Qwen Code's log, which has each request as an event and most of them again as a message."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct, field
 
 from cachelab.model.log import Count, Duration, Entry, Log, Timestamp, millis
-from cachelab.model.settings import Model, Place, Setting, Values
-from cachelab.read.chain import Chain, ChainReader, Tokens, as_subagent
-from cachelab.read.descriptor import Descriptor, folder
+from cachelab.read.chain import Chain, ChainReader, as_subagent
+from cachelab.read.wire.tokens import Tokens
 
 _SESSION_OF_PROMPT = re.compile(r"[0-9a-f-]{36}(?=#)")
 _COMPRESSED = 1
@@ -84,13 +81,6 @@ class Reader(ChainReader[Line]):
         self._of_events: dict[Tokens, Entry] = {}  # The requests that no message has repeated yet,
         self._of_messages: dict[Tokens, Entry] = {}  # and those that no event has.
 
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        message = record.get("message")
-        has_parts = isinstance(message, dict) and "parts" in message
-        is_own = record.get("subtype") in ("ui_telemetry", "slash_command", "chat_compression")
-        return "uuid" in record and (has_parts or is_own or "systemPayload" in record)
-
     def add(self, record: Line) -> None:
         if self.is_repeat(record.uuid):
             return
@@ -159,37 +149,3 @@ class Reader(ChainReader[Line]):
             return [main, *subagents]
         own = Log(self.agent, self._sidechain, entries=main.entries, problems=main.problems, stand_in=True)
         return [as_subagent(own, main)]
-
-
-def locations() -> list[Path]:
-    """Return the folders of each project's sessions and subagents."""
-    home = folder("QWEN_RUNTIME_DIR", folder("QWEN_HOME", "~/.qwen"))
-    return sorted((*home.glob("projects/*/chats"), *home.glob("projects/*/subagents")))
-
-
-def _threshold(models: Sequence[Model], size: int) -> Values | None:
-    """The threshold is one share for all models, so they must have one window."""
-    window, *others = {model.logged_window for model in models}
-    return (
-        {"context": {"autoCompactThreshold": round(size / window, 4)}}
-        if window and size < window and not others
-        else None
-    )
-
-
-_COMPACT = Setting(
-    subject="compact",
-    place=Place("~/.qwen/settings.json", "json", moved_by="QWEN_HOME", in_project=".qwen/settings.json"),
-    values=_threshold,
-    since="0.21.2",
-    note="The threshold is a share of the model's window, so take it out before you use a model with a smaller one.",
-)
-
-DESCRIPTOR = Descriptor(
-    name="qwen",
-    title="Qwen Code",
-    locations=locations,
-    lines=(Reader,),
-    always=("start", "final_output", "side_calls", "version"),
-    settings=(_COMPACT,),
-)

@@ -1,0 +1,32 @@
+"""OpenClaw. Its JSON Lines logs are read as Pi's."""
+
+import os
+from pathlib import Path
+
+from cachelab.model.settings import Model as Model
+from cachelab.model.settings import Place as Place
+from cachelab.model.settings import Setting as Setting
+from cachelab.model.settings import Values as Values
+from cachelab.read.agents.pi.settings import OPENCLAW
+from cachelab.read.descriptor import Descriptor, Format, folder
+from cachelab.read.descriptor import opens_with as opens_with
+
+
+def locations() -> list[Path]:
+    """Return each agent's database, and the folder of its older, deleted and cold logs."""
+    profile = os.environ.get("OPENCLAW_PROFILE", "")
+    name = ".openclaw" if profile in ("", "default") else f".openclaw-{profile}"
+    state = folder("OPENCLAW_STATE_DIR", folder("OPENCLAW_HOME", "~") / name)
+    return [*sorted(state.glob("agents/*/agent/openclaw-agent.sqlite")), *sorted(state.glob("agents/*/sessions"))]
+
+
+DESCRIPTOR = Descriptor(
+    name="openclaw",
+    title="OpenClaw",
+    locations=locations,
+    databases=(Format(lambda _, tables: "transcript_events" in tables, f"{__name__}.reader:read"),),
+    always=("start", "writes", "final_output", "thinking", "edits", "failures"),
+    sometimes=("cost", "one_hour_writes", "version"),
+    caches_compaction_from=None,
+    settings=OPENCLAW,
+)
