@@ -96,7 +96,7 @@ class Status:
         return parts
 
     def details(self) -> str:
-        """Return the long form: scopes, the cache's outlook now, speed, prefix status, rejections and the last turns."""
+        """Return the long form: scopes, the cache's outlook, speed, prefix status, rejections and the last turns."""
         return "\n".join(f"{label:<18}{text}" for label, text in self._rows())
 
     def __repr__(self) -> str:

@@ -28,7 +28,7 @@ def test_the_sums_and_each_turns_rate(tmp_path, format):
     )
     # Zeros before a provider's first cache activity are unknown in the frames, and a miss on the line.
     assert whole.hit_rate == pytest.approx(summed["hit_rate"] or 100 * summed["cache_read"] / summed["prompt_tokens"])
-    assert [turn.hit_rate for turn in status.turns] == pytest.approx(
+    assert [turn.hit_rate or 0 for turn in status.turns] == pytest.approx(
         history.requests["hit_rate"].fill_null(0).to_list()
     )
 

@@ -5,10 +5,7 @@ from functools import partial
 from typing import Any
 
 from cachelab.model.settings import Model, Place, Setting
-from cachelab.model.settings import Values as Values
 from cachelab.read.descriptor import Descriptor, Format
-from cachelab.read.descriptor import folder as folder
-from cachelab.read.descriptor import opens_with as opens_with
 
 HEAD_BYTES = 8192  # A table names its columns within these.
 

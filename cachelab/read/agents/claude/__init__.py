@@ -8,8 +8,6 @@ from typing import Any
 
 from cachelab.model.settings import Model, Place, Setting, Values
 from cachelab.read.descriptor import Descriptor, Format
-from cachelab.read.descriptor import folder as folder
-from cachelab.read.descriptor import opens_with as opens_with
 
 BUFFER = 33_000  # It compacts this many tokens below `autoCompactWindow`.
 DEFAULT_WINDOW = 400_000  # Of the models from 4.7 on.
@@ -30,8 +28,8 @@ def subagent_logs(sessions: list[Path]) -> Iterator[Path]:
     """List the files in each session's own folder, and those that old versions put beside the sessions."""
     for session in sessions:
         yield from (session.parent / session.name.partition(".jsonl")[0]).glob("subagents/**/agent-*.jsonl*")
-    for folder in {session.parent for session in sessions}:
-        yield from folder.glob("agent-*.jsonl*")
+    for parent in {session.parent for session in sessions}:
+        yield from parent.glob("agent-*.jsonl*")
 
 
 def _is_line(record: dict[str, Any]) -> bool:

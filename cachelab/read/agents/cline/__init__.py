@@ -3,10 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cachelab.model.settings import Model as Model
-from cachelab.model.settings import Place as Place
-from cachelab.model.settings import Setting as Setting
-from cachelab.model.settings import Values as Values
 from cachelab.read.descriptor import Descriptor, Format, folder, opens_with
 
 _is_document = opens_with(b'"sessionId"', b'"agent"', marker=b'"modelInfo"')

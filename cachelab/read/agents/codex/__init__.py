@@ -3,11 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from cachelab.model.settings import Model as Model
 from cachelab.model.settings import Place, Setting
-from cachelab.model.settings import Values as Values
 from cachelab.read.descriptor import Descriptor, Format, folder
-from cachelab.read.descriptor import opens_with as opens_with
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
 

@@ -3,12 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cachelab.model.settings import Model as Model
-from cachelab.model.settings import Place as Place
-from cachelab.model.settings import Setting as Setting
-from cachelab.model.settings import Values as Values
 from cachelab.read.descriptor import Descriptor, Format, folder
-from cachelab.read.descriptor import opens_with as opens_with
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

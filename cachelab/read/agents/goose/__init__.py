@@ -4,11 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cachelab.model.settings import Model as Model
 from cachelab.model.settings import Place, Setting
-from cachelab.model.settings import Values as Values
 from cachelab.read.descriptor import Descriptor, Format, folder
-from cachelab.read.descriptor import opens_with as opens_with
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

@@ -7,7 +7,6 @@ from typing import Any
 
 from cachelab.model.settings import Model, Place, Setting, Values
 from cachelab.read.descriptor import Descriptor, Format, folder
-from cachelab.read.descriptor import opens_with as opens_with
 
 
 def locations() -> list[Path]:

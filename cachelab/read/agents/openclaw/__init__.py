@@ -3,13 +3,8 @@
 import os
 from pathlib import Path
 
-from cachelab.model.settings import Model as Model
-from cachelab.model.settings import Place as Place
-from cachelab.model.settings import Setting as Setting
-from cachelab.model.settings import Values as Values
 from cachelab.read.agents.pi.settings import OPENCLAW
 from cachelab.read.descriptor import Descriptor, Format, folder
-from cachelab.read.descriptor import opens_with as opens_with
 
 
 def locations() -> list[Path]:

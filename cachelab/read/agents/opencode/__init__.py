@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from cachelab.model.settings import Model, Place, Setting, Values
 from cachelab.read.descriptor import Descriptor, Format, folder
-from cachelab.read.descriptor import opens_with as opens_with
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
