@@ -9,7 +9,7 @@ import polars as pl
 from cachelab.analysis.enrich import periods
 from cachelab.analysis.findings import compacting, expiry, following, losses, reasons, retention, rises, shares
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import NO_CURE, Finding, sentences, stake
+from cachelab.analysis.findings.finding import NO_CURE, Finding, sentences, tokens_of
 from cachelab.analysis.findings.plan import plan
 from cachelab.model.command import Command
 from cachelab.model.profile import Profile
@@ -55,17 +55,16 @@ def findings(
         case = Case(agents[agent].of(flavour), own)
         for finder in _FINDERS:
             case.found += finder(case)
-        named = {":".join(filter(None, (case.agent.name, f.topic, f.subject, f.detail))): f for f in case.found}
+        named = {":".join(filter(None, (case.agent.name, f.topic, f.subject, *f.details))): f for f in case.found}
         for name, finding in named.items():
             missed = finding.requests.filter(pl.col("is_miss") & finding.of_misses)
-            where = {"agent": agent} | ({"role": finding.role} if finding.role else {}) | dict(finding.where)
             row = _described(case, finding, missed) | _setting(case, finding, project)
             row |= {"id": name, "agent": agent, "per_30_days": _monthly(finding.recoverable, days)}
-            row["check"] = _check(command, own, after, where)
+            row["check"] = _check(command, own, after, agent=agent, role=finding.role, **finding.where)
             described.append(row | {"advice": advice.whole(row)})
             requests[name], misses[name] = finding.requests["index"], missed["index"]
         for row in plan(case, {name: each for name, each in named.items() if _is_listed(case, each)}, project):
-            check = _check(command, own, after, {"agent": agent})
+            check = _check(command, own, after, agent=agent)
             planned.append(row | {"agent": agent, "per_30_days": _monthly(row["saving"], days), "check": check})
     ranks = pl.col("recoverable").fill_null(0), "dollars", "tokens", "id"
     return Found(
@@ -91,8 +90,9 @@ def _monthly(dollars: float | None, days: int | None) -> float | None:
 
 def _described(case: Case, finding: Finding, misses: pl.DataFrame) -> dict[str, Any]:
     return vars(finding) | {
+        "sentence": f"In {case.agent.title}{finding.within}, {finding.sentence}",
         "action": sentences(finding.action, finding.except_for),
-        "tokens": stake(misses)[1] if misses.height else None,
+        "tokens": tokens_of(misses) if misses.height else None,
         "misses": misses.height,
         "sessions": finding.requests["session_id"].n_unique(),
         "effect": "changes_work" if finding.changes_work else "free",
@@ -103,7 +103,7 @@ def _described(case: Case, finding: Finding, misses: pl.DataFrame) -> dict[str, 
 
 def _setting(case: Case, finding: Finding, project: str | None) -> dict[str, str | None]:
     if finding.change is None:
-        return dict.fromkeys(("setting", "setting_file", "setting_note", "instruction", "least_version"))
+        return {"setting": None, "setting_file": None}
     setting, values, _ = finding.change
     place = setting.place
     needs = f"It needs {case.agent.title} {setting.since} or later." if setting.since else None
@@ -116,8 +116,9 @@ def _setting(case: Case, finding: Finding, project: str | None) -> dict[str, str
     }
 
 
-def _check(command: Command, rows: pl.DataFrame, day: str, where: dict[str, str]) -> str:
+def _check(command: Command, rows: pl.DataFrame, day: str, **filters: str | None) -> str:
     """Compare one agent's rows with later ones. Those are in new sessions, so no end and no session is selected."""
+    where = {name: value for name, value in filters.items() if value}
     for column in ("project", "model", "label"):
         if len(command.flags.get(f"--{column}", ())) > 1:  # A name that only another agent has would be refused.
             command = command.without(f"--{column}").where(**{column: sorted(rows[column].unique())})

@@ -11,7 +11,6 @@ from cachelab.analysis.findings.finding import Change, Finding
 from cachelab.analysis.findings.replays import Row
 from cachelab.model.profile import Profile
 from cachelab.model.settings import Model, Setting
-from cachelab.text.wording import plural
 
 _USE = ("provider", "model", "thinking", "stated_window", "facts_source")
 
@@ -36,31 +35,28 @@ class Case:
         self.agent = agent
         turn = pl.when("marks_turns").then("turn").otherwise(pl.lit("unknown"))
         self.rows = rows.with_columns(turn=turn, use=pl.col("index").first().over(_USE))
+        self.misses = self.rows.filter("is_miss")
+        self.bill = float(rows["cost"].sum())  # Of the priced requests.
         self.has_labels = rows["label"].n_unique() > 1
         self.found: list[Finding] = []
         self.replays: dict[tuple[str, int], Row] = {}  # By the policy, and the number of its offer.
-
-    @cached_property
-    def bill(self) -> float:
-        """The cost of the priced requests."""
-        return float(self.rows["cost"].sum())
-
-    @cached_property
-    def misses(self) -> pl.DataFrame:
-        return self.rows.filter("is_miss")
-
-    @cached_property
-    def _version(self) -> str | None:
-        latest: str | None = self.rows.select(pl.col("version").sort_by("time").last()).item()
-        return latest
+        self._version: str | None = rows.select(pl.col("version").sort_by("time").last()).item()
 
     @cached_property
     def _models(self) -> dict[int, Model]:
-        uses = self.rows.group_by("use", *_USE).agg(pl.col("prompt_tokens", "context_window").max())
-        uses = uses.with_columns(pl.col("prompt_tokens", "context_window").max().over("provider", "model")).sort("use")
+        sizes = pl.col("prompt_tokens", "context_window").max().over("provider", "model")
+        uses = self.rows.select("use", *_USE, sizes).unique("use").sort("use")
         return {
-            use: Model(provider, name, thinking, largest or 0, stated, logged, source == "prices")
-            for use, provider, name, thinking, stated, source, largest, logged in uses.iter_rows()
+            use["use"]: Model(
+                provider=use["provider"],
+                name=use["model"],
+                thinking=use["thinking"],
+                largest_prompt=use["prompt_tokens"] or 0,
+                stated_window=use["stated_window"],
+                logged_window=use["context_window"],
+                stated_lifetime=use["facts_source"] == "prices",
+            )
+            for use in uses.to_dicts()
         }
 
     def offers(self, subject: str) -> Iterator[Offer]:
@@ -77,13 +73,14 @@ class Case:
 
     def change_for(self, subject: str, rows: pl.DataFrame, policy: Policy) -> Change | None:
         """Return the change that acts on all of some rows, if there is one."""
-        offers = (offer for offer in self.offers(subject) if rows.height and rows.select(offer.reached.all()).item())
-        offer = next(offers, None)
-        return offer.change(policy) if offer else None
+        for offer in self.offers(subject):
+            if rows.height and rows.select(offer.reached.all()).item():
+                return offer.change(policy)
+        return None
 
-    def counted(self, misses: pl.DataFrame) -> str:
-        """Begin a sentence about misses."""
-        return f"In {self.agent.title}, {plural(misses.height, 'miss')}"
+    def about(self, *topics: str) -> list[Finding]:
+        """Return what has been found on some topics."""
+        return [finding for finding in self.found if finding.topic in topics]
 
     def under(self, label: str | None) -> str:
         """Name a label, where the rows have several."""

@@ -34,7 +34,8 @@ def compaction(case: Case) -> Iterator[Finding]:
     """Advise the largest size that gets half of the best saving, since each compaction costs the agent knowledge."""
     offer = next(case.offers("compact"), None)
     sizes = list(_sizes(case, offer)) if offer else []
-    sizes = [size for size in sizes if size.change] or sizes
+    if any(size.change for size in sizes):
+        sizes = [size for size in sizes if size.change]
     if sizes:
         best = min(size.result["change"] for size in sizes)
         chosen = max((size for size in sizes if size.result["change"] <= best / 2), key=lambda size: size.tokens)
@@ -51,7 +52,8 @@ def _sizes(case: Case, offer: Offer) -> Iterator[_Size]:
         can_set = long.select(trusted.reached.any()).item()
         reached = trusted.reached if can_set else offer.reached
         policy = POLICIES[name].only(reached)
-        change, result = trusted.change(policy, tokens) if can_set else None, replayed(case.rows, policy)
+        change = trusted.change(policy, tokens) if can_set else None
+        result = replayed(case.rows, policy)
         if is_worthwhile(result) and (change or not can_set):
             yield _Size(name, tokens, policy, result, change, reached)
 
@@ -90,21 +92,26 @@ def _with_trusted_windows(case: Case, offer: Offer) -> Offer:
     return Offer(offer.setting, trusted, offer.reached & reached)
 
 
+def _models(rows: pl.DataFrame) -> pl.Series:
+    return rows["model"].fill_null("an unnamed model").unique().sort()
+
+
 def _finding(case: Case, size: _Size, others: list[_Size]) -> Finding:
     policy, saving = size.policy, -size.result["change"]
     long = case.rows.filter(is_response, _prompt > size.tokens)
-    models = long.select(pl.col("model").fill_null("an unnamed model"), reached=size.reached)
-    every, reached = (frame["model"].unique().sort() for frame in (models, models.filter("reached")))
+    every, reached = _models(long), _models(long.filter(size.reached))
     where = "" if reached.equals(every) else f" on {listed(reached)}"
-    unknown = (
-        f"No number can be given, since the window that {case.agent.title} assumes for {listed(every)} is not known "
-        "or does not fit these logs. To state it, give a contextWindow in --prices FILE."
-    )
+    action = "Compact sooner, and watch whether the agent's work suffers."
+    if size.change is None:
+        action += (
+            f" No number can be given, since the window that {case.agent.title} assumes for {listed(every)} is not "
+            "known or does not fit these logs. To state it, give a contextWindow in --prices FILE."
+        )
     return Finding(
         topic="policy",
         subject=size.name,
         title=policy.title,
-        sentence=f"In {case.agent.title}, {policy.title.lower()}{where} would have saved up to {money(saving)}, "
+        sentence=f"{policy.title.lower()}{where} would have saved up to {money(saving)}, "
         f"with {plural(size.result['compactions'], 'more compaction')}.",
         evidence=sentences(
             f"Reading the context again cost {money(summed(case.rows, PARTS['context']))}, and "
@@ -113,10 +120,7 @@ def _finding(case: Case, size: _Size, others: list[_Size]) -> Finding:
             replay(size.result),
             *(f"{other.policy.title} saves up to {money(-other.result['change'])}." for other in others),
         ),
-        action=sentences(
-            "Compact sooner, and watch whether the agent's work suffers.",
-            None if size.change else unknown,
-        ),
+        action=action,
         except_for=elsewhere(case.rows, policy),
         dollars=saving,
         recoverable=saving,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import polars as pl
 
@@ -10,46 +9,21 @@ from cachelab.analysis.aggregate import compaction
 from cachelab.analysis.enrich import avoiding
 from cachelab.analysis.enrich.causes import WAITS
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import ROLES, Finding, largest, price, saved, sentences, stake
+from cachelab.analysis.findings.finding import Finding, cost_of, counted, largest, outside, price, saved, sentences
 from cachelab.analysis.findings.retention import CURES, trials
 from cachelab.text.wording import listed, money
 
 _MAX_TOOLS = 3
-_tool = pl.col("awaited_tool").is_not_null()
-
-
-class _Wait(NamedTuple):
-    holds: pl.Expr
-    what: str
-    cure: str
-    changes_work: bool = False
-
-
+_WHAT = WAITS | {"question": "the answer to a question or a plan"}
 # A wait for a failed request, a usage limit or a tool that the log does not name has no cure that we know.
-_WAITS = {
-    "tool": _Wait(
-        (pl.col("waited_for") == "tool") & _tool,
-        WAITS["tool"],
-        "Allow routine commands and edits if the agent asks for permission, and run long ones in the background.",
-    ),
-    "question": _Wait(
-        (pl.col("waited_for") == "user") & _tool,
-        "the answer to a question or a plan",
-        "Have the agent notify you when it asks, so that you answer while the cache is warm.",
-    ),
-    "subagent": _Wait(
-        pl.col("waited_for") == "subagent",
-        WAITS["subagent"],
-        "Give subagents smaller tasks, so that they report back while the cache is warm.",
-        changes_work=True,
-    ),
-    "background": _Wait(
-        pl.col("waited_for") == "background",
-        WAITS["background"],
-        "Hand out work in smaller pieces, so that the agent hears back while the cache is warm.",
-        changes_work=True,
-    ),
+_CURE_OF = {
+    "tool": "Allow routine commands and edits if the agent asks for permission, and run long ones in the background.",
+    "question": "Have the agent notify you when it asks, so that you answer while the cache is warm.",
+    "subagent": "Give subagents smaller tasks, so that they report back while the cache is warm.",
+    "background": "Hand out work in smaller pieces, so that the agent hears back while the cache is warm.",
 }
+_tool = pl.col("awaited_tool").is_not_null()
+_wait = pl.when(_tool, waited_for="user").then(pl.lit("question")).otherwise("waited_for")
 
 
 def with_cure(case: Case, finding: Finding) -> Finding:
@@ -60,7 +34,7 @@ def with_cure(case: Case, finding: Finding) -> Finding:
         left = _unbridged(case, misses)
         covered = float(misses["miss_cost"].sum()) - float(left["miss_cost"].sum())
         return replace(finding, evidence=evidence, recoverable=None, covered=covered, asks=left.height > 0)
-    breaks = misses.filter(~_tool, waited_for="user")
+    breaks = misses.filter(_wait == "user")
     if breaks.is_empty():
         action = "None of these pauses was a break between turns, so compacting before one would not have helped."
         return replace(finding, evidence=evidence, action=action, recoverable=None, asks=False, assumes=None)
@@ -75,49 +49,46 @@ def with_cure(case: Case, finding: Finding) -> Finding:
 
 def waits(case: Case) -> Iterator[Finding]:
     """Yield a finding for each kind of wait inside a turn that has a cure of its own."""
-    for name, wait in _WAITS.items():
-        misses = case.misses.filter(wait.holds, cause="expired")
-        if misses.height:
-            tools = misses["awaited_tool"].drop_nulls().value_counts().sort("count", "awaited_tool", descending=True)
-            named = [f"{count:,} for {tool}" for tool, count in tools.head(_MAX_TOOLS).iter_rows()]
-            by_tool = f"By tool, that is {listed(named)}."
-            yield Finding(
-                topic="wait",
-                subject=name,
-                title=f"Cache expired while waiting for {wait.what}",
-                sentence=f"{case.counted(misses)} expired while the agent waited for {wait.what}, costing "
-                f"{price(misses)}.",
-                evidence=sentences(by_tool if named and misses.height > 1 else None, largest(misses)),
-                action=wait.cure,
-                dollars=stake(misses)[0],
-                recoverable=saved(_unbridged(case, misses), avoiding.saving),
-                changes_work=wait.changes_work,
-                assumes="The waits that no advised setting bridges stay under the lifetime, and no later pause takes "
-                "their place.",
-                requests=misses,
-            )
+    expired = case.misses.filter(cause="expired").remove(~_tool, waited_for="tool")
+    for name, cure in _CURE_OF.items():
+        misses = expired.filter(_wait == name)
+        if misses.is_empty():
+            continue
+        tools = misses["awaited_tool"].drop_nulls().value_counts().sort("count", "awaited_tool", descending=True)
+        named = [f"{count:,} for {tool}" for tool, count in tools.head(_MAX_TOOLS).iter_rows()]
+        by_tool = f"By tool, that is {listed(named)}." if named and misses.height > 1 else None
+        yield Finding(
+            topic="wait",
+            subject=name,
+            title=f"Cache expired while waiting for {_WHAT[name]}",
+            sentence=counted(misses, f"expired while the agent waited for {_WHAT[name]}"),
+            evidence=sentences(by_tool, largest(misses)),
+            action=cure,
+            dollars=cost_of(misses),
+            recoverable=saved(_unbridged(case, misses), avoiding.saving),
+            changes_work=name in ("subagent", "background"),
+            assumes="The waits that no advised setting bridges stay under the lifetime, and no later pause takes their "
+            "place.",
+            requests=misses,
+        )
 
 
 def _unbridged(case: Case, misses: pl.DataFrame) -> pl.DataFrame:
-    for finding in case.found:
-        if finding.change and finding.subject in CURES:
-            misses = misses.join(finding.requests, "index", how="anti")
-    return misses
+    return outside(misses, (finding for finding in case.found if finding.change and finding.subject in CURES))
 
 
 def _by_wait(misses: pl.DataFrame) -> str:
-    groups = sorted(misses.group_by("waited_for", maintain_order=True), key=lambda group: -group[1].height)
-    parts = [f"{own.height:,} waited for {WAITS[name]} ({price(own)})" for (name,), own in groups]
+    groups = sorted(misses.partition_by("waited_for"), key=len, reverse=True)
+    parts = [f"{own.height:,} waited for {WAITS[own['waited_for'][0]]} ({price(own)})" for own in groups]
     return f"Of these, {listed(parts, most=len(parts))}."
 
 
-def _settings_tried(case: Case) -> str | None:
+def _settings_tried(case: Case) -> str:
     """Say what the settings that keep a cache longer would have done, unless one is advised."""
     said = []
     advised = {(finding.subject, finding.role) for finding in case.found if finding.change}
     for trial in trials(case, *CURES):
-        change, role = trial.result["change"], trial.offer.setting.role
-        title = trial.policy.title + (f" for {ROLES[role]}" if role else "")
+        change, title = trial.result["change"], trial.policy.title + trial.whose
         if change is None or (trial.name, trial.role) in advised or "expired" not in trial.rows["cause"]:
             continue
         if trial.is_on:

@@ -1,6 +1,6 @@
 """One finding, and the words that all findings share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import polars as pl
 from cachelab.analysis.aggregate.policies import Policy
 from cachelab.analysis.sums import narrowed, partial, wide
 from cachelab.model.settings import Setting, Values
-from cachelab.text.wording import count, money
+from cachelab.text.wording import count, money, plural
 
 TURNS = {"user": "user turn", "tool": "tool-loop request"}
 ROLES = {"main": "main conversations", "subagent": "subagents"}
@@ -31,9 +31,10 @@ class Finding:
 
     topic: str
     subject: str
-    detail: str | None = None  # What tells it from the agent's other findings on the subject.
+    details: tuple[str | None, ...] = ()  # What tells it from the agent's other findings on the subject.
     title: str
-    sentence: str
+    sentence: str  # It goes on from "In Codex," or the like.
+    within: str = ""  # What stands before that comma, such as " since 2026-03-01".
     evidence: str
     action: str
     except_for: str | None = None  # A sentence on the labels for which the action would cost more.
@@ -46,23 +47,39 @@ class Finding:
     change: Change | None = None
     role: str | None = None
     day: date | None = None
-    where: Mapping[str, str] = field(default_factory=dict)  # The further filter under which to check it.
+    where: Mapping[str, str | None] = field(default_factory=dict)  # The further filter under which to check it.
     requests: pl.DataFrame = field(repr=False)  # The rows that it is about.
     of_misses: bool = True  # Whether it is about the misses among those.
 
 
-def stake(misses: pl.DataFrame) -> tuple[float | None, int | None]:
-    """Return the cost of the priced misses, and the missed tokens of all."""
-    dollars, tokens = narrowed(misses.select(partial(pl.col("miss_cost")), wide("missed_tokens").sum())).row(0)
-    return dollars, tokens
+def outside(rows: pl.DataFrame, findings: Iterable[Finding], on: str = "index") -> pl.DataFrame:
+    """Leave out the rows that some findings are about."""
+    for finding in findings:
+        rows = rows.join(finding.requests, on, how="anti", maintain_order="left")
+    return rows
+
+
+def cost_of(misses: pl.DataFrame) -> float | None:
+    """Sum the cost of the priced misses."""
+    return summed(misses, pl.col("miss_cost"))
+
+
+def tokens_of(misses: pl.DataFrame) -> int | None:
+    """Sum the missed tokens."""
+    tokens: int | None = narrowed(misses.select(wide("missed_tokens").sum())).item()
+    return tokens
 
 
 def price(misses: pl.DataFrame) -> str:
     """Word what misses cost, with what that leaves out."""
-    dollars, tokens = stake(misses)
-    if dollars is None:
-        return f"{count(tokens)} tokens, at an unknown price"
+    if (dollars := cost_of(misses)) is None:
+        return f"{count(tokens_of(misses))} tokens, at an unknown price"
     return money(dollars) + not_counting(misses["miss_cost"].null_count())
+
+
+def counted(misses: pl.DataFrame, did: str) -> str:
+    """Say how many misses did something, and what they cost."""
+    return f"{plural(misses.height, 'miss')} {did}, costing {price(misses)}."
 
 
 def not_counting(unpriced: int) -> str:
@@ -84,7 +101,7 @@ def saved(rows: pl.DataFrame, dollars: pl.Expr) -> float | None:
 
 def largest(misses: pl.DataFrame) -> str:
     """Give the evidence of the largest miss."""
-    evidence: str = misses["evidence"][misses["missed_tokens"].arg_max() or 0]
+    evidence: str = misses.select(pl.col("evidence").get(pl.col("missed_tokens").arg_max())).item()
     return evidence if misses.height == 1 else f"In the largest, {evidence[0].lower()}{evidence[1:]}"
 
 

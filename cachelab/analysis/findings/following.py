@@ -6,7 +6,7 @@ import polars as pl
 
 from cachelab.analysis.enrich import avoiding, triggers
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import NO_CURE, Finding, price, saved, sentences, stake
+from cachelab.analysis.findings.finding import NO_CURE, Finding, cost_of, counted, saved, sentences
 from cachelab.analysis.versions import natural
 from cachelab.model.vocabulary import EVENTS
 from cachelab.text.wording import plural, share
@@ -30,8 +30,6 @@ def following(case: Case) -> Iterator[Finding]:
 
 def _trigger(case: Case, name: str, misses: pl.DataFrame, after: pl.DataFrame, base_rate: float) -> Finding:
     event, missed = EVENTS.get(name, name), int(after["missed"].sum())
-    versions = misses.select(pl.col("version").drop_nulls().unique()).sort(natural(pl.col("version")))["version"]
-    seen = " to ".join(dict.fromkeys((*versions.head(1), *versions.tail(1))))
     hits = _hits_since(misses, after)
     over = (1 - missed / after.height) ** hits < OVER
     if over:
@@ -42,19 +40,26 @@ def _trigger(case: Case, name: str, misses: pl.DataFrame, after: pl.DataFrame, b
         topic="trigger",
         subject=name,
         title=f"Misses follow {event}",
-        sentence=f"{case.counted(misses)} without a recorded cause followed {event}, costing {price(misses)}.",
+        sentence=counted(misses, f"without a recorded cause followed {event}"),
         evidence=sentences(
             f"Leaving aside misses with a cause, {missed:,} of {plural(after.height, 'request')} after it missed "
             f"({share(100 * missed / after.height)}), against {share(base_rate)} of the others on such turns.",
-            f"That was in {'version' if len(versions) == 1 else 'versions'} {seen}." if seen else None,
+            _seen_in(misses),
             "It shows what they follow, and not why they missed.",
         ),
         action=action,
-        dollars=stake(misses)[0],
+        dollars=cost_of(misses),
         recoverable=NO_CURE if over else saved(misses, avoiding.saving),
         assumes=None if over else "Requests after it hit as often as the others on that kind of turn.",
         requests=misses,
     )
+
+
+def _seen_in(misses: pl.DataFrame) -> str | None:
+    versions = misses.select(pl.col("version").drop_nulls().unique()).sort(natural(pl.col("version")))["version"]
+    if len(versions) > 1:
+        return f"That was in versions {versions[0]} to {versions[-1]}."
+    return f"That was in version {versions[0]}." if len(versions) else None
 
 
 def _hits_since(misses: pl.DataFrame, after: pl.DataFrame) -> int:

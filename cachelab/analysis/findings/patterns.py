@@ -12,8 +12,6 @@ MIN_MISSES = 5
 _LOOK_AT = {
     "user": "Something may rebuild the prompt between turns: check restarts, resumes and hooks that run on each turn.",
     "tool": "Check for hooks that rewrite tool results, and for a gateway that spreads requests over servers.",
-    "nothing_read": "The prompt's very start changed, or the provider dropped the cache: check the tools and routing.",
-    "stuck_reads": "Only the prompt's start is reused: look for text that changes about {size:,} tokens into it.",
 }
 
 
@@ -32,17 +30,15 @@ def patterns(unexplained: pl.DataFrame, rows: pl.DataFrame, them: str) -> Iterat
     for turn, other in (("user", "tool"), ("tool", "user")):
         here = unexplained.filter(turn=turn).height
         expected = here * turns[other].height / max(turns[turn].height, 1)  # On the other turns, at this rate.
-        if expected >= MIN_MISSES and 4 * (unexplained.height - here) <= min(expected, 4 * here):
-            yield Pattern(
-                f"{here:,} of {them} fell on {TURNS[turn]}s; counting every cause, {rates} missed.", _LOOK_AT[turn]
-            )
+        if expected >= MIN_MISSES and unexplained.height - here <= min(expected / 4, here):
+            evidence = f"{here:,} of {them} fell on {TURNS[turn]}s; counting every cause, {rates} missed."
+            yield Pattern(evidence, _LOOK_AT[turn])
 
     cold = unexplained.filter(cache_read=0).height
-    if 2 * cold > unexplained.height:
-        yield Pattern(f"{cold:,} of {them} read nothing from the cache.", _LOOK_AT["nothing_read"])
-    if size := unexplained.filter(pl.col("cache_read") > 0).select(pl.col("cache_read").mode().min()).item():
-        stuck = unexplained.filter(cache_read=size).height
-        if stuck >= max(3, unexplained.height / 3):
-            yield Pattern(
-                f"{stuck:,} of {them} read exactly {size:,} tokens.", _LOOK_AT["stuck_reads"].format(size=size)
-            )
+    if cold > unexplained.height / 2:
+        advice = "The prompt's very start changed, or the provider dropped the cache: check the tools and routing."
+        yield Pattern(f"{cold:,} of {them} read nothing from the cache.", advice)
+    size = unexplained.filter(pl.col("cache_read") > 0).select(pl.col("cache_read").mode().min()).item()
+    if size and (stuck := unexplained.filter(cache_read=size).height) >= max(3, unexplained.height / 3):
+        advice = f"Only the prompt's start is reused: look for text that changes about {size:,} tokens into it."
+        yield Pattern(f"{stuck:,} of {them} read exactly {size:,} tokens.", advice)

@@ -29,11 +29,7 @@ def plan(case: Case, advised: Mapping[str, Finding], project: str | None) -> Ite
     for file, steps in files.items():
         place = steps[0].place
         versions = [step.setting.since for step in steps if step.setting.since]
-        notes = [
-            place.notes(project),
-            *(step.setting.note for step in steps),
-            *(step.finding.except_for for step in steps),
-        ]
+        notes = [place.notes(project), *(s.setting.note for s in steps), *(s.finding.except_for for s in steps)]
         yield {
             "file": file,
             "snippet": snippets.document(snippets.merged(step.values for step in steps), place.syntax),
@@ -63,7 +59,8 @@ def _steps(case: Case, advised: Mapping[str, Finding]) -> Iterator[_Step]:
 
 
 def _overlap(steps: list[_Step]) -> str | None:
-    best, together = max(steps, key=lambda step: step.finding.recoverable or 0).finding, _total(steps)
+    best = max(steps, key=lambda step: step.finding.recoverable or 0).finding
+    together = _total(steps)
     if len(steps) == 1 or together is None or together + MIN_SAVING >= (best.recoverable or 0):
         return None
     return f"The settings overlap so far that {best.title.lower()} saves more alone."

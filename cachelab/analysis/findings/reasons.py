@@ -11,7 +11,7 @@ from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.analysis.enrich.misses import is_material
 from cachelab.analysis.findings import expiry
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import NO_CURE, Finding, largest, price, saved, sentences, stake
+from cachelab.analysis.findings.finding import NO_CURE, Finding, cost_of, counted, largest, price, saved, sentences
 from cachelab.analysis.findings.patterns import patterns
 
 _IF_AVOIDED = (
@@ -28,7 +28,11 @@ def reasons(case: Case) -> Iterator[Finding]:
     for (name,), misses in case.misses.group_by("cause", maintain_order=True):
         if misses.select(is_material.any()).item():
             finding = explain(case, name, misses)
-            yield expiry.with_cure(case, finding) if name == "expired" else finding
+            if name == "expired":
+                finding = expiry.with_cure(case, finding)
+            elif name == "unexplained":
+                finding = _with_patterns(case, finding)
+            yield finding
 
 
 def explain(case: Case, name: str, misses: pl.DataFrame) -> Finding:
@@ -39,18 +43,16 @@ def explain(case: Case, name: str, misses: pl.DataFrame) -> Finding:
         topic="cause",
         subject=name,
         title=cause.title,
-        sentence=f"{case.counted(misses)} {cause.happened}, costing {price(misses)}.",
+        sentence=counted(misses, cause.happened),
         evidence=largest(misses),
-        action=(case.agent.is_program and cause.cure_in_code) or cause.cure,
-        dollars=stake(misses)[0],
+        action=cause.cure_in_code if case.agent.is_program and cause.cure_in_code else cause.cure,
+        dollars=cost_of(misses),
         recoverable=saved(misses, avoiding.saving) if avoidable else NO_CURE,
         changes_work=cause.changes_work,
         assumes=sentences(_IF_AVOIDED, _ALSO.get(name)) if avoidable else None,
         change=case.change_for(name, misses, policies.avoided(name)),
         requests=misses,
     )
-    if name == "unexplained":
-        return _with_patterns(case, finding)
     if avoidable and name != "expired" and finding.recoverable == NO_CURE:
         return replace(finding, action="Avoiding this would not have lowered the whole bill.", change=None)
     return finding
@@ -62,13 +64,15 @@ def _with_patterns(case: Case, finding: Finding) -> Finding:
     left, triggered = finding.requests.remove(has_trigger), finding.requests.filter(has_trigger)
     found = list(patterns(left, case.rows, "the others" if triggered.height else "them"))
     following = f"Of these, {triggered.height:,} followed a trigger, costing {price(triggered)}."
-    return replace(
+    finding = replace(
         finding,
         sentence=sentences(finding.sentence, following if triggered.height else None),
         evidence=sentences(*(each.evidence for each in found), finding.evidence),
-        action=sentences(*(each.advice for each in found)) or (finding.action if left.height else "See the triggers."),
         covered=float(triggered["miss_cost"].sum()),
         recoverable=None,
-        asks=bool(left.height and (found or finding.change)),
-        change=finding.change if left.height else None,
     )
+    if left.is_empty():
+        return replace(finding, action="See the triggers.", asks=False, change=None)
+    if found:
+        return replace(finding, action=sentences(*(each.advice for each in found)))
+    return replace(finding, asks=finding.change is not None)

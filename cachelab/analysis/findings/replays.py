@@ -31,7 +31,8 @@ def replay(result: Row) -> str:
     """Word a row of `what_if`."""
     if result["change"] is None:
         return "No price is known with which to replay these requests."
-    costs = " to ".join(dict.fromkeys((money(result["cost_low"]), money(result["cost_high"]))))
+    low, high = money(result["cost_low"]), money(result["cost_high"])
+    costs = low if low == high else f"{low} to {high}"
     return (
         f"Replayed, {plural(result['requests'], 'request')} cost {costs} against {money(result['recorded'])} as "
         f"recorded{not_counting(result['unpriced'])}."

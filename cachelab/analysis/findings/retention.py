@@ -9,7 +9,7 @@ import polars as pl
 from cachelab.analysis.aggregate import policies
 from cachelab.analysis.aggregate.policies import POLICIES, Policy
 from cachelab.analysis.findings.case import Case, Offer
-from cachelab.analysis.findings.finding import NO_CURE, ROLES, Finding, price, sentences, stake
+from cachelab.analysis.findings.finding import NO_CURE, ROLES, Finding, cost_of, counted, price, sentences
 from cachelab.analysis.findings.replays import Row, elsewhere, is_worthwhile, replay, replayed
 from cachelab.text.wording import money, plural
 
@@ -22,7 +22,6 @@ _ACTIONS = {
     "retention_5m": "Go back to five-minute retention",
     "no_cache": "Writes cost more than reads save, and no cure saves more. Turn caching off",
 }
-_TITLES = {"no_cache": "Turning caching off"}
 _long_writes = pl.col("cache_write_1h").sum() > pl.col("cache_write").sum() / 2
 _writes, _pinged = pl.col("cache_write").sum() > 0, (pl.col("kind") == "cache_warm").any()
 
@@ -42,6 +41,11 @@ class Trial(NamedTuple):
         return roles.item() if len(roles) == 1 else None
 
     @property
+    def whose(self) -> str:
+        role = self.offer.setting.role
+        return f" for {ROLES[role]}" if role else ""
+
+    @property
     def is_on(self) -> bool:
         """Whether each label's latest session that could show the policy does."""
         tells, shows = {
@@ -53,7 +57,7 @@ class Trial(NamedTuple):
         rows = self.rows.with_columns(curable=self.policy.cures).filter(self.offer.reached)
         sessions = rows.group_by("label", "session_id").agg(pl.col("time").max(), tells=tells, shows=shows)
         latest = sessions.filter("tells").sort("time", "session_id").unique("label", keep="last")
-        return bool(latest.height and latest["shows"].all())
+        return latest.height > 0 and latest["shows"].all()
 
 
 def trials(case: Case, *names: str) -> Iterator[Trial]:
@@ -70,13 +74,14 @@ def trials(case: Case, *names: str) -> Iterator[Trial]:
 
 def cache_settings(case: Case) -> Iterator[Finding]:
     """Yield at most one policy for each role, since they all act on the same pauses."""
-    taken = {finding.role for finding in case.found if finding.topic == "retention_dropped" and finding.change}
+    taken = {finding.role for finding in case.about("retention_dropped") if finding.change}
     worthwhile = (trial for trial in trials(case, *_ACTIONS) if is_worthwhile(trial.result))
     for trial in sorted(worthwhile, key=lambda trial: trial.result["change"]):
         roles = set(trial.rows["role"].unique())
-        if not (roles & taken or trial.is_on or (trial.name == "no_cache" and _has_better_cure(trial))):
-            taken |= roles
-            yield _cache_setting(case, trial)
+        if roles & taken or trial.is_on or (trial.name == "no_cache" and _has_better_cure(trial)):
+            continue
+        taken |= roles
+        yield _cache_setting(case, trial)
 
 
 def _has_better_cure(trial: Trial) -> bool:
@@ -86,27 +91,26 @@ def _has_better_cure(trial: Trial) -> bool:
 
 
 def _cache_setting(case: Case, trial: Trial) -> Finding:
-    policy, role, saving = trial.policy, trial.role, -trial.result["change"]
-    title = _TITLES.get(trial.name, policy.title)
+    policy, saving = trial.policy, -trial.result["change"]
+    title = ("Turning caching off" if trial.name == "no_cache" else policy.title) + trial.whose
     cured = trial.rows.filter(policy.cures)
     bridges = f"It bridges the pause before {plural(cured.height, 'expired miss')}, costing {price(cured)}."
-    whose = f" for {ROLES[role]}" if role and trial.offer.setting.role else ""
     return Finding(
         topic="policy",
         subject=trial.name,
-        detail=trial.offer.setting.role,
-        role=role,
-        title=title + whose,
-        sentence=f"In {case.agent.title}, {title.lower()}{whose} would have saved about {money(saving)}.",
+        details=(trial.offer.setting.role,),
+        role=trial.role,
+        title=title,
+        sentence=f"{title.lower()} would have saved about {money(saving)}.",
         evidence=sentences(bridges if cured.height else None, replay(trial.result)),
-        action=f"{_ACTIONS[trial.name]}{whose}.",
+        action=f"{_ACTIONS[trial.name]}{trial.whose}.",
         except_for=elsewhere(trial.rows, policy),
         dollars=saving,
         recoverable=saving,
         assumes=policy.assumes,
         change=trial.offer.change(policy),
         requests=cured if cured.height else trial.rows,
-        of_misses=bool(cured.height),
+        of_misses=cured.height > 0,
     )
 
 
@@ -138,20 +142,20 @@ def _dropped(case: Case, label: str | None, role: str, day: date, long_days: int
     return Finding(
         topic="retention_dropped",
         subject="retention_1h",
-        detail=":".join(filter(None, (role, label if case.has_labels else None))),
+        details=(role, label if case.has_labels else None),
         role=role,
         title="Retention fell to five minutes",
-        sentence=f"In {case.agent.title}{case.under(label)} since {day}, {ROLES[role]} write for five minutes instead "
-        f"of an hour, and {plural(lost.height, 'miss')} came after a pause that an hour would have bridged, costing "
-        f"{price(lost)}.",
+        within=f"{case.under(label)} since {day}",
+        sentence=f"{ROLES[role]} write for five minutes instead of an hour, and "
+        + counted(lost, "came after a pause that an hour would have bridged"),
         evidence=f"Most writes asked for an hour on the {plural(long_days, 'active day')} before. {replay(result)}",
         action=action,
         except_for=elsewhere(case.rows.filter(role=role), POLICIES["retention_1h"]) if saving else None,
-        dollars=stake(lost)[0],
+        dollars=cost_of(lost),
         recoverable=saving,
         assumes=policy.assumes,
         change=None if saving == NO_CURE else case.change_for("retention_1h", since.filter(policy.offered), policy),
         day=day,
-        where={"label": label} if label else {},
+        where={"label": label},
         requests=lost,
     )
