@@ -1,10 +1,10 @@
 """The ways to a `History`. Polars and pandera are imported late, while other processes already read."""
 
-import functools
 import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from datetime import tzinfo
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -85,7 +85,7 @@ def load(
     if not isinstance(prices, Mapping) and not any(map(_is_in_memory, named.values())):
         prices_file = sources.absolute(os.fspath(prices)) if prices else None
         command = Command.of(labels.as_arguments(named), options, agent, prices_file)
-    with_subagents = functools.cache(lambda: _with_subagents(meant, places, cache, tables))
+    with_subagents = lru_cache(partial(_with_subagents, meant, places, cache, tables))
     return _history(tables, table, options, command, with_subagents)
 
 
@@ -99,7 +99,7 @@ def _read(
     for label, source in named.items():
         if label not in frames:
             own = sources.places(source, agent)
-            searches[label] = functools.partial(sources.search, None if source is None else own, agent)
+            searches[label] = partial(sources.search, None if source is None else own, agent)
             places += own
     listed = {label: search() for label, search in searches.items()}
     meant: dict[str, bool] = {}

@@ -4,6 +4,7 @@ import pytest
 
 import cachelab
 from cachelab.model.log import Entry, Log
+from cachelab.read import subagents
 from tests.logs import PRICES, chain, of_logs
 from tests.read import samples
 from tests.read.samples import claude_line, claude_response, claude_usage, ms, write
@@ -76,6 +77,17 @@ def test_subagents_beside_a_named_log_are_summed_but_not_loaded(place):
         assert frame[SUBAGENTS].row(0) == (1, 1, pytest.approx(2 * EACH))
     assert "name the folder" in repr(history)
     assert cachelab.load(".").summary([])[SUBAGENTS].row(0) == (0, 0, 0)
+
+
+def test_those_logs_are_read_once_and_only_for_a_frame_that_needs_them(monkeypatch):
+    searches, search = [], subagents.with_missing
+    monkeypatch.setattr(subagents, "with_missing", lambda *given: searches.append(given) or search(*given))
+    history = cachelab.load(claude_logs("s/subagents/agent-a.jsonl"))
+    assert (history.requests.height, len(searches)) == (1, 0)
+    for each in (history, history.filter(role="main"), history.session().history):
+        assert total(each)["unloaded_subagents"] == 1
+    assert "leaves out 1 subagent" in history.save("page.html", anonymous=True).read_text(encoding="utf-8")
+    assert len(searches) == 1
 
 
 def test_what_progress_lines_hold_of_a_subagent_is_not_left_out_again():

@@ -131,7 +131,7 @@ def _component(tokens: str, reported: str, estimate: pl.Expr) -> pl.Expr:
     return pl.when(pl.col(tokens).is_not_null()).then(known).alias(reported)
 
 
-def _unit_price(tokens: str, cost: str, table: str) -> pl.Expr:
+def unit_price(tokens: str, cost: str, table: str) -> pl.Expr:
     return pl.when(pl.col(tokens) > 0).then(pl.col(cost) / pl.col(tokens)).otherwise(table)
 
 
@@ -158,8 +158,8 @@ def with_costs(usage: pl.DataFrame) -> pl.DataFrame:
         cost_source=source(prompt_cost.is_not_null(), pl.col("reported"), pl.col("estimated")),
         cost=pl.when(pl.col("total_cost") > 0).then("total_cost").otherwise(parts),
         one_hour_price=one_hour_price,
-        input_price=_unit_price("input", "input_cost", "table_input"),
-        read_price=_unit_price("cache_read", "read_cost", "table_read"),
+        input_price=unit_price("input", "input_cost", "table_input"),
+        read_price=unit_price("cache_read", "read_cost", "table_read"),
         paid_price=pl.when(paid_tokens > 0)
         .then((pl.col("input_cost") + pl.col("write_cost")) / paid_tokens)
         .otherwise("table_input"),

@@ -3,6 +3,7 @@
 import polars as pl
 
 from cachelab.analysis.accounting import is_response, uses_cache
+from cachelab.analysis.enrich.costs import unit_price
 from cachelab.analysis.enrich.lifetimes import HOUR
 from cachelab.analysis.enrich.misses import has_prefix, of_baseline
 
@@ -20,9 +21,7 @@ def with_gaps(rows: pl.DataFrame) -> pl.DataFrame:
         first_read=pl.col("cache_read").filter(is_response & has_prefix).first().over("log").fill_null(0),
         is_cold=is_response & pl.col("conversation") & pl.col("baseline").is_null(),
         baseline_size=of_baseline("prompt_tokens"),
-        output_price=pl.when(pl.col("output") > 0)
-        .then(pl.col("output_cost") / pl.col("output"))
-        .otherwise("table_output"),
+        output_price=unit_price("output", "output_cost", "table_output"),
         pings=pl.lit(0.0),
         ever_cached=uses_cache.any().over("log", "provider", "model"),
         peak=pl.when("conversation").then(peak.over("log", "epoch")),

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cachelab.record.prefix.payload import Category, Shape
+from cachelab.model.vocabulary import Category
+from cachelab.record.prefix.payload import Shape
 from cachelab.text.wording import plural
 
 PrefixStatus = Literal["baseline", "stable", "changed", "unknown", "skipped", "disabled"]

@@ -1,17 +1,17 @@
 """Reduce a request body to digests and lengths of its instructions and tools."""
 
 import json
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
+from cachelab.model.vocabulary import Category
 from cachelab.record.prefix.plain import Budget, NotPlainError, OversizeError
 from cachelab.record.prefix.tags import tagged_blocks
 from cachelab.text.cleaning import digest
 
 Shape = Literal["openai-chat", "openai-responses", "anthropic"]
-Category = Literal["system", "developer", "instructions", "tools"]
-CATEGORIES: tuple[Category, ...] = ("system", "developer", "instructions", "tools")
+CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 _BILLING_HEADER = "x-anthropic-billing-header:"
 
