@@ -1,14 +1,31 @@
-"""Show charts in JupyterLab with its own copy of Vega-Lite, where Altair's default needs the network."""
+"""Altair's charts, with all their rows, shown by JupyterLab's own Vega-Lite where Altair's default needs a CDN."""
 
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import RLock
 from typing import Any
 
 import altair as alt
 import vl_convert
 
-from cachelab.charts.parts import Spec
-
+_VEGA_LITE = "application/vnd.vegalite.v5+json"
 _DEFAULT_HEIGHT = 300  # Vega-Lite's.
+_SETTINGS = RLock()  # Or one thread could restore what another had set for a moment.
+
+
+@contextmanager
+def all_rows() -> Iterator[None]:
+    """Lift Altair's limit of 5,000 rows for a moment, as its own `save` does."""
+    with _SETTINGS, alt.data_transformers.enable("default", max_rows=None):
+        yield
+
+
+def for_page(chart: alt.TopLevelMixin) -> dict[str, Any]:
+    """Give one of our charts as a page draws it. The page has its own theme, title and description."""
+    with all_rows(), alt.theme.enable("none"):
+        spec = chart.to_dict(validate=False, ignore=["title"])  # Altair checked its parts as they were made.
+    return spec | {"config": {"aria": False, "view": {"stroke": None}}}
 
 
 def svg(spec: dict[str, Any]) -> str:
@@ -21,29 +38,43 @@ def png(spec: dict[str, Any]) -> bytes:
     return vl_convert.vegalite_to_png(spec, ppi=144, allowed_base_urls=[])
 
 
-def bundle(spec: dict[str, Any]) -> dict[str, Any]:
+def bundle(spec: dict[str, Any], **options: Any) -> Any:
     """Render for JupyterLab, with a picture for other front ends. `alt.renderers.enable("cachelab")` selects this."""
-    return {
-        "application/vnd.vegalite.v5+json": spec | {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"},
+    shown = {
+        _VEGA_LITE: spec | {"$schema": "https://vega.github.io/schema/vega-lite/v5.json"},
         "image/png": b64encode(png(spec)).decode(),
     }
+    return (shown, {_VEGA_LITE: options}) if options else shown
 
 
-class _Offline(alt.TopLevelMixin):
-    """Use `bundle` unless the user chose a renderer, also after `&` and `|`."""
+class _Offline:
+    """Keep every row, and use `bundle` unless the user chose a renderer. So does the result of `&` and `|`."""
 
-    def _repr_mimebundle_(self, *args: Any, **kwds: Any) -> Any:
-        return bundle(self.to_dict()) if alt.renderers.active == "default" else super()._repr_mimebundle_()
+    def to_dict(self: Any, *args: Any, **options: Any) -> dict[str, Any]:
+        with all_rows():
+            return alt.TopLevelMixin.to_dict(self, *args, **options)
 
-    def __and__(self, other: Any) -> Any:
+    def _repr_mimebundle_(self: Any, *args: Any, **options: Any) -> Any:
+        if alt.renderers.active == "default":
+            return bundle(self.to_dict(), **alt.renderers.options)
+        return alt.TopLevelMixin._repr_mimebundle_(self)
+
+    def __and__(self: Any, other: Any) -> Any:
         return Column(vconcat=[self, other])
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self: Any, other: Any) -> Any:
         return Row(hconcat=[self, other])
 
 
 class Layers(_Offline, alt.LayerChart):
-    """An `alt.LayerChart` that shows offline."""
+    """An `alt.LayerChart` that shows offline, as its facets do."""
+
+    def facet(self, *args: Any, **options: Any) -> "Facets":
+        """Draw one chart for each value of a column, under this chart's title."""
+        options.setdefault("title", self.title)
+        untitled = self.copy(deep=False)
+        untitled.title = alt.Undefined
+        return Facets(**alt.LayerChart.facet(untitled, *args, **options)._kwds)
 
 
 class Column(_Offline, alt.VConcatChart):
@@ -58,13 +89,11 @@ class Column(_Offline, alt.VConcatChart):
         """
         width, height = properties.pop("width", None), properties.pop("height", None)
         chart = super().properties(**properties)
-        panels = chart.vconcat
         if width is not None:
-            panels = [panel.properties(width=width) for panel in panels]
+            chart.vconcat = [panel.properties(width=width) for panel in chart.vconcat]
         if height is not None:
             scale = height / _height(self)
-            panels = [panel.properties(height=round(scale * _height(panel))) for panel in panels]
-        chart.vconcat = panels
+            chart.vconcat = [panel.properties(height=round(scale * _height(panel))) for panel in chart.vconcat]
         return chart
 
 
@@ -72,23 +101,12 @@ class Row(_Offline, alt.HConcatChart):
     """An `alt.HConcatChart` that shows offline."""
 
 
-def as_altair(spec: Spec) -> Layers | Column:
-    """Make a chart of a specification with layers or panels. `from_dict` would take seconds to check every row."""
-    whole = {name: value for name, value in spec.items() if name not in ("layer", "vconcat", "params")}
-    if "vconcat" in spec:
-        if "params" in spec:
-            whole["params"] = [alt.TopLevelSelectionParameter(**param) for param in spec["params"]]
-        return Column(vconcat=[_panel(panel) for panel in spec["vconcat"]], **whole)
-    return Layers(layer=[_layer(layer) for layer in spec["layer"]], **whole)
+class Facets(_Offline, alt.FacetChart):
+    """An `alt.FacetChart` that shows offline."""
 
 
-def _panel(spec: Spec) -> Layers | Column | alt.Chart:
-    return as_altair(spec) if "layer" in spec else _layer(spec)
-
-
-def _layer(spec: Spec) -> alt.Chart:
-    typed: Spec = spec | {"encoding": alt.FacetedEncoding(**spec["encoding"])}
-    return alt.Chart(**typed)
+def as_altair(chart: alt.TopLevelMixin) -> alt.TopLevelMixin:
+    return chart
 
 
 def _height(chart: Any) -> float:

@@ -1,37 +1,26 @@
-"""What the charts share. Every colour reads on a light and on a dark page."""
+"""The marks, axes and captions that the charts share. A layer has no data: it draws that of its chart."""
 
+# mypy: warn-return-any=false
+# Altair's `mark_*` and `resolve_*` methods have no return type.
 from collections.abc import Callable
 from typing import Any
 
+import altair as alt
 import polars as pl
 
+from cachelab.analysis.enrich.causes import CAUSES
+from cachelab.charts.display import Layers
+from cachelab.charts.looks import BANDS, VIOLET
 from cachelab.text import wording
-from cachelab.text.wording import HIGH_FROM, MODERATE_FROM, marked
-
-Spec = dict[str, Any]  # Vega-Lite as plain values. A page needs no more, so it is spared Altair's slow import.
 
 WIDTH = 768
-RED, AMBER, GREEN, GRAY, BLUE, VIOLET = "#dc4a41", "#c98500", "#229a68", "#858d99", "#4285d6", "#9468d8"
-DASHED, DOTTED = [5, 4], [1, 3]
-BOUNDARIES = {"compaction": "Compaction", "branch_summary": "Branch summary"}
-_INK = {"expr": "luminance(background) < 0.2 ? 'white' : 'black'"}  # Vega's dark theme leaves text marks black.
-TEXT: dict[str, Any] = {"type": "text", "color": _INK, "fontSize": 12}
+DASHED = [5, 4]
+LOSSES = {"known_miss_cost": "Miss cost", "missed_tokens": "Missed tokens"}
+CAUSE = pl.col("cause").replace({name: cause.title for name, cause in CAUSES.items()})
 # Axis labels, in Vega's expression language.
 TOKENS = "format(datum.value, '~s')"
 DOLLARS = "format(datum.value, datum.value % 1 && datum.value >= 0.1 ? '$,.2f' : '$,~r')"
-
-_CROSS = "M-1-.6L-.6-1L0-.4L.6-1L1-.6L.4 0L1 .6L.6 1L0 .4L-.6 1L-1 .6L-.4 0Z"
-BANDS = {  # The legend's text, the colour and the shape.
-    "Low": (f"Low: 0% to under {MODERATE_FROM}%", RED, "triangle-down"),
-    "Moderate": (f"Moderate: {MODERATE_FROM}% to under {HIGH_FROM}%", AMBER, "diamond"),
-    "High": (f"High: {HIGH_FROM}% to 100%", GREEN, "circle"),
-    "Unavailable": ("Unavailable: unknown", GRAY, _CROSS),
-}
-
-
-def data(frame: pl.DataFrame) -> dict[str, Any]:
-    """Give a frame as inline values, on which Altair sets no row limit."""
-    return {"values": frame.to_dicts()}
+_INK = alt.expr("luminance(background) < 0.2 ? 'white' : 'black'")  # Vega's dark theme leaves text marks black.
 
 
 def worded(column: str, label: Callable[[Any], str]) -> pl.Expr:
@@ -39,101 +28,96 @@ def worded(column: str, label: Callable[[Any], str]) -> pl.Expr:
     return pl.col(column).map_elements(label, return_dtype=pl.String, skip_nulls=False)
 
 
-def tooltip(**titles: str) -> list[dict[str, str]]:
-    """List fields, each under its title."""
-    return [{"field": field, "title": title} for field, title in titles.items()]
-
-
-def legend(**options: Any) -> dict[str, Any]:
-    """Describe a legend under the chart."""
-    return {"title": None, "orient": "bottom", "labelLimit": 0, "labelFontSize": 11, "symbolOpacity": 1, **options}
-
-
-def by_band(*, key: bool = True, offset: int = 12) -> dict[str, Any]:
-    """Encode `band` as colour and shape, under a legend that gives the ranges."""
-    texts, colours, shapes = map(list, zip(*BANDS.values(), strict=True))
-    ranges = legend(labelExpr=f"{dict(zip(BANDS, texts, strict=True))}[datum.label]", offset=offset)
-    band = {"field": "band", "type": "nominal", "legend": ranges if key else None}
-    return {
-        "color": band | {"scale": {"domain": list(BANDS), "range": colours}},
-        "shape": band | {"scale": {"domain": list(BANDS), "range": shapes}},
-    }
-
-
-def percent(field: str, title: str | None, **axis: Any) -> dict[str, Any]:
-    """Encode a rate on the fixed axis, with lines at the edges of the bands."""
-    lines = {"values": [0, MODERATE_FROM, HIGH_FROM, 100], "labelExpr": "datum.value + '%'", "labelOverlap": False}
-    return quantity(field, title, **lines | axis) | {"scale": {"domain": [0, 100]}}
-
-
-def quantity(field: str, title: str | None, **axis: Any) -> dict[str, Any]:
-    """Encode a number on a plain axis."""
-    plain: dict[str, Any] = {
-        "domain": False,
-        "ticks": False,
-        "labelPadding": 6,
-        "tickCount": len(axis.get("values", range(4))),
-        "titleFontWeight": "normal",
-    }
-    plain |= {"labelOverlap": "greedy", "labelSeparation": 6, "labelFontSize": 11, "labelFlush": False}
-    return {"field": field, "type": "quantitative", "title": title, "axis": plain | axis}
-
-
-def title(text: str, *notes: str, simulated: bool) -> Any:
-    """Head a chart, saying when its data is simulated."""
-    lines = [note for note in notes if note]
-    return {"text": marked(text, simulated), "subtitle": lines, "anchor": "start", "offset": 12}
-
-
-def layer(mark: Spec, encoding: Spec, *transform: Spec) -> Spec:
-    """Describe one layer of a chart."""
-    return {"mark": mark, "encoding": encoding, "transform": list(transform)}
-
-
-def message(heading: str, text: str, *notes: str, simulated: bool) -> Spec:
-    """Say why there is nothing to draw, in place of an empty axis."""
-    return {
-        "data": {"values": [{"text": text}]},
-        "layer": [layer(TEXT, {"text": {"field": "text"}})],
-        "width": WIDTH,
-        "height": 48,
-        "description": text,
-        "title": title(heading, *notes, simulated=simulated),
-    }
-
-
-def no_responses(unavailable: str | None) -> str:
-    """Say why a branch shows no responses. One that cannot be followed is not an empty one."""
-    if unavailable:
-        return f"The branch is unavailable. {unavailable}"
-    return "No conversational responses yet. The trend appears after a response is recorded."
-
-
-def loss(summary: pl.DataFrame) -> tuple[dict[str, Any], str]:
-    """Encode what misses lost, in dollars or else in tokens, and say what that leaves out."""
-    misses, unpriced = int(summary["misses"].sum()), int(summary["unpriced_misses"].sum())
-    if unpriced == misses:
-        caveat = "No miss is priced, so the bars show tokens." if misses else "No misses were found."
-        return quantity("missed_tokens", "Missed tokens", labelExpr=TOKENS), caveat
-    caveat = f" Partial sums: they leave out {wording.plural(unpriced, 'unpriced miss')}." if unpriced else ""
-    return quantity("known_miss_cost", "Miss cost", labelExpr=DOLLARS), f"Costs are list-price estimates.{caveat}"
-
-
 def partial(dollars: str, unpriced: str) -> pl.Expr:
     """Word a sum of money, with the number of requests that it leaves out."""
     money = worded(dollars, wording.money)
-    partial = (pl.col(unpriced) > 0) & pl.col(dollars).is_not_null()
-    return pl.when(partial).then(pl.format("{} (and {} unpriced)", money, unpriced)).otherwise(money)
+    is_partial = (pl.col(unpriced) > 0) & pl.col(dollars).is_not_null()
+    return pl.when(is_partial).then(pl.format("{} (and {} unpriced)", money, unpriced)).otherwise(money)
 
 
-def bars(rows: pl.DataFrame, amount: Spec, details: list[dict[str, str]], heading: Any) -> Spec:
-    """Draw a bar under each row's `words`, in the order of the rows."""
-    y = {"field": "words", "type": "nominal", "sort": None, "axis": None}
-    bar = {"type": "bar", "color": VIOLET, "size": 12, "yOffset": 8}
-    words = TEXT | {"align": "left", "x": 0, "dy": -8, "limit": {"expr": "width"}}
-    layers = [
-        layer(bar, {"x": amount | {"axis": None}, "y": y, "tooltip": details}),
-        layer(words, {"y": y, "text": {"field": "words"}, "tooltip": details}),
-    ]
-    size = {"width": WIDTH, "height": 40 * rows.height, "view": {"stroke": None}}
-    return {"data": data(rows), "layer": layers, "title": heading, **size}
+def estimates(unpriced: int, noun: str) -> str:
+    """Say what kind of costs a chart shows, and what they leave out."""
+    left_out = f" Partial sums: they leave out {wording.plural(unpriced, f'unpriced {noun}')}." if unpriced else ""
+    return f"Costs are list-price estimates.{left_out}"
+
+
+def loss(summary: pl.DataFrame) -> tuple[str, str]:
+    """Choose the column of what misses lost, in dollars or else in tokens, and say what that leaves out."""
+    misses, unpriced = int(summary["misses"].sum()), int(summary["unpriced_misses"].sum())
+    if unpriced < misses:
+        return "known_miss_cost", estimates(unpriced, "miss")
+    return "missed_tokens", "No miss is priced, so the bars show tokens." if misses else "No misses were found."
+
+
+def title(text: str, *notes: str) -> alt.Title:
+    return alt.Title(text, subtitle=[note for note in notes if note], anchor="start", offset=12)
+
+
+def text(size: int = 12, **options: Any) -> alt.Chart:
+    return alt.Chart().mark_text(color=_INK, fontSize=size, **options)
+
+
+def symbol(**options: Any) -> alt.Chart:
+    return alt.Chart().mark_point(filled=True, opacity=1, **options)
+
+
+def tooltip(**titles: str) -> list[alt.Tooltip]:
+    """List fields, each under its title."""
+    return [alt.Tooltip(f"{field}:N", title=title) for field, title in titles.items()]
+
+
+def legend(orient: Any = "bottom", **options: Any) -> alt.Legend:
+    return alt.Legend(title=None, orient=orient, labelLimit=0, labelFontSize=11, symbolOpacity=1, **options)
+
+
+def axis(ticks: int = 4, **options: Any) -> alt.Axis:
+    """Make an axis with no line, and about so many labels."""
+    plain: dict[str, Any] = {"labelPadding": 6, "labelOverlap": "greedy", "labelSeparation": 6, "labelFlush": False}
+    plain |= options
+    return alt.Axis(domain=False, ticks=False, tickCount=ticks, titleFontWeight="normal", labelFontSize=11, **plain)
+
+
+def named_axis(names: dict[int, str], **options: Any) -> alt.Axis:
+    """Make an axis with a label at each of these values."""
+    return axis(len(names), values=list(names), labelExpr=f"{names}[datum.value]", **options)
+
+
+def percent(field: str, title: str | None) -> alt.Y:
+    """Encode a rate on the fixed axis, with lines at the edges of the bands."""
+    edges = {edge: f"{edge}%" for edge in (0, wording.MODERATE_FROM, wording.HIGH_FROM, 100)}
+    lines = named_axis(edges, labelOverlap=False)
+    return alt.Y(f"{field}:Q", title=title, axis=lines, scale=alt.Scale(domain=[0, 100]))
+
+
+def by_band(offset: int = 12) -> tuple[alt.Color, alt.Shape]:
+    """Encode `band` as colour and shape, under a legend that gives the ranges."""
+    ranges = {name: band.legend for name, band in BANDS.items()}
+    key = legend(labelExpr=f"{ranges}[datum.label]", offset=offset)
+    return (
+        alt.Color(
+            "band:N", legend=key, scale=alt.Scale(domain=list(BANDS), range=[band.colour for band in BANDS.values()])
+        ),
+        alt.Shape(
+            "band:N", legend=key, scale=alt.Scale(domain=list(BANDS), range=[band.shape for band in BANDS.values()])
+        ),
+    )
+
+
+def message(heading: str, reason: str, *notes: str) -> Layers:
+    """Say why there is nothing to draw, in place of an empty axis."""
+    rows, words = pl.DataFrame({"text": [reason]}), text().encode(text="text:N")
+    return Layers(data=rows, layer=[words], width=WIDTH, height=48, description=reason, title=title(heading, *notes))
+
+
+def listed(rows: pl.DataFrame, layers: list[alt.Chart], heading: alt.Title, *, step: int) -> Layers:
+    """Give each row a line that is `step` high, named by its `words`, in the order of the rows."""
+    lines = [layer.encode(y=alt.Y("words:N", sort=None, axis=None)) for layer in layers]
+    frameless = alt.ViewBackground(stroke=None)
+    return Layers(data=rows, layer=lines, width=WIDTH, height=step * rows.height, view=frameless, title=heading)
+
+
+def bars(rows: pl.DataFrame, amount: alt.X, details: list[alt.Tooltip], heading: alt.Title) -> Layers:
+    """Draw a bar under each row's `words`."""
+    bar = alt.Chart().mark_bar(color=VIOLET, size=12, yOffset=8).encode(amount)
+    words = text(align="left", x=0, dy=-8, limit=alt.expr("width")).encode(text="words:N")
+    return listed(rows, [layer.encode(tooltip=details) for layer in (bar, words)], heading, step=40)

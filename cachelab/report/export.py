@@ -67,8 +67,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _whole(chart: "alt.TopLevelMixin") -> dict[str, Any]:
-    """Give a chart with all its rows inline, as Altair's own `save` does."""
-    import altair as alt
+    from cachelab.charts.display import all_rows
 
-    with alt.data_transformers.enable("default", max_rows=None):
+    with all_rows():
         return chart.to_dict()

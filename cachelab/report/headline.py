@@ -29,12 +29,10 @@ def rate_scope(row: Row, noun: str = "record") -> str:
     '90.96% over 439 of 453 records'
     """
     known, everything = row[f"known_{noun}s"], row[f"{noun}s"]
+    if not everything:
+        return f"unknown: no {noun}s"
     if not known:
-        return (
-            f"unknown: none of {plural(everything, noun)} has cache accounting"
-            if everything
-            else f"unknown: no {noun}s"
-        )
+        return f"unknown: none of {plural(everything, noun)} has cache accounting"
     return f"{rate(row['known_hit_rate'])} over {part_of(known, everything, noun)}"
 
 
@@ -51,7 +49,8 @@ def _cost(row: Row) -> str:
 def _misses_and_savings(total: Row) -> list[str]:
     misses = total["misses"]
     lost = _sum_scope(total["known_miss_cost"], misses - total["unpriced_misses"], misses, "miss")
-    found = f"{misses:,}, costing {lost}" if misses else "none found" if can_miss(total) else "unknown"
+    none = "none found" if can_miss(total) else "unknown"
+    found = f"{misses:,}, costing {lost}" if misses else none
     saved = money(total["known_net_savings"])
     if total["net_savings"] is None and total["known_net_savings"] is not None:
         saved += " (a partial sum)"
@@ -174,11 +173,9 @@ def sessions(simulated: Sequence[bool], loaded: int) -> str:
     ('2 sessions (simulated)', '3 of 5 sessions (1 of them simulated)')
     """
     counted = part_of(len(simulated), loaded, "session")
-    return (
-        marked(counted, any(simulated))
-        if len(set(simulated)) < 2
-        else f"{counted} ({sum(simulated):,} of them simulated)"
-    )
+    if any(simulated) and not all(simulated):
+        return f"{counted} ({sum(simulated):,} of them simulated)"
+    return marked(counted, any(simulated))
 
 
 def _notes(row: Row, history: "History") -> list[str]:
@@ -224,13 +221,10 @@ def in_brief(history: "History") -> str:
     covered = f"{plural(total['requests'], 'request')} in {sessions(list(simulated), len(simulated))}"
     least = "at least " if is_least(total) else ""
     cost = "an unknown sum" if total["known_cost"] is None else f"{least}{money(total['known_cost'])} at list prices"
-    return " ".join(
-        [
-            f"This covers {covered}, which cost {cost}.",
-            *([f"It takes {selected}."] if selected else []),
-            *unthreaded(total),
-        ]
-    )
+    sentences = [f"This covers {covered}, which cost {cost}."]
+    if selected:
+        sentences.append(f"It takes {selected}.")
+    return " ".join(sentences + unthreaded(total))
 
 
 def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
-from markupsafe import Markup
 
+from cachelab.charts import display
 from cachelab.report import figures, render, shortlist
 from cachelab.report.trail import trails
 from cachelab.report.view import Row, view
@@ -51,8 +51,9 @@ def _context(history: "History") -> dict[str, Any]:
     unplanned = shortlist.unplanned(history, max(CARDS - len(plan), 0))
     return {
         "history": history,
+        "display": display,
         "total": history.summary([]).row(0, named=True),
-        "days": history.summary("day").join(figures.marks(history), "day", "left", maintain_order="left"),
+        "days": figures.days(history),
         "daily": figures.figure(history, "daily"),
         "spend": history.spend().filter(pl.col("cost").abs() >= 5e-5).sort("cost", descending=True).to_dicts(),
         "plan": plan,
@@ -66,7 +67,7 @@ def _ranked(history: "History", key: str) -> pl.DataFrame:
     return summary.sort("known_cost", "known_prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
 
 
-def _costliest(history: "History", bills: pl.DataFrame) -> list[tuple[Row, Row, Markup]]:
+def _costliest(history: "History", bills: pl.DataFrame) -> list[Row]:
     """Return the bill, the row of `sessions` and the rendered Cache view of as many sessions as there is room for."""
     wanted = pl.col("session_id").is_in(bills["session_id"].implode())
     frames = history.sessions, history.records, history.prefix_changes, history.misses
@@ -80,5 +81,5 @@ def _costliest(history: "History", bills: pl.DataFrame) -> list[tuple[Row, Row, 
         room -= len(html.encode())
         if room < 0:
             break
-        shown.append((bill, session, html))
+        shown.append({"bill": bill, "session": session, "html": html})
     return shown

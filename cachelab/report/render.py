@@ -12,12 +12,11 @@ import jinja2
 from markupsafe import Markup
 
 from cachelab.analysis.enrich.causes import CAUSES
-from cachelab.charts.parts import Spec
+from cachelab.charts import looks
 from cachelab.read.registry import profile
 from cachelab.report import headline, shortlist, vega
 from cachelab.text import advice, wording
 
-_PLAIN = {"aria": False, "view": {"stroke": None}}  # On a page, HTML does the describing.
 _CELL_SCRIPTS = ("view.js", "keep.js")
 _PAGE_SCRIPTS = ("view.js", "tables.js", "charts.js")
 
@@ -57,17 +56,6 @@ def part(template: str, **context: Any) -> Markup:
     return Markup(_TEMPLATES.get_template(template).render(context, page=True))
 
 
-def specification(chart: Spec) -> Spec:
-    """Give one of our charts as a page draws it: without its title, which the page sets as text."""
-    return {name: value for name, value in chart.items() if name != "title"} | {"config": _PLAIN}
-
-
-def _drawn(chart: Spec) -> Markup:
-    from cachelab.charts import display
-
-    return Markup(display.svg(specification(chart)))
-
-
 def _data_uri(svg: str) -> str:
     return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
 
@@ -75,10 +63,6 @@ def _data_uri(svg: str) -> str:
 @jinja2.pass_context
 def _time(context: jinja2.runtime.Context, time: datetime | None) -> str:
     return wording.moment(time, context["history"].scope.tz)
-
-
-def _cause_title(name: str) -> str:
-    return CAUSES[name].title
 
 
 @jinja2.pass_context
@@ -94,7 +78,9 @@ def _session_page(context: jinja2.runtime.Context) -> str:
 
 
 def _signed(change: float | None) -> str:
-    return "unknown" if change is None else f"{round(change, 2) or 0:+,}"
+    if change is None:
+        return "unknown"
+    return "+0" if round(change, 2) == 0 else f"{round(change, 2):+,}"
 
 
 @cache
@@ -118,17 +104,20 @@ _TEMPLATES.globals |= {
     "advice": advice,
     "shortlist": shortlist,
     "headline": headline,
+    "looks": looks,
     "stats": _stats,
     "session_page": _session_page,
 }
 _TEMPLATES.filters |= {
-    **{show.__name__: show for show in (wording.rate, wording.money, wording.plural, wording.span, wording.share)},
+    "rate": wording.rate,
+    "money": wording.money,
+    "plural": wording.plural,
+    "span": wording.span,
+    "share": wording.share,
     "number": wording.count,
     "signed": _signed,
     "time": _time,
     "agent_title": lambda name: profile(name).title,
-    "cause_title": _cause_title,
-    "drawn": _drawn,
-    "specification": specification,
+    "cause_title": lambda name: CAUSES[name].title,
     "data_uri": _data_uri,
 }

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from cachelab.charts.timeline import timeline_chart
 from cachelab.report import render
 from cachelab.report.view import view
 
@@ -17,11 +16,14 @@ def cell(session: "Session", *, keeps: str | None = None) -> str:
 
 def page(session: "Session") -> str:
     """Render the Cache view with the findings, the timeline and the misses."""
+    from cachelab.charts import display  # Only here, so that a cell does not wait for Altair's import.
+    from cachelab.charts.timeline import timeline_chart
+
     history = session.history
     timeline = timeline_chart(
         session.records, session.misses, simulated=history.simulated, zone=history.scope.tz, linked=True
     )
-    context = _context(session) | {"timeline": timeline, "policies": history.what_if()}
+    context = _context(session) | {"display": display, "timeline": timeline, "policies": history.what_if()}
     return render.page("session.html", "Session cache report", **context)
 
 

@@ -17,13 +17,13 @@ def rest(history: "History", shown: Collection[str]) -> str | None:
     misses = history.misses
     for name in shown:
         misses = misses.join(history.misses_of(name), ["session_id", "entry_id"], how="anti")
-    little = "less" if shown else "little"
-    said = f"1 finding saves {little} or asks" if left == 1 else f"{left:,} findings save {little} or ask"
-    said = f"{'A further ' if shown else ''}{said} for nothing."
+    further, little, where = ("A further ", "less", "Outside this list") if shown else ("", "little", "In all")
+    verbs = f"saves {little} or asks" if left == 1 else f"save {little} or ask"
+    said = f"{further}{plural(left, 'finding')} {verbs} for nothing."
     if not misses["miss_cost"].count():
         return said
     cost = f"{'at least ' if misses['miss_cost'].has_nulls() else ''}{money(float(misses['miss_cost'].sum()))}"
-    return f"{said} {'Outside this list' if shown else 'In all'}, {plural(misses.height, 'miss')} cost {cost}."
+    return f"{said} {where}, {plural(misses.height, 'miss')} cost {cost}."
 
 
 def unplanned(history: "History", room: int) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """The path from a finding to its sessions, and from those to requests with their lines in the logs."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
@@ -22,10 +23,10 @@ class Trail(NamedTuple):
 
     finding: Row | None
     of_misses: bool
-    costliest: list[Row]
     sessions: list[Row]
     all_sessions: int
-    left_out: int  # Misses.
+    costliest: Sequence[Row] = ()
+    left_out: int = 0  # Misses.
 
     @property
     def is_listed(self) -> bool:
@@ -35,7 +36,8 @@ class Trail(NamedTuple):
 def trails(history: "History", room: int) -> list[Trail]:
     """Return a trail for each finding, then one for the misses in none. The `room` costliest misses are listed."""
     misses = _by_cost(history.misses)
-    listed, others, found = misses.head(room).select(_KEY), misses, []
+    listed = misses.head(room).select(_KEY)
+    others, found = misses, []
     for finding in history.findings.to_dicts():
         if finding["misses"]:
             own = history.misses_of(finding)
@@ -56,14 +58,21 @@ def _of_misses(finding: Row | None, misses: pl.DataFrame, listed: pl.DataFrame) 
     rows = shown.group_by("session_id").agg(rows=pl.struct(_OF_A_MISS))
     sessions = _sessions(misses, "miss_cost")
     kept = sessions.join(rows, "session_id", maintain_order="left").to_dicts()
-    return Trail(finding, True, costliest.to_dicts(), kept, sessions.height, misses.height - shown.height)
+    return Trail(
+        finding=finding,
+        of_misses=True,
+        sessions=kept,
+        all_sessions=sessions.height,
+        costliest=costliest.to_dicts(),
+        left_out=misses.height - shown.height,
+    )
 
 
 def _of_requests(finding: Row, requests: pl.DataFrame) -> Trail:
     rows = requests.group_by("session_id").agg(rows=pl.struct(_OF_A_REQUEST).head(1))
     sessions = _sessions(requests, "cost")
     kept = sessions.head(MAX_SESSIONS).join(rows, "session_id", maintain_order="left").to_dicts()
-    return Trail(finding, False, [], kept, sessions.height, 0)
+    return Trail(finding=finding, of_misses=False, sessions=kept, all_sessions=sessions.height)
 
 
 def _sessions(rows: pl.DataFrame, dollars: str) -> pl.DataFrame:

@@ -6,8 +6,7 @@ from typing import Any
 import polars as pl
 
 from cachelab.analysis.aggregate.records import trend
-from cachelab.charts import parts
-from cachelab.charts import trend as charts
+from cachelab.charts import looks
 
 MAX_ROWS = 200
 Row = dict[str, Any]
@@ -25,10 +24,6 @@ class View:
     copied: bool  # Whether any record is another session's.
     absence: str | None
     extremes: dict[str, Row]
-    legend = parts.BANDS
-    boundaries = parts.BOUNDARIES
-    separator = charts.SEPARATOR
-    max_labelled = charts.MAX_LABELLED
 
 
 def view(
@@ -54,7 +49,7 @@ def view(
     for extra in extras:
         events = events.join(extra, "entry_id", "left", maintain_order="left")
 
-    points = trend(records, charts.SLOTS)
+    points = trend(records, looks.SLOTS)
     missed = pl.col("miss")
     loss = missed.struct["miss_cost"], missed.struct["missed_tokens"]
     prompt = pl.col("prompt_tokens")
@@ -64,12 +59,12 @@ def view(
         "no cache accounting": ((prompt > 0) & pl.col("hit_rate").is_null()).sum(),
     }
     return View(
-        session,
+        session=session,
         uncounted={reason: n for reason, n in records.select(**reasons).row(0, named=True).items() if n},
         rows=events.tail(most).to_dicts(),
         points=points.join(events, "entry_id", maintain_order="left").to_dicts(),
         misses=events.filter(missed.is_not_null()).sort(*loss, descending=True, nulls_last=True).head(most).to_dicts(),
         copied=records["copied"].any(),
-        absence=charts.absence(points),
-        extremes=charts.extremes(points),
+        absence=looks.absence(points),
+        extremes=looks.extremes(points),
     )

@@ -1,47 +1,24 @@
 import re
 from datetime import date, timedelta
-from xml.etree import ElementTree
 
-import altair as alt
 import polars as pl
 import pytest
-import vl_convert
 
 import cachelab
+from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts.daily import daily_chart
 from cachelab.charts.misses import cause_chart, reuse_chart
 from cachelab.charts.timeline import timeline_chart
 from cachelab.charts.trend import trend_chart
-from cachelab.report.figures import marks as day_marks
+from cachelab.report import figures
+from tests.charts.drawn import marks, texts
 from tests.logs import chain, load
 from tests.report import states
-
-VEGA_LITE = "application/vnd.vegalite.v5+json"
 
 
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
     return states.load(tmp_path_factory.mktemp("logs"), "mixed")
-
-
-def spec(chart):
-    return chart if isinstance(chart, dict) else chart.to_dict()
-
-
-def texts(chart):
-    """Draw with the oldest Vega-Lite at hand, as JupyterLab's is older than Altair's."""
-    svg = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec(chart), vl_version="5.8"))
-    return [text for text in svg.itertext() if text.strip()]
-
-
-def marks(chart, kind):
-    def walk(node):
-        if node.get("marktype") == kind and node.get("role") == "mark":
-            yield from node["items"]
-        for child in node.get("items", []):
-            yield from walk(child)
-
-    return list(walk(vl_convert.vegalite_to_scenegraph(spec(chart))["scenegraph"]))
 
 
 def test_the_trend_has_a_fixed_axis_a_legend_and_its_latest_and_minimum(mixed):
@@ -106,35 +83,22 @@ def test_long_branches_pass_altairs_row_limit_and_the_timeline_keeps_every_miss(
     assert len(marks(timeline, "symbol")) == 3
     assert len(marks(timeline, "area")) < 3 * 2 * 1010
     trend = trend_chart(pl.concat([session.trend()] * 500), slots=None, simulated=False)
-    assert len(trend["data"]["values"]) == 6000
-
-
-def test_charts_show_offline_also_when_restyled_and_composed(mixed):
-    trend = mixed.session().chart(last=2)
-    line = alt.Chart().mark_rule().encode(y=alt.datum(80))
-    for chart in (trend.configure_axis(grid=False), trend + line, (trend | trend) & mixed.chart("causes")):
-        assert set(chart._repr_mimebundle_()) == {VEGA_LITE, "image/png"}
-    assert alt.renderers.active == "default"
-
-
-def test_a_renderer_that_the_user_chose_is_respected(mixed):
-    with alt.renderers.enable("json"):
-        assert "application/json" in mixed.chart("causes")._repr_mimebundle_()[0]
+    assert len(marks(trend, "rect")) == 500 * session.trend()["hit_rate"].count()
 
 
 def test_partial_costs_are_labelled_and_tokens_stand_in_where_nothing_is_priced(mixed):
-    causes = mixed.summary(by="cause").with_columns(title="cause")
-    shown = texts(cause_chart(causes, simulated=True))
-    assert {"Misses by cause (simulated)", "model_changed · unknown · 1 miss"} <= set(shown)
+    causes = mixed.summary(by="cause")
+    shown = texts(cause_chart(causes))
+    assert {"Misses by cause", "Model changed · unknown · 1 miss"} <= set(shown)
     assert any("leave out 1 unpriced miss" in text for text in shown)
-    unpriced = cause_chart(causes.filter(cause="model_changed"), simulated=False)
-    assert "model_changed · 10,000 tokens · 1 miss" in texts(unpriced)
+    unpriced = cause_chart(causes.filter(cause="model_changed"))
+    assert "Model changed · 10,000 tokens · 1 miss" in texts(unpriced)
 
 
 def test_days_keep_their_dates_and_undated_requests_are_named(mixed):
-    day = mixed.summary(by="day")
+    day = figures.days(mixed)
     days = pl.concat(day.with_columns(day=pl.lit(when, pl.Date)) for when in (date(2026, 3, 1), date(2026, 3, 3), None))
-    shown = texts(daily_chart(days, day_marks(mixed), simulated=False))
+    shown = texts(daily_chart(days))
     assert {text for text in shown if re.match(r"\w{3} \d", text)} == {"Mar 1", "Mar 3"}
     assert "Requests with no date are left out." in shown
 
@@ -154,7 +118,7 @@ def test_reuse_is_pooled_by_tokens_and_never_across_the_lifetime():
         cache_read=pl.col("reused") * pl.col("eligible_tokens") / 100,
         missed_tokens=pl.when("is_miss").then(2000),
     )
-    rows = reuse_chart(requests, simulated=False)["data"]["values"]
+    rows = reuse_chart(requests).data.to_dicts()
     assert [(row["reused"], row["requests"]) for row in rows] == [(90, 2), (0, 1)]
 
 
@@ -171,39 +135,32 @@ def test_an_empty_selection_says_so_in_every_chart(tmp_path):
         assert any(text.startswith(message) for text in texts(history.chart(kind)))
 
 
-def test_any_chart_saves_with_all_its_rows(tmp_path):
-    chart = alt.Chart(pl.DataFrame({"n": range(5001)})).mark_text().encode(text=alt.Text("count():Q", format="d"))
-    assert ">5001<" in cachelab.save_chart(chart, tmp_path / "chart.svg").read_text(encoding="utf-8")
-    with pytest.raises(alt.MaxRowsError):
-        chart.to_dict()
-
-
 def days_of(mixed, costs):
     """Draw days that are given as offsets from 1 March, each with the cost of its misses."""
-    day = mixed.summary(by="day").with_columns(unpriced_misses=pl.lit(0, pl.Int64))
+    day = figures.days(mixed).with_columns(unpriced_misses=pl.lit(0, pl.Int64))
     rows = [
         day.with_columns(day=date(2026, 3, 1) + timedelta(n), known_miss_cost=float(cost)) for n, cost in costs.items()
     ]
-    return daily_chart(pl.concat(rows), day_marks(mixed), simulated=False)
+    return daily_chart(pl.concat(rows))
 
 
 @pytest.mark.parametrize(("largest", "drawn"), [(30, 30), (30.1, 13)])
 def test_an_outlier_is_cut_short_and_labelled(mixed, largest, drawn):
     chart = days_of(mixed, {0: 8, 1: largest, 2: 10, 3: 9})
-    assert max(row["known_miss_cost"] for row in chart["data"]["values"]) == drawn
+    assert chart.data["known_miss_cost"].max() == drawn
     assert ("$30.10" in texts(chart)) == (drawn < largest)
 
 
 @pytest.mark.parametrize(("last", "skipped"), [(8, None), (9, 7), (200, 198)])
 def test_a_long_time_without_requests_takes_little_room(mixed, last, skipped):
-    rows = days_of(mixed, {0: 1, 1: 1, last: 1})["data"]["values"]
+    rows = days_of(mixed, {0: 1, 1: 1, last: 1}).data.to_dicts()
     assert ([row["at"] for row in rows], rows[-1]["skipped"]) == ([0, 1, 8], skipped)
 
 
 def test_the_days_mark_a_regression_with_its_findings_dollars_and_new_versions():
     history = cachelab.demo(tz="UTC")
     (rise,) = history.findings.filter(topic="regression").to_dicts()
-    rows = history.chart().data["values"]
+    rows = history.chart().data.to_dicts()
     assert [(row["day"], row["rise"]) for row in rows if row["rise"]] == [
         (str(rise["day"]), f"${rise['dollars']:.2f} above the earlier rate")
     ]
@@ -213,7 +170,7 @@ def test_the_days_mark_a_regression_with_its_findings_dollars_and_new_versions()
 def test_the_bills_parts_and_the_cost_of_each_prompt_size_are_drawn():
     history = load(chain((0, 0, 9000), (0, 9000, 500), (0, 9500, 9000)))
     assert "Cold starts · $11.25 · 45%" in texts(history.chart("spend"))
-    rows = history.chart("context").data["values"]
+    rows = history.chart("context").data.to_dicts()
     assert [(row["low"], row["requests"]) for row in rows] == [(9000, 2), (18_000, 1)]
     assert sum(row["all"] for row in rows) == pytest.approx(history.requests["cost"].sum())
 
@@ -226,10 +183,16 @@ def test_a_comparison_is_drawn_with_its_verdicts_and_wrong_arguments_are_refused
         history.chart("daily", at="2026-04-16")
 
 
-@pytest.mark.parametrize("kind", ["daily", "causes", "reuse", "spend", "context", "trend", "timeline"])
-def test_every_chart_can_be_resized(mixed, kind):
+def test_a_chart_says_when_all_or_some_of_its_data_is_simulated():
+    history = load(chain((0, 0, 9000), name="real"), chain((0, 0, 9001), name="made", simulated=True))
+    partly, wholly = history.chart("spend").title, history.filter(session_id="made").chart("spend").title
+    assert (partly.text, partly.subtitle[-1]) == ("Where the money went", "It includes 1 simulated session.")
+    assert (wholly.text, wholly.subtitle) == ("Where the money went (simulated)", ["Costs are list-price estimates."])
+
+
+def test_more_causes_than_colours_are_all_drawn(mixed):
     session = mixed.session()
-    chart = session.chart() if kind == "trend" else session.timeline() if kind == "timeline" else mixed.chart(kind)
-    resized = chart.properties(width=500, height=300).to_dict()
-    assert {panel["width"] for panel in resized.get("vconcat", [resized]) if "width" in panel} == {500}
-    assert texts(resized)
+    responses = session.records.filter(pl.col("hit_rate").is_not_null(), kind="assistant").head(9)
+    misses = responses.select("entry_id", cause=pl.Series(list(CAUSES)[:9]), miss_cost=1.0)
+    symbols = marks(timeline_chart(session.records, misses, simulated=False), "symbol")
+    assert len({(symbol["fill"], symbol["shape"]) for symbol in symbols}) == 9

@@ -238,6 +238,36 @@ def test_a_restyled_chart_saves_as_interactive_offline_html(page, show, tmp_path
     assert "93.4%" in page.locator("#vg-tooltip-element").inner_text()
 
 
+def test_dragging_across_the_strip_zooms_the_timeline(page, show):
+    show("long")
+    first = page.locator(".chart .role-axis-label text[opacity='1']").first
+    strip = page.locator(".chart .mark-area.role-mark path").last
+    strip.scroll_into_view_if_needed()
+    box = strip.bounding_box()
+    assert int(first.text_content()) < 100
+    page.mouse.move(box["x"] + 0.6 * box["width"], box["y"] + 15)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + 15, steps=4)
+    page.mouse.up()
+    page.wait_for_function("id => +document.querySelector(id).textContent > 130", arg=".chart .role-axis-label text")
+
+
+def test_jupyterlab_draws_facets_offline_and_follows_the_embed_options(lab):
+    states.load(lab.folder, "markup")
+    lab.write(
+        "options.ipynb",
+        "import altair as alt, cachelab\nsession = cachelab.load('markup.jsonl').session()",
+        "alt.renderers.enable('cachelab', embed_options={'renderer': 'svg'})\nsession.chart().facet(row='band')",
+        "session.timeline()",
+    )
+    lab.page.set_viewport_size({"width": 1280, "height": 2400})
+    lab.run("options.ipynb")
+    facets, timeline = lab.page.locator("svg.marks").first, lab.page.locator("svg.marks").nth(1)
+    assert facets.get_by_text("Cache hit rate by response").first.text_content() == "Cache hit rate by response"
+    timeline.locator(".mark-symbol.role-mark path").first.hover()
+    assert states.MARKUP in lab.page.locator("#vg-tooltip-element").text_content()
+
+
 def test_the_policy_stops_a_script_that_is_not_ours(page, tmp_path):
     path = states.load(tmp_path, "empty").session().save(tmp_path / "page.html")
     markup = path.read_text(encoding="utf-8")

@@ -1,0 +1,51 @@
+"""The colours and words that the charts share with the HTML trend, which has no need to import Altair."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from cachelab.text.wording import HIGH_FROM, MODERATE_FROM
+
+# Each reads on a light and on a dark page.
+RED, AMBER, GREEN, GRAY, BLUE, VIOLET = "#dc4a41", "#c98500", "#229a68", "#858d99", "#4285d6", "#9468d8"
+SLOTS = 32
+MAX_LABELLED = 3
+BOUNDARIES = {"compaction": "Compaction", "branch_summary": "Branch summary"}
+SEPARATOR = "A dashed line marks a new prefix epoch, in which the cache starts afresh."
+
+
+class Band(NamedTuple):
+    legend: str
+    colour: str
+    shape: str
+
+
+_CROSS = "M-1-.6L-.6-1L0-.4L.6-1L1-.6L.4 0L1 .6L.6 1L0 .4L-.6 1L-1 .6L-.4 0Z"
+BANDS = {
+    "Low": Band(f"Low: 0% to under {MODERATE_FROM}%", RED, "triangle-down"),
+    "Moderate": Band(f"Moderate: {MODERATE_FROM}% to under {HIGH_FROM}%", AMBER, "diamond"),
+    "High": Band(f"High: {HIGH_FROM}% to 100%", GREEN, "circle"),
+    "Unavailable": Band("Unavailable: unknown", GRAY, _CROSS),
+}
+
+
+def no_responses(unavailable: str | None) -> str:
+    """Say why a branch shows no responses. One that cannot be followed is not an empty one."""
+    if unavailable:
+        return f"The branch is unavailable. {unavailable}"
+    return "No conversational responses yet. The trend appears after a response is recorded."
+
+
+def absence(trend: pl.DataFrame, unavailable: str | None = None) -> str | None:
+    """Say why a trend has no axis, or return None if it has one."""
+    if trend.is_empty():
+        return no_responses(unavailable)
+    return "Hit rate is unavailable for the recorded responses." if trend["hit_rate"].count() == 0 else None
+
+
+def extremes(trend: pl.DataFrame) -> dict[str, dict[str, Any]]:
+    """Return the last point, known or not, and the lowest known one. With none known, both are unavailable."""
+    if trend.is_empty():
+        return {}
+    lowest = trend.sort("hit_rate", nulls_last=True, maintain_order=True)
+    return {"Latest": trend.row(-1, named=True), "Minimum": lowest.row(0, named=True)}
