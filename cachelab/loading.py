@@ -18,8 +18,11 @@ from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD, Options
 from cachelab.model.scope import Scope
 from cachelab.providers import listed
 from cachelab.providers.prices import Prices, PriceTable
-from cachelab.read import sources, subagents, workers
-from cachelab.read.files import FileResult, pack, read_file
+from cachelab.read import sources, subagents
+from cachelab.read.files import read_file
+from cachelab.read.io import workers
+from cachelab.read.io.finding import absolute
+from cachelab.read.io.results import FileResult, pack
 from cachelab.read.usage import wrapped
 from cachelab.store.archive import replaced
 from cachelab.store.index import listings, shards
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
     from cachelab.history import History
     from cachelab.live.watch import Watch
     from cachelab.model.tables import Tables
-    from cachelab.read.batch import Batch
+    from cachelab.read.io.batch import Batch
     from cachelab.session import Session
 
 
@@ -83,7 +86,7 @@ def load(
     tables = _merged(batch, places, meant, agent, [label for label in named if label])
     command = Command()
     if not isinstance(prices, Mapping) and not any(map(_is_in_memory, named.values())):
-        prices_file = sources.absolute(os.fspath(prices)) if prices else None
+        prices_file = absolute(os.fspath(prices)) if prices else None
         command = Command.of(labels.as_arguments(named), options, agent, prices_file)
     with_subagents = lru_cache(partial(_with_subagents, meant, places, cache, tables))
     return _history(tables, table, options, command, with_subagents)
@@ -107,7 +110,7 @@ def _read(
         meant |= {file: is_meant or meant.get(file, False) for file, is_meant in files.items()}
     read = shards.read(list(meant), cache=cache, executor=executor, meanwhile=lambda: _import_ahead(cache))
 
-    from cachelab.read.batch import joined
+    from cachelab.read.io.batch import joined
 
     parts = {
         label: replaced.caught_up(read if len(listed) == 1 else read.take(files), searches[label])
@@ -139,7 +142,7 @@ def _read_in_memory(source: Any) -> "Batch | None":
 
         return rows.read(rows.as_polars(source))
     if _is_in_memory(source):
-        from cachelab.read.batch import unpacked
+        from cachelab.read.io.batch import unpacked
 
         return unpacked(*pack([FileResult(wrapped.LIST, wrapped.of_list(source))]))
     return None
@@ -206,7 +209,7 @@ def watch(source: sources.Source = None, *, agent: str | None = None, prices: Pr
 
 def from_logs(logs: list[tuple[str, Log]], prices: Prices = None) -> "History":
     """Analyse logs that are already read, each given with its file."""
-    from cachelab.read.batch import unpacked
+    from cachelab.read.io.batch import unpacked
 
     batch = unpacked(*pack(FileResult(file, [log]) for file, log in logs))
     return _history(_merged(batch, [], {}), PriceTable(prices), Options(Scope(None, None, None)), Command())

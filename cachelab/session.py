@@ -9,14 +9,14 @@ import polars as pl
 from msgspec.structs import replace
 
 from cachelab.errors import CachelabError
-from cachelab.read.batch import as_entries
+from cachelab.read.io.batch import as_entries
 from cachelab.report import headline
 
 if TYPE_CHECKING:
     import altair as alt
 
     from cachelab.history import History
-    from cachelab.live.status import Status
+    from cachelab.live.shown import Status
 
 
 @dataclass(frozen=True)

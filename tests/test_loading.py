@@ -8,8 +8,8 @@ import pytest
 
 import cachelab
 from cachelab import simulate
-from cachelab.read import workers
 from cachelab.read.files import read_file
+from cachelab.read.io import workers
 from tests.logs import PiLog, chain, load
 
 
@@ -120,10 +120,10 @@ def test_nothing_heavy_is_imported_before_it_is_needed():
 
 def test_worker_processes_give_the_same_result_in_a_script_without_a_main_guard():
     code = """
-import cachelab, cachelab.read.workers, cachelab.simulate, sys
+import cachelab, cachelab.read.io.workers, cachelab.simulate, sys
 print("started")
 cachelab.simulate.write("logs")
-cachelab.read.workers._WORTH_PROCESSES = 0
+cachelab.read.io.workers._WORTH_PROCESSES = 0
 before_threads, after_threads = (cachelab.load("logs", cache=False).requests for _ in range(2))
 as_demo = after_threads.drop("file").equals(cachelab.demo().requests.drop("file"))
 print(before_threads.equals(after_threads) and as_demo, "loky" in sys.modules)

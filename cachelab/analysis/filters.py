@@ -1,8 +1,10 @@
 """Turn what `filter` and `compare` are given into a choice of requests, and into words."""
 
+import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import product
 from typing import Any
 
 import polars as pl
@@ -12,6 +14,7 @@ from cachelab.text.cleaning import clean
 
 _SEVERAL = (list, tuple, set, frozenset)
 _MAX_WORDS = 300
+_SIGNS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def chosen(requests: pl.DataFrame, predicates: Sequence[Any], equal: Mapping[str, Any]) -> pl.Series:
@@ -51,7 +54,7 @@ def described(predicates: Iterable[Any], equal: Mapping[str, Any]) -> tuple[str,
     """Word each predicate and equality.
 
     >>> described([pl.col("prompt_tokens") > 100_000], {"agent": "pi", "model": ["a", "b"]})
-    ('a condition on prompt_tokens holds', 'agent = pi', 'model = a or b')
+    ('prompt_tokens > 100000', 'agent = pi', 'model = a or b')
     """
     words = [_condition(each) for each in predicates]
     for name, value in equal.items():
@@ -60,7 +63,14 @@ def described(predicates: Iterable[Any], equal: Mapping[str, Any]) -> tuple[str,
 
 
 def _condition(predicate: Any) -> str:
+    """Word a comparison of a column with a value, which is found by building it again. Of others, name the columns."""
     names = dict.fromkeys(columns([predicate], {}))
+    operands = predicate.meta.pop() if isinstance(predicate, pl.Expr) and len(names) == 1 else []
+    for name, value, sign in product(names, operands, _SIGNS):
+        if value.meta.is_literal() and predicate.meta.eq(_SIGNS[sign](pl.col(name), value)):
+            values = pl.select(value).to_series().to_list()
+            if len(values) == 1:
+                return f"{name} {sign} {values[0]}"
     return f"a condition on {', '.join(names)} holds" if names else "a condition holds"
 
 

@@ -11,8 +11,6 @@ from cachelab.read.registry import profile
 from cachelab.record.tap import file as tap
 from cachelab.text.cleaning import clean
 
-__all__ = ["Marks", "Status", "status_of"]
-
 MAX_TURNS = 20
 MIN_WINDOW_MS, MAX_SPEED = 100, 5000
 

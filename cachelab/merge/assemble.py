@@ -12,8 +12,8 @@ from cachelab.merge.distinct import Found, distinct
 from cachelab.model.log import Log, Problem
 from cachelab.model.tables import Rows, Tables
 from cachelab.read import registry
-from cachelab.read.batch import TIME, Batch
-from cachelab.read.sources import without_credentials
+from cachelab.read.io.batch import TIME, Batch
+from cachelab.read.io.finding import without_credentials
 from cachelab.read.usage import SOURCES
 from cachelab.text.cleaning import printable
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from cachelab.merge import snapshots
 from cachelab.model.log import Log, Problem
-from cachelab.read.batch import Batch, joined, unpacked
-from cachelab.read.files import FileResult, pack
+from cachelab.read.io.batch import Batch, joined, unpacked
+from cachelab.read.io.results import FileResult, pack
 
 
 class Found(NamedTuple):

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from cachelab.errors import CachelabError
 from cachelab.read import sources
+from cachelab.read.io import finding
 from cachelab.text.cleaning import MAX_NAME, clean, printable
 
 if TYPE_CHECKING:
-    from cachelab.read.batch import Batch
+    from cachelab.read.io.batch import Batch
 
 # What comes before the sign has nothing that a path, a pattern or a URL would have there.
 _ARGUMENT = re.compile(r"(?P<label>[^=/\\:*?\[]+)=(?P<source>.*)", re.DOTALL)
@@ -39,7 +40,7 @@ def from_arguments(arguments: Iterable[str]) -> dict[str | None, list[str] | Non
     named: dict[str | None, list[str]] = {}
     for argument in arguments:
         parts = _ARGUMENT.fullmatch(argument)
-        if parts and not sources.matches(argument):
+        if parts and not finding.matches(argument):
             named.setdefault(parts["label"], []).append(parts["source"])
         else:
             named.setdefault(None, []).append(argument)
@@ -61,7 +62,7 @@ def as_arguments(named: Mapping[str | None, Any]) -> tuple[str, ...] | None:
             or (not label and source is None and len(named) > 1)
         ):
             return None
-        places = [""] if source is None else map(sources.absolute, sources.places(source))
+        places = [""] if source is None else map(finding.absolute, sources.places(source))
         arguments += [f"{label}={place}" if label else place for place in places]
     return tuple(filter(None, arguments)) if all(printable(each) == each for each in arguments) else None
 

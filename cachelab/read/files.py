@@ -4,40 +4,25 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice
-from operator import attrgetter
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
 
-import msgspec
-from msgspec.structs import astuple, replace
-
-from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Event, Log, Problem, Section, UnreadableError
+from cachelab.model.log import Log, Problem, UnreadableError
 from cachelab.read import registry
 from cachelab.read.io import compressed
 from cachelab.read.io.decode import objects
 from cachelab.read.io.lines import LineReader, split
-from cachelab.text.cleaning import clean
+from cachelab.read.io.results import FileResult
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-ReadWhole = Callable[[str, IO[bytes]], "list[Log] | FileResult"]
+ReadWhole = Callable[[str, IO[bytes]], list[Log] | FileResult]
 
 _RECOGNISE_WITHIN_LINES = 1000
 _BROKEN = (OSError, UnreadableError, *compressed.DAMAGE)
-
-
-class FileResult(msgspec.Struct):
-    """The sessions in one file."""
-
-    file: str
-    logs: list[Log] = []
-    problems: list[Problem] = []  # Those that belong to no session.
-    sizes: list[int] = []  # Entries per log, once `pack` has moved them out.
-    transient: bool = False  # Reading again may go better, so this is not worth keeping.
-    table: Any = None  # The `Rows` of a file that is a frame already. Its logs then have no entries.
 
 
 def read_file(file: str, reader_of: Callable[[bytes], ReadWhole | None] | None = None) -> FileResult:
@@ -94,49 +79,6 @@ def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None
                     if each.recognises(record):
                         return each.load()(file), seen
     return None, seen
-
-
-def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
-    """Move the entries out of `results` into a buffer of columns, which needs no Polars and is quick to send."""
-    packed: list[FileResult] = []
-    entries: list[Entry] = []
-    for result in results:
-        if result.table is not None:
-            packed.append(result)
-            continue
-        for log in result.logs:
-            entries += log.entries
-        sizes = [len(log.entries) for log in result.logs]
-        packed.append(replace(result, logs=list(map(header, result.logs)), sizes=sizes))
-    of_all = {name: list(map(attrgetter(name), entries)) for name in OF_EVERY_ENTRY}
-    return packed, msgspec.msgpack.encode([of_all, _usage_columns([entry for entry in entries if entry.kind])])
-
-
-def _usage_columns(entries: list[Entry]) -> dict[str, list[Any]]:
-    """Leave out the columns that hold nothing, as most do for any one agent. Slicing one flat list is fastest."""
-    fields, nothing = Entry.__struct_fields__, [None] * len(entries)
-    values = list(chain.from_iterable(map(astuple, entries)))
-    columns = {name: values[fields.index(name) :: len(fields)] for name in OF_USAGE}
-    return {name: column for name, column in columns.items() if column != nothing}
-
-
-def header(log: Log) -> Log:
-    """Return a log without its entries, and with its names cleaned."""
-    return replace(
-        log,
-        entries=[],
-        session_id=clean(log.session_id),
-        events=[Event(clean(event.entry_id, MAX_ID + 1), event.name) for event in log.events],
-        project=log.project and clean(log.project),
-        parent_session=log.parent_session and clean(log.parent_session),
-        problems=[replace(p, unless_loaded=p.unless_loaded and clean(p.unless_loaded)) for p in log.problems],
-        prefixes={key: list(map(_clean_section, parts)) for key, parts in log.prefixes.items()},
-    )
-
-
-@lru_cache(4096)
-def _clean_section(part: Section) -> Section:
-    return replace(part, name=part.name and clean(part.name))
 
 
 @contextmanager

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
 from cachelab.model.log import Log, UnreadableError
-from cachelab.read.files import FileResult, pack, recognise, whole_reader
+from cachelab.read.files import recognise, whole_reader
 from cachelab.read.io import compressed
 from cachelab.read.io.decode import objects
 from cachelab.read.io.lines import LineReader, split
+from cachelab.read.io.results import FileResult, pack
 from cachelab.read.io.stamp import stamp
 from cachelab.store.archive import archive_file
 from cachelab.store.index import checkpoints
@@ -68,7 +69,7 @@ class Tail:
     def logs(self) -> list[Log]:
         """The sessions, with their entries."""
         if self.result.table is not None:
-            from cachelab.read.batch import unpacked
+            from cachelab.read.io.batch import unpacked
 
             logs = unpacked(*pack([self.result])).logs(list(range(len(self.result.logs))))
             self.result = FileResult(self._file, logs)

@@ -109,3 +109,18 @@ def test_a_comparison_says_when_the_models_changed_too():
 def test_compare_takes_one_way_to_split(demo):
     with pytest.raises(cachelab.CachelabError, match="takes one of these"):
         demo.compare(pl.col("cost") > 0, at="2026-04-10")
+
+
+@pytest.mark.parametrize(
+    ("predicate", "words"),
+    [
+        (pl.col("cost") >= 0.5, "cost >= 0.5"),
+        (pl.col("model") != "large", "model != large"),
+        (pl.col("time") < START, "time < 2026-03-02 09:00:00+00:00"),
+        (pl.col("input") > pl.len(), "a condition on input holds"),
+        (pl.col("input") == pl.Series([1, 2]), "a condition on input holds"),
+        (pl.col("input").is_in([1]), "a condition on input holds"),
+    ],
+)
+def test_a_comparison_with_a_value_is_worded_and_any_other_names_its_columns(predicate, words):
+    assert chain((1, 9, 0), (2, 9, 0)).load().filter(predicate).scope.filters == (words,)

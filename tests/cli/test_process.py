@@ -52,7 +52,7 @@ def test_ctrl_c_prints_no_traceback_from_the_command_or_its_workers():
     script = """
 import os, signal, time
 from cachelab.cli import run
-from cachelab.read import workers
+from cachelab.read.io import workers
 from cachelab.store.archive import archive_file
 
 def read_file(file):

@@ -1,1 +1,1 @@
-"""Files as bytes, lines, documents and databases. Nothing here knows a format of any agent."""
+"""Finding, opening and decoding files, and the workers that do it. Nothing here knows any agent's format."""

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from cachelab.model.log import Problem
-from cachelab.read.batch import cleaned
+from cachelab.read.io.batch import cleaned
 from cachelab.read.usage.cells import is_plain, named
 from cachelab.text.cleaning import MAX_NAME, clean
 

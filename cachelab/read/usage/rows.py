@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from cachelab.errors import CachelabError, NoLogsError
 from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.batch import Batch, cleaned, typed, unpacked
-from cachelab.read.files import FileResult, header, pack
+from cachelab.read.io.batch import Batch, cleaned, typed, unpacked
+from cachelab.read.io.results import FileResult, header, pack
 from cachelab.read.usage import cells, extras
 from cachelab.read.usage.cells import named
 from cachelab.text.cleaning import MAX_NAME, digest

@@ -10,9 +10,9 @@ from typing import IO, Any
 import polars as pl
 
 from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.files import FileResult
 from cachelab.read.io.decode import MAX_LINE_BYTES
 from cachelab.read.io.lines import Lines, split
+from cachelab.read.io.results import FileResult
 from cachelab.read.usage import HEAD_BYTES, rows, wrapped
 from cachelab.read.usage.cells import Sheet, as_text, named
 from cachelab.read.usage.rows import NEEDED

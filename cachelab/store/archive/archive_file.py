@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from cachelab.model.log import Entry, Log, UnreadableError
 from cachelab.read import files
+from cachelab.read.io.results import FileResult
 from cachelab.store.archive import format_1
 from cachelab.text.cleaning import digest
 
@@ -72,7 +73,7 @@ def encode(log: Log) -> tuple[str, bytes]:
     """Return the name and the bytes of a session's file."""
     import polars as pl
 
-    from cachelab.read.batch import as_frame
+    from cachelab.read.io.batch import as_frame
 
     entries = as_frame(log.entries)
     about = (pl.lit(getattr(log, name), pl.String).alias(name) for name in _ABOUT)
@@ -97,7 +98,7 @@ def decode(file: str, data: bytes) -> Stored:
     """Read a file of any format up to ours. Its checksum is tested before a byte of it is parsed."""
     import polars as pl
 
-    from cachelab.read.batch import as_entries
+    from cachelab.read.io.batch import as_entries
 
     before, sealed, after = data.rpartition(_SEAL)
     if sealed and after[: len(_BLANK)] != _checksum(before + _SEAL + _BLANK + after[len(_BLANK) :]):
@@ -132,7 +133,7 @@ def _read(file: str, stream: IO[bytes]) -> list[Log]:
     return [decode(file, stream.read()).log]
 
 
-def _read_parquet(file: str, stream: IO[bytes]) -> list[Log] | files.FileResult:
+def _read_parquet(file: str, stream: IO[bytes]) -> list[Log] | FileResult:
     """Tell an archive file that was renamed from other Parquet, which may hold usage rows."""
     from cachelab.read.usage import tables
 
@@ -147,6 +148,6 @@ def _reader_of(head: bytes) -> files.ReadWhole | None:
     return _read_parquet if head.startswith(b"PAR1") else files.whole_reader(head)
 
 
-def read_file(file: str) -> files.FileResult:
+def read_file(file: str) -> FileResult:
     """Read a log or an archive file. What has the name of an archive file is one, however little is left of it."""
     return files.read_file(file, (lambda _: _read) if session_of(file) else _reader_of)

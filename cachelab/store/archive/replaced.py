@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from cachelab.read import workers
+from cachelab.read.io import workers
 from cachelab.store.archive.archive_file import read_file, session_of
 
 if TYPE_CHECKING:
-    from cachelab.read.batch import Batch
+    from cachelab.read.io.batch import Batch
 
 _MAX_ROUNDS = 100  # After that, a file that is gone is reported like any other.
 
 
 def caught_up(batch: "Batch", search: Callable[[], Iterable[str]]) -> "Batch":
     """List the sources again, and read the successors of archive files that were gone or that the listing missed."""
-    from cachelab.read.batch import joined
+    from cachelab.read.io.batch import joined
 
     for _ in range(_MAX_ROUNDS):
         tried = {result.file: result for result in batch.results if session_of(result.file)}

@@ -14,8 +14,8 @@ from cachelab.merge import snapshots, stand_ins
 from cachelab.model.log import Log, UnreadableError
 from cachelab.model.tables import Tables
 from cachelab.providers.prices import PriceTable
-from cachelab.read.batch import as_entries
-from cachelab.read.sources import without_credentials
+from cachelab.read.io.batch import as_entries
+from cachelab.read.io.finding import without_credentials
 from cachelab.store.archive import archive_file, format_1
 from cachelab.store.archive.archive_file import Stored
 from cachelab.store.archive.folder import Folder

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from cachelab.read import workers
-from cachelab.read.files import FileResult
+from cachelab.read.io import workers
+from cachelab.read.io.results import FileResult
 from cachelab.read.io.stamp import stamp
 from cachelab.store import disk
 from cachelab.store.archive import archive_file
@@ -25,7 +25,7 @@ from cachelab.store.tail import Tail
 if TYPE_CHECKING:
     import polars as pl
 
-    from cachelab.read.batch import Batch
+    from cachelab.read.io.batch import Batch
 
 _SHARDS = 32
 _FILES_PER_JOB = 100
@@ -57,7 +57,7 @@ class _Shard:
         import polars as pl
 
         from cachelab.model.tables import filled
-        from cachelab.read.batch import Batch, joined, whole
+        from cachelab.read.io.batch import Batch, joined, whole
 
         stored, self._stored = self._stored, _Stored()
         frames = list(map(pl.read_ipc_stream, stored.rows)) if self._current else []
@@ -89,7 +89,7 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
     # A log that has changed once is likely to grow again. A cluster's workers have no cache folder of ours.
     growing = {file for shard in shards for file in shard.changed} if executor is None else set()
     with workers.reading(jobs, partial(_read_file, growing), executor) as batches:
-        from cachelab.read.batch import Batch, joined, whole
+        from cachelab.read.io.batch import Batch, joined, whole
 
         Thread(target=meanwhile).start()  # Only now, since a thread would have ruled out forking.
         parts = [shard.parts(list(islice(batches, len(shard.jobs)))) for shard in shards]

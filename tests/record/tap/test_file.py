@@ -8,7 +8,7 @@ import pytest
 import cachelab
 from cachelab.model.log import Section
 from cachelab.read.files import read_file
-from cachelab.read.workers import read_batch
+from cachelab.read.io.workers import read_batch
 from cachelab.record.tap import file as tap
 from cachelab.record.tap.join import with_tap
 from tests.logs import RUN_START, RunningLog

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from cachelab.live.footer import follow
-from cachelab.read.batch import as_entries
 from cachelab.read.files import read_file
-from cachelab.read.workers import read_batch
+from cachelab.read.io.batch import as_entries
+from cachelab.read.io.workers import read_batch
 from cachelab.record.tap import file as tap
 from cachelab.record.tap.join import with_tap
 from cachelab.record.tap.process import Recorder

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from cachelab.errors import CachelabError
-from cachelab.read.files import FileResult, pack
+from cachelab.read.io.results import FileResult, pack
 
 if TYPE_CHECKING:
-    from cachelab.read.batch import Batch
+    from cachelab.read.io.batch import Batch
 
 _WORTH_PROCESSES = 48 << 20  # Bytes. Less is read sooner than a process starts.
 _REMOTE_BYTES = 4 << 20  # What waiting for a remote file is worth.
@@ -41,7 +41,7 @@ def reading(jobs: list[list[str]], read: ReadFile, executor: Any = None) -> Iter
 
 def read_batch(read: ReadFile, files: list[str]) -> "Batch":
     """Read files into a frame; this is what a cluster's worker runs."""
-    from cachelab.read.batch import unpacked
+    from cachelab.read.io.batch import unpacked
 
     return unpacked(*_packed(read, files))
 
@@ -82,7 +82,7 @@ def _size(file: str) -> int:
 
 
 def _unpacked(packs: Iterator[Any]) -> Iterator["Batch"]:
-    from cachelab.read.batch import unpacked
+    from cachelab.read.io.batch import unpacked
 
     yield from (unpacked(*pack) for pack in packs)
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Log
 from cachelab.model.tables import DEFAULTS, Rows, completed, filled
 from cachelab.model.vocabulary import Kind, ReportedCause, Status, Type, Wait
-from cachelab.read.files import FileResult, pack
+from cachelab.read.io.results import FileResult, pack
 from cachelab.text import cleaning
 
 TIME = pl.Datetime("ms", "UTC")
@@ -91,7 +91,7 @@ def whole(parts: Iterable[Sequence[pl.DataFrame]]) -> Rows:
 
 
 def unpacked(results: list[FileResult], columns: bytes) -> Batch:
-    """Read what `files.pack` made."""
+    """Read what `results.pack` made."""
     frames = (
         pl.DataFrame([_typed(pl.Series(name, values, _AS_JSON[name])) for name, values in part.items()])
         for part in msgspec.msgpack.decode(columns)
