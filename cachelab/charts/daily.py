@@ -56,7 +56,8 @@ def daily_chart(days: pl.DataFrame) -> Column | Layers:
     layers = [*_rates(x, rows.height), *_marks(x, middle=rows["at"][-1] / 2)]
     panels = [Layers(layer=layers, width=parts.WIDTH, height=150)]
     if rows["misses"].sum():
-        panels.append(Layers(layer=_losses(x, loss), width=parts.WIDTH, height=110))
+        losses = _losses(x, loss, cut=rows["cut"].count() > 0)
+        panels.append(Layers(layer=losses, width=parts.WIDTH, height=110))
     notes = ["The rate is weighted by tokens, over the requests with cache accounting.", caveat]
     notes += [note for column, note in _NOTES.items() if rows[column].count()]
     if dated.height < days.height:
@@ -92,14 +93,13 @@ def _marks(x: alt.X, middle: float) -> list[alt.Chart]:
     ]
 
 
-def _losses(x: alt.X, loss: str) -> list[alt.Chart]:
+def _losses(x: alt.X, loss: str, *, cut: bool) -> list[alt.Chart]:
     labels = parts.DOLLARS if loss == "known_miss_cost" else parts.TOKENS
     y = alt.Y(f"{loss}:Q", title=parts.LOSSES[loss], axis=parts.axis(labelExpr=labels))
     bars = alt.Chart().mark_rect(color=VIOLET, stroke=VIOLET).encode(x, y, alt.Y2Datum(0), x2="end", tooltip=_DETAILS)
-    return [
-        bars.transform_filter("datum.misses").transform_calculate(end="datum.at + 0.4", at="datum.at - 0.4"),
-        parts.text(dy=-8).encode(x, y, text="cut:N").transform_filter("datum.cut"),
-    ]
+    bars = bars.transform_filter("datum.misses").transform_calculate(end="datum.at + 0.4", at="datum.at - 0.4")
+    figures = parts.text(dy=-8).encode(x, y, text="cut:N").transform_filter("datum.cut")
+    return [bars, figures] if cut else [bars]  # Vega warns of an empty layer that shares a scale.
 
 
 def _top(amounts: pl.Series) -> float:

@@ -163,6 +163,13 @@ def test_a_table_sorts_by_the_column_that_is_clicked_and_keeps_unknown_last(page
     assert models() == sorted(by_cost)
 
 
+def test_vega_warns_of_nothing_in_the_report(page, show):
+    said = []
+    page.on("console", lambda message: said.append(message.text))
+    show(cachelab.demo())
+    assert said == []
+
+
 def test_a_days_values_can_be_reached_by_touch_and_by_keyboard(page, show):
     show(history := cachelab.demo())
     first = str(history.summary("day")["day"][0])
