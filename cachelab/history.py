@@ -263,10 +263,9 @@ class History:
         >>> cachelab.demo().chart("compare", at="2026-04-16").to_dict()["title"]["text"]
         'Before and after (simulated)'
         """
-        from cachelab.charts.display import as_altair
         from cachelab.report.figures import figure
 
-        return as_altair(figure(self, kind, **compared))
+        return figure(self, kind, **compared)
 
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write one offline page (`.html`), or the daily chart (`.svg`, `.png`).

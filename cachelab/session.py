@@ -148,20 +148,17 @@ class Session:
 
     def chart(self, last: int | None = 32) -> "alt.TopLevelMixin":
         """Draw `trend(last)` as an Altair chart."""
-        from cachelab.charts.display import as_altair
         from cachelab.charts.trend import trend_chart
 
         simulated = self._history.simulated
-        return as_altair(trend_chart(self.trend(last), slots=last, simulated=simulated, unavailable=self.unavailable))
+        return trend_chart(self.trend(last), slots=last, simulated=simulated, unavailable=self.unavailable)
 
     def timeline(self) -> "alt.TopLevelMixin":
         """Draw the whole branch: tokens, hit rate, epochs, model switches and misses."""
-        from cachelab.charts.display import as_altair
         from cachelab.charts.timeline import timeline_chart
 
         simulated, zone = self._history.simulated, self._history.scope.tz
-        spec = timeline_chart(self.records, self.misses, simulated=simulated, unavailable=self.unavailable, zone=zone)
-        return as_altair(spec)
+        return timeline_chart(self.records, self.misses, simulated=simulated, unavailable=self.unavailable, zone=zone)
 
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write the Cache view as one offline page (`.html`), or the trend (`.svg`, `.png`).

@@ -1,3 +1,4 @@
+import random
 from datetime import timedelta
 
 import polars as pl
@@ -5,6 +6,7 @@ import pytest
 
 import cachelab
 from cachelab import simulate
+from cachelab.simulate import START, Agent, programs
 from tests.benchmarks.causes import score_causes
 
 
@@ -47,3 +49,30 @@ def test_no_cause_is_wrong_and_a_planted_regression_is_dated(seed):
 def test_no_miss_gets_a_cause_that_the_simulator_did_not_apply(seed):
     counts = score_causes(seed)
     assert (counts["wrong"], counts["right"] > 30) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("act", "program", "truth"),
+    [
+        ("pause", programs.PI, {"expired"}),
+        ("long_break", programs.PI, {"expired"}),
+        ("warmed_pause", programs.PI, set()),
+        ("cancel", programs.PI, set()),
+        ("rewind", programs.PI, {"history_edited"}),
+        ("compact", programs.PI, set()),
+        ("switch_model", programs.PI, {"model_changed"}),
+        ("add_tool", programs.PI, {"tools_changed"}),
+        ("edit_system", programs.PI, {"system_changed"}),
+        ("set_thinking", programs.PI, {"thinking_changed"}),
+        ("switch_mode", programs.CLAUDE, {"mode_changed"}),
+        ("restart", programs.CLAUDE, {"restarted"}),
+        ("upgrade", programs.CLAUDE, {"version_changed"}),
+        ("prune", programs.PI, {"history_edited"}),
+        ("trim", programs.PI, {"prompt_shrank"}),
+        ("rebuild_prompt", programs.PI, {"unlogged_changed"}),
+        ("evict", programs.PI, {"evicted"}),
+    ],
+)
+def test_each_act_has_its_truth(act, program, truth):
+    agent = Agent(random.Random(0), START, "shop", program=program)
+    assert (agent.turn(), agent.turn(), agent.turn(act)) == (set(), set(), truth)

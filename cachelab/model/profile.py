@@ -3,24 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from typing import Literal
 
 from cachelab.model.settings import Setting
 
-# What a log can record, in the words of the docs' table.
-LOGGABLE = {
-    "start": "Request start",
-    "cost": "Cost",
-    "writes": "Cache writes",
-    "one_hour_writes": "One-hour writes",
-    "final_output": "Final output counts",
-    "side_calls": "Usage of compaction calls",
-    "prefix": "System prompt and tools",
-    "thinking": "Thinking level",
-    "edits": "History edits",
-    "miss_reason": "The provider's miss reason",
-    "failures": "Failed requests",
-    "version": "Agent version",
-}
+# What a log can record.
+Logged = Literal[
+    "start",
+    "cost",
+    "writes",
+    "one_hour_writes",
+    "final_output",
+    "side_calls",
+    "prefix",
+    "thinking",
+    "edits",
+    "miss_reason",
+    "failures",
+    "version",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +30,8 @@ class Profile:
 
     name: str  # The value of the column `agent`.
     title: str
-    always: tuple[str, ...] = ()  # The keys of `LOGGABLE` that its logs record.
-    sometimes: tuple[str, ...] = ()  # Those that only some versions or providers record.
+    always: tuple[Logged, ...] = ()  # What its logs record.
+    sometimes: tuple[Logged, ...] = ()  # What only some versions or providers record.
     dates_prompt: bool = False  # It puts today's date into its system prompt.
     appends_changes: bool = False  # It appends a change of tools or system prompt, where the model takes that.
     is_program: bool = False  # Its user writes the requests, and has no session to compact or agent to update.

@@ -84,11 +84,7 @@ class Agent:
 
     @property
     def now(self) -> datetime:
-        """The session's clock, which you can set forward.
-
-        >>> Agent(random.Random(0), START, "shop").now == START
-        True
-        """
+        """The session's clock, which you can set forward."""
         return self.conversation.now
 
     @now.setter
@@ -97,11 +93,7 @@ class Agent:
 
     @property
     def lines(self) -> list[dict[str, Any]]:
-        """The log so far, as one JSON object for each line.
-
-        >>> Agent(random.Random(0), START, "shop").lines[0]["simulated"]
-        True
-        """
+        """The log so far, as one JSON object for each line."""
         return formats.lines(self.conversation)
 
     def turn(self, *acts: str) -> set[str]:
@@ -121,162 +113,77 @@ class Agent:
         return self._loop(self.rng.randint(0, self._habits.tool_calls))
 
     def pause(self) -> None:
-        """Stay away for 6 minutes or more. Half the time, another session keeps the tools cached.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("pause")
-        (set(), {'expired'})
-        """
+        """Stay away for 6 minutes or more. Half the time, another session keeps the tools cached."""
         self.conversation.wait(self.rng.randint(360, 60 * self._habits.pause_minutes))
         if self.rng.random() < 0.5:
             self.conversation.share_tools()
 
     def long_break(self) -> None:
-        """Stay away for one to two hours.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("long_break")
-        (set(), {'expired'})
-        """
+        """Stay away for one to two hours."""
         self.conversation.wait(self.rng.randint(3600, 7200))
 
     def warmed_pause(self) -> None:
-        """Stay away for 5 to 13 minutes, while the agent keeps the cache warm.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("warmed_pause")
-        (set(), set())
-        """
+        """Stay away for 5 to 13 minutes, while the agent keeps the cache warm."""
         self.conversation.wait(self.rng.randint(300, 800), warm=True)
 
     def cancel(self) -> None:
-        """Send a message, and stop the response before it is billed.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("cancel")
-        (set(), set())
-        """
+        """Send a message, and stop the response before it is billed."""
         self.conversation.say(self.rng.randint(30, 400))
         self.conversation.cancel()
 
     def rewind(self) -> None:
-        """Go back to before the last message.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn(), agent.turn("rewind")
-        (set(), set(), {'history_edited'})
-        """
+        """Go back to before the last message."""
         self.conversation.rewind()
 
     def compact(self) -> None:
-        """Replace the conversation by a summary, which leaves no prefix to lose.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("compact")
-        (set(), set())
-        """
+        """Replace the conversation by a summary, which leaves no prefix to lose."""
         self.conversation.compact()
 
     def switch_model(self) -> None:
-        """Switch to the other of two models.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("switch_model")
-        (set(), {'model_changed'})
-        """
+        """Switch to the other of two models."""
         usual, other = self.conversation.program.models
         self.conversation.change("model", model=other if self._setup.model == usual else usual)
 
     def add_tool(self) -> None:
-        """Add a tool.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("add_tool")
-        (set(), {'tools_changed'})
-        """
+        """Add a tool."""
         self.conversation.change("tools", added_tools=self._setup.added_tools + 1)
 
     def edit_system(self) -> None:
-        """Edit the system prompt.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("edit_system")
-        (set(), {'system_changed'})
-        """
+        """Edit the system prompt."""
         self.conversation.change("system", system_edits=self._setup.system_edits + 1)
 
     def set_thinking(self) -> None:
-        """Switch between medium and high effort.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("set_thinking")
-        (set(), {'thinking_changed'})
-        """
+        """Switch between medium and high effort."""
         self.conversation.change(thinking="high" if self._setup.thinking == "medium" else "medium")
 
     def switch_mode(self) -> None:
-        """Switch Claude Code's fast mode or Codex's plan mode.
-
-        >>> agent = Agent(random.Random(0), START, "shop", program=programs.CLAUDE)
-        >>> agent.turn(), agent.turn("switch_mode")
-        (set(), {'mode_changed'})
-        """
+        """Switch Claude Code's fast mode or Codex's plan mode."""
         self.conversation.change(special_mode=not self._setup.special_mode)
 
     def restart(self) -> None:
-        """Quit and resume. The system prompt is built again, from a working tree that has changed.
-
-        >>> agent = Agent(random.Random(0), START, "shop", program=programs.CLAUDE)
-        >>> agent.turn(), agent.turn("restart")
-        (set(), {'restarted'})
-        """
+        """Quit and resume. The system prompt is built again, from a working tree that has changed."""
         self.conversation.change("restart", restarts=self._setup.restarts + 1)
 
     def upgrade(self) -> None:
-        """Go on with the agent's next version, which has other tools.
-
-        >>> agent = Agent(random.Random(0), START, "shop", program=programs.CLAUDE)
-        >>> agent.turn(), agent.turn("upgrade")
-        (set(), {'version_changed'})
-        """
+        """Go on with the agent's next version, which has other tools."""
         series, _, patch = self._setup.version.rpartition(".")
         self.conversation.change(version=f"{series}.{int(patch) + 1}")
 
     def prune(self) -> None:
-        """Cut the latest messages down to stubs, and log that.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("prune")
-        (set(), {'history_edited'})
-        """
+        """Cut the latest messages down to stubs, and log that."""
         self.conversation.rewrite(self.rng.randint(6, 30), "history_edited", keep=0.1)
         self.conversation.change("edit")
 
     def trim(self) -> None:
-        """Cut the latest messages by half, which no log shows.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("trim")
-        (set(), {'prompt_shrank'})
-        """
+        """Cut the latest messages by half, which no log shows."""
         self.conversation.rewrite(self.rng.randint(6, 30), "prompt_shrank", keep=0.5)
 
     def rebuild_prompt(self) -> None:
-        """Change something between the system prompt and the messages, which no log shows.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("rebuild_prompt")
-        (set(), {'unlogged_changed'})
-        """
+        """Change something between the system prompt and the messages, which no log shows."""
         self.conversation.change(rebuilds=self._setup.rebuilds + 1)
 
     def evict(self) -> None:
-        """Have the provider lose its cache, which no log shows.
-
-        >>> agent = Agent(random.Random(0), START, "shop")
-        >>> agent.turn(), agent.turn("evict")
-        (set(), {'evicted'})
-        """
+        """Have the provider lose its cache, which no log shows."""
         self.conversation.evict()
 
     @property

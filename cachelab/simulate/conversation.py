@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from cachelab.simulate.cache import Block, Prompt
 from cachelab.simulate.programs import Policy, Program
 from cachelab.simulate.provider import Provider
-from cachelab.simulate.steps import Call, Kind, Record, Setup
+from cachelab.simulate.steps import Call, Kind, Setup, Step
 
 _PING_AT = 0.9  # Of the lifetime.
 _WARM_FOR = timedelta(minutes=30)
@@ -44,9 +44,9 @@ class Conversation:
     """A main session or a subagent's.
 
     Attributes:
-        records: What its log can show.
+        steps: What its log can show.
         calls: Every billed request.
-        truth: By the id of each response's record, all that could have lost it the prefix of the request before.
+        truth: By the id of each response's step, all that could have lost it the prefix of the request before.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Conversation:
         self.id, self.program, self.project, self.policy, self.parent = id, program, project, policy, parent
         self.started = self.now = self._asked = now
         self.setup = Setup(program.models[0], program.version)
-        self.records: list[Record] = []
+        self.steps: list[Step] = []
         self.calls: list[Call] = []
         self.truth: dict[str, set[str]] = {}
         self._provider = Provider(program, id, now, one_hour=("subagent" if parent else "main") in policy.one_hour)
@@ -73,7 +73,7 @@ class Conversation:
             if kept != self._branch.messages:
                 self._set(messages=kept)
                 self._note("prompt_shrank")
-        self._append((self._record("user", event=event), tokens))
+        self._append((self._step("user", event=event), tokens))
 
     def respond(
         self,
@@ -99,18 +99,18 @@ class Conversation:
         if not write:
             self._note("never_written")
         self._generate(output)
-        name = self._record("response", call=call, event=event, calls_tool=calls_tool)
+        name = self._step("response", call=call, event=event, calls_tool=calls_tool)
         self._append((_REASONING, call.reasoning), (name, output - call.reasoning))
         self.truth[name] = truth
         return truth
 
     def add_result(self, tokens: int, event: str | None = None) -> None:
         """Add what a tool returned."""
-        self._append((self._record("result", event=event), tokens))
+        self._append((self._step("result", event=event), tokens))
 
     def cancel(self) -> None:
         """Add a response that was stopped before anything was sent."""
-        self._record("cancelled", call=Call(self.now, self.setup.model, input=0, read=0, write=0, output=0))
+        self._step("cancelled", call=Call(self.now, self.setup.model, input=0, read=0, write=0, output=0))
 
     def wait(self, seconds: float, *, warm: bool = False) -> None:
         """Let time pass. While warming, the last request is sent again shortly before it would expire."""
@@ -120,31 +120,31 @@ class Conversation:
             if due >= end or due - self._asked > _WARM_FOR:
                 break
             self.now = due
-            self._record("ping", call=self._send(self._branch.sent, 1))
+            self._step("ping", call=self._send(self._branch.sent, 1))
         self.now = end
 
     def compact(self) -> None:
         """Pay for a summary of the conversation, and go on from that."""
         call = self._send(self._next_request(), _SUMMARY, write=False)
         self._generate(_SUMMARY)
-        name = self._record("compaction", call=call)
+        name = self._step("compaction", call=call)
         self._branch = Branch(leaf=name, messages=((name, _SUMMARY),))
         self._before_turn, self._was_fast = None, False
 
     # What can lose the cache.
 
     def change(self, kind: Kind | None = None, **settings: Any) -> None:
-        """Change settings, with a record of its own where the change has a kind."""
+        """Change settings, with a step of its own where the change has a kind."""
         self.setup = self.setup._replace(**settings)
         if kind:
-            self._record(kind)
+            self._step(kind)
 
     def rewind(self) -> None:
         """Go back to before the last user message, unless a compaction has followed it."""
         if self._before_turn:
             self._branch, self._before_turn = self._before_turn, None
             self._note("history_edited")
-            self._record("rewind")
+            self._step("rewind")
 
     def rewrite(self, back: int, reason: str, keep: float = 1) -> None:
         """Give the last blocks another text, and a share of their tokens."""
@@ -211,9 +211,9 @@ class Conversation:
     def _set(self, **changes: Any) -> None:
         self._branch = self._branch._replace(**changes)
 
-    def _record(self, kind: Kind, call: Call | None = None, event: str | None = None, calls_tool: bool = False) -> str:
-        name = f"{self.id[:4]}{len(self.records):04x}"
-        self.records.append(Record(kind, name, self._branch.leaf, self.now, self.setup, call, event, calls_tool))
+    def _step(self, kind: Kind, call: Call | None = None, event: str | None = None, calls_tool: bool = False) -> str:
+        name = f"{self.id[:4]}{len(self.steps):04x}"
+        self.steps.append(Step(kind, name, self._branch.leaf, self.now, self.setup, call, event, calls_tool))
         if kind != "rewind":  # It is no entry of the tree.
             self._set(leaf=name)
         return name

@@ -49,7 +49,7 @@ class Call(NamedTuple):
         return self.output // 2
 
 
-class Record(NamedTuple):
+class Step(NamedTuple):
     """One step of a conversation."""
 
     kind: Kind

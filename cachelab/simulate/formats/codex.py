@@ -12,7 +12,7 @@ _WINDOW = 272_000
 
 
 def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
-    """Yield the header and each record's lines."""
+    """Yield the header and each step's lines."""
     yield _line(
         conversation.started,
         "session_meta",
@@ -24,9 +24,9 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
         simulated=True,
     )
     total: Counter[str] = Counter()
-    for record in conversation.records:
-        time, setup = record.time, record.setup
-        match record.kind, record.call:
+    for step in conversation.steps:
+        time, setup = step.time, step.setup
+        match step.kind, step.call:
             case "user", _:
                 mode = {"mode": "plan" if setup.special_mode else "default"}
                 yield _line(time, "turn_context", model=setup.model, effort=setup.thinking, collaboration_mode=mode)
@@ -40,7 +40,7 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
                 }
                 total.update(last)
                 info = {"last_token_usage": last, "total_token_usage": dict(total), "model_context_window": _WINDOW}
-                if record.calls_tool:
+                if step.calls_tool:
                     yield _line(time, "response_item", type="function_call")
                 else:
                     yield _line(time, "response_item", type="message", role="assistant")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cachelab.simulate.conversation import Conversation
-from cachelab.simulate.steps import Call, Record, millis
+from cachelab.simulate.steps import Call, Step, millis
 
 
 def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
@@ -18,26 +18,26 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
         "simulated": True,
     }
     messages = []
-    for record in conversation.records:
-        if record.kind == "user":
-            about = {"id": record.id, "role": "user", "time": {"created": millis(record.time)}}
+    for step in conversation.steps:
+        if step.kind == "user":
+            about = {"id": step.id, "role": "user", "time": {"created": millis(step.time)}}
             messages.append({"info": about, "parts": [{"type": "text"}]})
-        elif record.kind in ("response", "compaction") and record.call:
-            messages.append(_response(record, record.call, conversation.program.provider))
+        elif step.kind in ("response", "compaction") and step.call:
+            messages.append(_response(step, step.call, conversation.program.provider))
     yield {"info": info, "messages": messages}
 
 
-def _response(record: Record, call: Call, provider: str) -> dict[str, Any]:
+def _response(step: Step, call: Call, provider: str) -> dict[str, Any]:
     cache = {"read": call.read, "write": call.write}
     tokens = {"input": call.input, "output": call.output, "reasoning": 0, "cache": cache}
     info = {
-        "id": record.id,
+        "id": step.id,
         "role": "assistant",
-        "time": {"created": millis(call.start), "completed": millis(record.time)},
+        "time": {"created": millis(call.start), "completed": millis(step.time)},
         "providerID": provider,
         "modelID": call.model,
-        "variant": record.setup.thinking,
-        "summary": record.kind == "compaction",
+        "variant": step.setup.thinking,
+        "summary": step.kind == "compaction",
         "tokens": tokens,
     }
     return {"info": info, "parts": [{"type": "step-finish", "tokens": tokens}]}

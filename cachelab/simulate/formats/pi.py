@@ -4,26 +4,26 @@ from collections.abc import Iterator
 from typing import Any
 
 from cachelab.simulate.conversation import Conversation
-from cachelab.simulate.steps import Call, Record, millis
+from cachelab.simulate.steps import Call, Step, millis
 
 _ROOT = "00000000"
 
 
 def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
-    """Yield the header, the system prompt and an entry for each record."""
+    """Yield the header, the system prompt and an entry for each step."""
     started, cwd = conversation.started, f"/simulated/{conversation.project}"
     yield {"type": "session", "version": 3, "id": conversation.id, "timestamp": started, "cwd": cwd, "simulated": True}
     system = _message("system", sections={"instructions": "first"}, toolsAdded=[{"name": "read"}])
     yield {**system, "id": _ROOT, "parentId": None, "timestamp": started}
-    for record in conversation.records:
-        if record.kind != "rewind":
-            entry = _entry(record, conversation.program.provider)
-            yield {**entry, "id": record.id, "parentId": record.parent or _ROOT, "timestamp": record.time}
+    for step in conversation.steps:
+        if step.kind != "rewind":
+            entry = _entry(step, conversation.program.provider)
+            yield {**entry, "id": step.id, "parentId": step.parent or _ROOT, "timestamp": step.time}
 
 
-def _entry(record: Record, provider: str) -> dict[str, Any]:
-    setup = record.setup
-    match record.kind, record.call:
+def _entry(step: Step, provider: str) -> dict[str, Any]:
+    setup = step.setup
+    match step.kind, step.call:
         case "user", _:
             return _message("user")
         case "result", _:
@@ -31,7 +31,7 @@ def _entry(record: Record, provider: str) -> dict[str, Any]:
         case "response" | "cancelled", Call() as call:
             about = {"provider": provider, "model": call.model, "thinkingLevel": setup.thinking}
             return _message(
-                "assistant", **about, timestamp=millis(call.start), usage=_usage(call), stopReason=_stop(record)
+                "assistant", **about, timestamp=millis(call.start), usage=_usage(call), stopReason=_stop(step)
             )
         case "ping", Call() as call:
             about = {"provider": provider, "model": call.model}
@@ -53,10 +53,10 @@ def _message(role: str, **message: Any) -> dict[str, Any]:
     return {"type": "message", "message": {"role": role, **message}}
 
 
-def _stop(record: Record) -> str:
-    if record.kind == "cancelled":
+def _stop(step: Step) -> str:
+    if step.kind == "cancelled":
         return "aborted"
-    return "toolUse" if record.calls_tool else "stop"
+    return "toolUse" if step.calls_tool else "stop"
 
 
 def _usage(call: Call) -> dict[str, int]:
