@@ -105,10 +105,6 @@ class Facets(_Offline, alt.FacetChart):
     """An `alt.FacetChart` that shows offline."""
 
 
-def as_altair(chart: alt.TopLevelMixin) -> alt.TopLevelMixin:
-    return chart
-
-
 def _height(chart: Any) -> float:
     if isinstance(chart, Column):
         return sum(map(_height, chart.vconcat))

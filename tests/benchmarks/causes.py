@@ -47,10 +47,10 @@ UNDECIDABLE = (
 def judged(agents):
     """Yield each miss's cause with the truth. Formats name entries differently, so a miss is found by its time."""
     truths = {
-        (agent.id, record.time.replace(microsecond=record.time.microsecond // 1000 * 1000)): agent.truth[record.id]
+        (agent.id, step.time.replace(microsecond=step.time.microsecond // 1000 * 1000)): agent.truth[step.id]
         for agent in agents
-        for record in agent.conversation.records
-        if record.kind == "response"
+        for step in agent.conversation.steps
+        if step.kind == "response"
     }
     for session, time, cause in load(agents).misses["session_id", "time", "cause"].rows():
         yield cause, truths[session.partition("@")[0], time]
