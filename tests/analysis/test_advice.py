@@ -4,13 +4,15 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 import cachelab
 from cachelab import simulate
 from cachelab.simulate.agent import Habits
 from cachelab.simulate.histories import Workload
 from cachelab.simulate.programs import CLAUDE
-from tests.logs import COST, PRICES, START, PiLog, chain, load
+from tests.logs import COST, PRICES, START, PiLog, chain, load, of_logs
+from tests.read.samples import only_log
 
 
 def paused(pauses, hourly=False, requests=30):
@@ -84,6 +86,39 @@ def test_long_prompts_in_quick_succession_without_any_caching_are_a_loss(size, r
     assert ("never_cached" in log.load().findings["topic"]) == found
 
 
+@pytest.mark.parametrize(
+    ("model", "read_price", "found"), [("gemini-x", 999, True), ("gemini-x", 1000, False), ("unheard-of", 100, False)]
+)
+def test_a_model_without_a_lifetime_caches_if_its_family_is_known_and_its_reads_are_cheaper(model, read_price, found):
+    log = PiLog()
+    for _ in range(4):
+        log.response(9000, model=model)
+    prices = {"providers": {"acme": {"models": [{"id": model, "cost": COST | {"cacheRead": read_price}}]}}}
+    assert ("never_cached" in log.load(prices=prices).findings["topic"]) == found
+
+
+def writing(*hourly):
+    """Make a log for each day, of ten writes of 2,000 tokens of which so many are kept for an hour."""
+    logs = [PiLog(f"d{day}", START + timedelta(day)) for day in range(len(hourly))]
+    for log, tokens in zip(logs, hourly, strict=True):
+        for n in range(10):
+            log.response(0, 2000 * n, 2000, extra={"cacheWrite1h": tokens})
+    return logs
+
+
+@pytest.mark.parametrize(("hourly", "found"), [(1001, True), (1000, False)])
+def test_a_day_has_one_hour_writes_if_most_of_its_written_tokens_are(hourly, found):
+    assert ("retention_dropped" in load(*writing(hourly, hourly, 0)).findings["topic"]) == found
+
+
+def test_a_drop_in_retention_is_priced_from_its_day_on():
+    logs = writing(0, 2000, 2000, 0)
+    logs[-1].response(0, 0, 20_000, wait=600)
+    finding = load(*logs).findings.filter(topic="retention_dropped")
+    # An hour reads the 20,000 missed tokens in place of writing them, and makes 40,000 written ones dearer.
+    assert finding["dollars", "recoverable"].row(0) == pytest.approx((20 * 1.15, 20 * (2 - 0.1) - 40 * 0.75))
+
+
 @pytest.mark.parametrize(("long_days", "later_writes", "found"), [(2, 10, True), (1, 10, False), (2, 9, False)])
 def test_one_hour_writes_that_give_way_are_dated(long_days, later_writes, found):
     logs = [PiLog(f"d{day}", START + timedelta(day)) for day in range(long_days + 1)]
@@ -100,6 +135,11 @@ def test_short_sessions_that_each_pay_for_a_like_start_are_a_loss(sessions, step
         chain((0, 0, round(9000 * step**n)), name=f"s{n}", start=START + timedelta(minutes=n)) for n in range(sessions)
     ]
     assert ("shared_prefix" in load(*logs).findings["topic"]) == found
+
+
+def test_sharing_a_start_saves_only_what_was_not_read_already():
+    logs = [chain((0, 1000, 8000), name=f"s{n}", start=START + timedelta(minutes=n)) for n in range(10)]
+    assert load(*logs).findings.filter(topic="shared_prefix")["dollars"].item() == pytest.approx(9 * 8 * 1.15)
 
 
 def switching(*models):
@@ -155,3 +195,37 @@ def test_the_subagents_finding_takes_five_sessions_however_many_subagents_they_h
     history = cachelab.load(simulate.write("logs", agents=workload.run(0)), cache=False)
     assert history.requests.filter(role="subagent")["session_id"].n_unique() > 5
     assert ("subagents" in history.findings["subject"]) == found
+
+
+@pytest.mark.parametrize(("price", "advised"), [(0.54, True), (0.53, False)])
+def test_a_policy_must_save_a_cent(price, advised):
+    """Each of 25,000 tokens would have been written for three quarters of the input price less."""
+    log = PiLog()
+    for turn in range(25):
+        log.response(0, 1000 * turn, 1000, extra={"cacheWrite1h": 1000})
+    cost = {name: dollars * price / 1000 for name, dollars in COST.items()}
+    model = PRICES["providers"]["acme"]["models"][0] | {"cost": cost}
+    assert (
+        "retention_5m" in log.load(prices={"providers": {"acme": {"models": [model]}}}).findings["subject"]
+    ) == advised
+
+
+def test_compacting_before_a_break_saves_the_miss_less_the_compaction_and_what_is_fetched_again():
+    log = chain((0, 0, 10_000), (0, 10_000, 190_000))
+    log.user(wait=7200)
+    log.response(0, 0, 200_000)
+    findings = of_logs([replace(only_log(log.write()), agent="claude")], PRICES).findings
+    # A compaction leaves the first prompt and 20,000 tokens, and so drops 170,000.
+    miss, call, summary, cold_start, fetched = 200 * 1.15, 200 * 0.1, 4 * 5, 30 * 1.15, 0.08 * 170 * 1.25
+    assert findings.filter(subject="expired")["recoverable"].item() == pytest.approx(
+        miss - call - summary - cold_start - fetched
+    )
+
+
+def test_cold_starts_include_the_first_request_after_a_compaction():
+    logs = [chain((0, 0, 10_000), name=f"s{n}", start=START + timedelta(n)) for n in range(5)]
+    logs[0].add("compaction")
+    logs[0].response(0, 0, 10_000)
+    (finding,) = load(*logs).findings.filter(subject="cold_starts").to_dicts()
+    assert finding["dollars"] == pytest.approx(6 * 12.5)
+    assert "after a compaction, as 1 of these were" in finding["evidence"]

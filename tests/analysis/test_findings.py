@@ -91,3 +91,12 @@ def test_a_lasting_rise_is_dated_once_with_what_changed_then():
 )
 def test_what_is_not_a_lasting_rise_is_no_regression(misses_by_day):
     assert regressions(misses_by_day).is_empty()
+
+
+def test_a_regression_names_the_cause_that_rose_and_costs_the_misses_above_the_earlier_rate():
+    """Updates cause ten misses on every day. Fourteen without a cause join them on the last six."""
+    updates = pl.int_range(pl.len()).over("session_id").clip(0, 10)
+    rows = days([10] * 10 + [24] * 6).with_columns(version=pl.format("1.{}", updates), model=pl.lit("claude-opus-4-6"))
+    (finding,) = regressions(rows).to_dicts()
+    assert "What rose most is the 84 misses that had no cause" in finding["evidence"]
+    assert finding["dollars"] == pytest.approx(84 * 9000 * (6.25 - 0.5) / 1e6)

@@ -19,6 +19,7 @@ def test_a_miss_is_more_than_the_threshold_and_costs_the_premium():
     assert miss["miss_cost"] == pytest.approx(1.025 * 1.15)
     assert (miss["cause"], miss["basis"], miss["suspects"]) == ("unexplained", "none", ["unexplained"])
     assert miss["evidence"].startswith("The log shows no cause (idle for 10 s); 1,025 of 10,000 reusable tokens were")
+    assert log.load().requests["missed_tokens"].to_list() == [None, None, 1025]
     assert log.load(miss_threshold=1023).misses.height == 2
 
 

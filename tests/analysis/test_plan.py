@@ -13,7 +13,7 @@ from msgspec.structs import replace
 import cachelab
 from cachelab.text import snippets
 from tests.benchmarks.savings import PLANS, planned
-from tests.logs import START, PiLog, load, of_logs
+from tests.logs import PRICES, START, PiLog, chain, load, of_logs
 from tests.read import samples
 from tests.real import habits
 from tests.real.habits import calls
@@ -83,6 +83,14 @@ def test_without_compactions_the_room_is_above_the_first_prompt_and_twenty_thous
 def test_a_size_at_which_sessions_are_compacted_already_is_not_advised(compactions, advised):
     later = pi(*[(30_000, 101_000)] * (compactions + 1), name="later", start=START + timedelta(1))
     assert bool(compacting(load(pi((30_000, 195_000), step=500), later))) == advised
+
+
+@pytest.mark.parametrize(("largest", "advised"), [(100_000, False), (100_001, True)])
+def test_a_size_that_one_label_has_on_is_advised_if_another_grows_past_it(largest, advised):
+    later = pi(*[(30_000, 101_000)] * 4, name="later", start=START + timedelta(1))
+    other = pi((largest - 70_000, largest), name="other")
+    sources = {"ana": [pi((30_000, 195_000), step=500).write(), later.write()], "ci": other.write()}
+    assert bool(compacting(cachelab.load(sources, cache=False))) == advised
 
 
 def reserves(history):
@@ -270,3 +278,10 @@ def test_per_30_days_divides_by_since_to_until():
     logs = [pi((20_000, 150_000), name=f"d{day}", start=START + timedelta(day)) for day in range(5)]
     found = compacting(load(*logs, since="2026-03-01", until="2026-03-20"))
     assert found.per_30_days == pytest.approx(30 * found.recoverable / 20)
+
+
+def test_a_setting_that_cures_a_cause_saves_that_causes_misses_in_the_plan():
+    log = samples.only_log(chain((0, 0, 9000), *[(0, 9000, 0)] * 9, (0, 0, 9000)).write())
+    entries = [replace(entry, version="2.1.1" if entry is log.entries[-1] else "2.1.0") for entry in log.entries]
+    (row,) = of_logs([replace(log, agent="claude", entries=entries)], PRICES).plan.to_dicts()
+    assert (row["findings"], row["saving"]) == (["claude:cause:version_changed"], pytest.approx(0.9 * 9 * 1.15))

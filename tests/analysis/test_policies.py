@@ -28,6 +28,12 @@ def test_five_minute_retention_writes_again_after_a_pause_except_what_was_shared
     assert change(log, "retention_5m") == pytest.approx((-6 + 8 * 1.15, -6 + 10 * 1.15))
 
 
+def test_five_minute_retention_writes_again_at_the_price_that_the_log_reports():
+    log = chain((0, 0, 10_000))
+    log.response(0, 10_000, 1000, wait=1000, extra={"cost": {"cacheWrite": 3}})
+    assert change(log, "retention_5m")[1] == pytest.approx(10 * (3 - 0.1))
+
+
 @pytest.mark.parametrize(("seconds", "pings", "cured"), [(1000, 3, 11.5), (1920, 6, 11.5), (1930, 6, 0)])
 def test_warming_pings_for_at_most_half_an_hour_and_after_the_last_request(seconds, pings, cured):
     assert change(paused(seconds), "keep_warm") == pytest.approx((pings + 6 - cured, pings + 6))
@@ -109,3 +115,10 @@ def test_three_compactions_give_the_size_from_the_project_or_else_the_label_and_
 def test_ten_compactions_give_the_share_that_is_fetched_again(times, share):
     low, best, *_ = compacting(load(chain(*GROWTH), compacted(times, 36_000, fetched=10_000)), session_id="s")
     assert best - low == pytest.approx(share * 64 * 1.25)
+
+
+def test_a_session_that_starts_above_the_size_is_compacted_at_once():
+    def compactions(first):
+        return compacting(load(chain((0, 0, first)), compacted(3, 36_000)), session_id="s")[-1]
+
+    assert (compactions(100_000), compactions(100_001)) == (0, 1)

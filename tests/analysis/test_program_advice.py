@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 import cachelab
-from tests.logs import START
+from tests.logs import START, chain
 
 
 def program(counts, gaps=(10,), provider="anthropic", model="claude-opus-4-6", session_id="chat"):
@@ -58,3 +58,16 @@ def test_a_program_is_never_told_what_only_an_agents_user_can_do():
     for history in (program(PAUSES, [7200, 10]), program([(5, 0, 9000), (5, 0, 8000), (5, 3000, 6000)] * 9)):
         assert history.findings.height
         assert not history.findings["advice"].str.contains("(?i)compact|the agent|session").any()
+
+
+@pytest.mark.parametrize(("calls", "cure"), [(11, "before the breakpoint"), (12, "closer together")])
+def test_unread_writes_are_put_down_to_expiry_only_if_most_gaps_are_too_long(calls, cure):
+    findings = program([(5, 0, 10_000)] * calls, [300, 301], session_id=None).findings
+    assert cure in findings.filter(topic="never_read")["action"].item()
+
+
+def test_only_a_program_can_avoid_sending_tokens_outside_the_cache():
+    counts = [(5000, 0, 5000), (5000, 5000, 0), (0, 10_000, 0)]  # Half of the requests with a baseline hit.
+    own, agents = (each.findings.filter(subject="never_written") for each in (program(counts), chain(*counts).load()))
+    assert own["recoverable"].item() == pytest.approx(0.5 * 5000 * (5 - 0.5) / 1e6)
+    assert agents["recoverable"].item() == 0

@@ -68,3 +68,8 @@ def test_a_miss_gets_the_strongest_trigger_that_it_follows():
     session = log((10, 20), (0, 400))
     session.events += [Event(event.entry_id, "tool_search") for event in session.events[:4]]
     assert of_logs([session], PRICES).misses["trigger"].to_list() == ["tool_search"] * 4 + ["skill"] * 6
+
+
+def test_unexplained_misses_that_all_follow_a_trigger_are_listed_only_under_it_even_without_a_price():
+    findings = of_logs([log((6, 10), (0, 200))]).findings
+    assert dict(findings["subject", "listed"].rows()) == {"skill": True, "unexplained": False}

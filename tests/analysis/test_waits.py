@@ -142,3 +142,14 @@ def test_what_opencode_waited_for_though_its_response_lasts_as_long_as_its_tools
     messages = [samples.opencode_user(1), samples.opencode_response(2, tokens, time=time, **calling)]
     export = samples.opencode_export([*messages, samples.opencode_response(602, tokens)])
     assert told(cachelab.load(samples.write_export(Path("s.json"), export), cache=False))[:2] == (expected, tool)
+
+
+def test_the_three_tools_that_were_waited_for_most_are_named():
+    lines = [claude_user("0", None)]
+    for number, tool in enumerate("AAAABBBCCDE"):
+        call = {"content": [{"type": "tool_use", "id": f"t{number}", "name": tool}]}
+        at, kind, fields = result(600 * (number + 1), f"t{number}")
+        lines.append(claude_response(f"r{number}", lines[-1]["uuid"], 600 * number + 1, COLD, call))
+        lines.append(claude_line(kind, f"u{number}", f"r{number}", at, **fields))
+    findings = cachelab.load(samples.write(Path("s.jsonl"), lines)).findings
+    assert "By tool, that is 4 for A, 3 for B and 2 for C." in findings.filter(topic="wait")["evidence"].item()

@@ -5,6 +5,7 @@ import pytest
 
 from cachelab import CachelabError
 from cachelab.providers.facts import facts
+from cachelab.providers.names import alike, base_model
 from cachelab.providers.prices import PriceTable
 from tests.logs import PRICES
 
@@ -30,6 +31,18 @@ from tests.logs import PRICES
 )
 def test_facts_go_by_model_family_and_none_is_made_up(model, lifetime, minimum):
     assert (facts(model).lifetime, facts(model).min_tokens) == (lifetime, minimum)
+
+
+def test_a_claude_model_that_is_not_listed_can_still_keep_its_cache_for_an_hour():
+    assert facts("claude-opus-9").long_lifetime == 3600
+
+
+def test_a_minor_version_of_zero_is_dropped_only_after_a_family_and_a_major_one():
+    assert (base_model("claude-opus-4-0"), base_model("claude-2.0")) == ("claude-opus-4", "claude-2-0")
+
+
+def test_names_are_alike_from_three_letters_in_four():
+    assert (alike("acme", "acne"), alike("ace", "ale")) == (True, False)
 
 
 def test_a_gateway_gets_the_makers_price_but_a_local_model_gets_none():
