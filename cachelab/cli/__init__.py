@@ -25,7 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         from cachelab.cli.app import dispatch
 
-        return dispatch(words)
+        code = dispatch(words)
+        return MISTAKE if code is None else code
     except CachelabError as error:
         print(f"cachelab: {error}", file=sys.stderr)
         return MISTAKE

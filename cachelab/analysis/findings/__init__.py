@@ -13,7 +13,7 @@ from cachelab.analysis.findings.finding import NO_CURE, Finding, sentences, toke
 from cachelab.analysis.findings.plan import plan
 from cachelab.model.command import Command
 from cachelab.model.profile import Profile
-from cachelab.model.schemas import Findings, Plan, dtypes
+from cachelab.model.schemas import Findings, Plan, from_rows
 from cachelab.model.scope import Scope
 from cachelab.text import advice, snippets
 
@@ -68,8 +68,8 @@ def findings(
             planned.append(row | {"agent": agent, "per_30_days": _monthly(row["saving"], days), "check": check})
     ranks = pl.col("recoverable").fill_null(0), "dollars", "tokens", "id"
     return Found(
-        pl.DataFrame(described, dtypes(Findings)).sort(ranks, descending=[True, True, True, False], nulls_last=True),
-        pl.DataFrame(planned, dtypes(Plan)).sort(-pl.col("saving"), "agent", "file", nulls_last=True),
+        from_rows(Findings, described).sort(ranks, descending=[True, True, True, False], nulls_last=True),
+        from_rows(Plan, planned).sort(-pl.col("saving"), "agent", "file", nulls_last=True),
         requests,
         misses,
     )
