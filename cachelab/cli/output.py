@@ -1,4 +1,4 @@
-"""Frames as JSON or CSV. Labels from logs stay text in both."""
+"""Frames as JSON or CSV. Names from logs stay text in both."""
 
 import json
 import sys

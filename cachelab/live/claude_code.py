@@ -15,7 +15,7 @@ from cachelab.model.log import MAX_MILLIS, Count, Log
 from cachelab.providers.prices import PriceTable
 from cachelab.read.agents import claude
 from cachelab.read.io.decode import objects, salvage
-from cachelab.store.tail import Tail
+from cachelab.store.index.tail import Tail
 
 _TTL = re.compile(r"(\d{1,4})([mh])")
 

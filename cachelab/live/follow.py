@@ -8,7 +8,7 @@ from cachelab.read.io.finding import without_credentials
 from cachelab.read.io.stamp import stamp
 from cachelab.read.sources import Source, places
 from cachelab.record.tap import file as tap
-from cachelab.store.tail import Tail
+from cachelab.store.index.tail import Tail
 from cachelab.text.cleaning import printable
 
 POLL_SECONDS = 1.0

@@ -10,7 +10,7 @@ from cachelab.providers.prices import PriceTable
 from cachelab.read.agents import pi
 from cachelab.record.tap.process import Event, serve
 from cachelab.store.index.listings import listing
-from cachelab.store.tail import Tail
+from cachelab.store.index.tail import Tail
 
 
 def follow(run: Event) -> Callable[[Event], Status]:

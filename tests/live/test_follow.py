@@ -11,7 +11,7 @@ from cachelab.live.status import status_of
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
 from cachelab.record.tap import file as tap
-from cachelab.store import tail
+from cachelab.store.index import tail
 from tests.logs import PRICES, PiLog, RunningLog, chain
 from tests.read import samples
 

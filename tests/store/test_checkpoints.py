@@ -14,8 +14,8 @@ from cachelab.read.agents.pi.reader import Reader
 from cachelab.read.files import read_file
 from cachelab.store import disk
 from cachelab.store.index import checkpoints
+from cachelab.store.index.tail import Tail
 from cachelab.store.index.version import code_version
-from cachelab.store.tail import Tail
 from tests.logs import RunningLog
 from tests.read import formats
 from tests.read.samples import KEY, MARKER, TEXT

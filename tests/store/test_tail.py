@@ -5,7 +5,7 @@ import pytest
 
 from cachelab.read.agents.pi import reader as pi
 from cachelab.read.files import read_file
-from cachelab.store.tail import Tail
+from cachelab.store.index.tail import Tail
 from tests.logs import RunningLog
 
 

@@ -1,1 +1,1 @@
-"""What the cache folder keeps, so that a later run does less. Deleting it loses nothing."""
+"""Read only what changed. All that this keeps is in the cache folder, and deleting that loses nothing."""

@@ -19,8 +19,8 @@ from cachelab.read.io.results import FileResult
 from cachelab.read.io.stamp import stamp
 from cachelab.store import disk
 from cachelab.store.archive import archive_file
+from cachelab.store.index.tail import Tail
 from cachelab.store.index.version import code_version
-from cachelab.store.tail import Tail
 
 if TYPE_CHECKING:
     import polars as pl
