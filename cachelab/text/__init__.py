@@ -1,1 +1,1 @@
-"""Cleaning labels, and writing rates, money and spans."""
+"""Cleaning names, and writing rates, money and spans."""
