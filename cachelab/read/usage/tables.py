@@ -28,10 +28,9 @@ def _is_export(columns: list[str]) -> bool:
     return any(each <= set(columns) for each in _EXPORTED)
 
 
-def read_csv(file: str, stream: IO[bytes]) -> list[Log] | FileResult:
+def read_csv(file: str, stream: io.BufferedReader) -> list[Log] | FileResult:
     """Read a table whose delimiter and header its first rows show."""
-    delimiter, position, columns = _header(stream.read(HEAD_BYTES).decode("utf-8-sig", "replace"))
-    stream.seek(0)
+    delimiter, position, columns = _header(stream.peek().decode("utf-8-sig", "replace")[:HEAD_BYTES])
     problems: list[Problem] = []
     limit = csv.field_size_limit(MAX_LINE_BYTES)
     try:

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
@@ -100,7 +101,7 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
 
 
 def _read_file(growing: set[str], file: str) -> FileResult:
-    if file in growing:
+    if file in growing and Path(file).is_file():  # A pipe can be opened only once.
         tail = Tail(file, lasting=True)
         tail.update()
         if not tail.waits:  # A load reports a half-written line, and does not wait for it.

@@ -1,6 +1,8 @@
 """Own rows from files, with their further columns."""
 
+import os
 from pathlib import Path
+from threading import Thread
 
 import polars as pl
 import pytest
@@ -186,3 +188,13 @@ def test_a_table_is_followed_like_a_log():
     Path("rows.csv").write_text("time,input,cache_read,cache_write\n2026-03-01 10:00,1,9,0\n")
     follower = Follower("rows.csv")
     assert (follower.update(), [entry.cache_read for entry in follower.log.entries]) == (True, [9])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+def test_a_table_can_come_through_a_pipe_again_and_again():
+    os.mkfifo("rows.csv")
+    for _ in range(3):
+        writer = Thread(target=Path("rows.csv").write_text, args=(CLEAN, "utf-8"))
+        writer.start()
+        assert cachelab.load("rows.csv").requests.height == CLEAN.count("\n") - 1
+        writer.join()
