@@ -149,7 +149,7 @@ class History:
 
         >>> import cachelab
         >>> cachelab.demo().filter(pl.col("prompt_tokens") > 50_000, role="main").scope.filters
-        ('prompt_tokens > 100000', 'role = main')
+        ('prompt_tokens > 50000', 'role = main')
         """
         return self._of(self._selection.filter(predicates, equal))
 
