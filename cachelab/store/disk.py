@@ -40,12 +40,12 @@ def _sync(folder: Path) -> None:
             os.close(descriptor)
 
 
-def sweep(folder: Path) -> None:
-    """Remove the drafts of writers that were killed."""
+def sweep(folder: Path, pattern: str = ".*.draft", seconds: int = _ABANDONED_AFTER) -> None:
+    """Remove the files that were not written for so long: by default, the drafts of writers that were killed."""
     with suppress(OSError):
-        for draft in folder.glob(".*.draft"):
-            if draft.stat().st_mtime < time.time() - _ABANDONED_AFTER:
-                draft.unlink()
+        for path in folder.glob(pattern):
+            if path.stat().st_mtime < time.time() - seconds:
+                path.unlink()
 
 
 def cache_folder() -> Path:

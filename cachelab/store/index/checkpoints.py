@@ -4,7 +4,6 @@ import io
 import os
 import pickle
 import re
-import time
 import zlib
 from contextlib import suppress
 from typing import IO, Any
@@ -29,9 +28,7 @@ def keep(file: str, stream: IO[bytes], reader: LineReader[Any], offset: int) -> 
         state = pickle.dumps(reader)
         if not re.search(KEYS.encode(), state):
             disk.remember(_name(file), code_version(), (offset, _checksum(stream, offset), state))
-        for path in disk.cache_folder().glob(f"{_PREFIX}*"):
-            if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                path.unlink()
+        disk.sweep(disk.cache_folder(), f"{_PREFIX}*", _KEPT_SECONDS)
 
 
 def recall(file: str, stream: IO[bytes]) -> tuple[LineReader[Any], int] | None:
