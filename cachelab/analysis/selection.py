@@ -67,8 +67,12 @@ class Selection:
 
     def passing(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> pl.Series:
         """Tell which rows pass a filter on the columns of `requests`."""
-        requests = shaped(schemas.Requests, self.rows).hstack(self._extras_of(self.rows))
-        return filters.chosen(requests, predicates, equal)
+        return filters.chosen(self._filterable, predicates, equal)
+
+    @cached_property
+    def _filterable(self) -> pl.DataFrame:
+        """`requests`, without the validation that only a frame for a user needs."""
+        return shaped(schemas.Requests, self.rows).hstack(self._extras_of(self.rows))
 
     def anonymous(self) -> "Selection":
         """Select the same requests under pseudonyms."""

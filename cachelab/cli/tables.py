@@ -167,10 +167,12 @@ def _table(frame: "pl.DataFrame", words: Columns, figures: Columns) -> None:
     left = (Column(name, overflow="fold", no_wrap=name in _UNWRAPPED) for name in words)
     table = Table(*left, *(Column(name, justify="right", no_wrap=True) for name in figures), box=box.SIMPLE_HEAD)
     table.show_edge = table.pad_edge = False
-    rows = frame.to_dicts()
-    for row in rows:
-        table.add_row(*(show(row) for show in (*words.values(), *figures.values())))
-    if rows:
+    is_partial = False
+    for row in frame.to_dicts():
+        shown = [show(row) for show in figures.values()]
+        table.add_row(*(show(row) for show in words.values()), *shown)
+        is_partial |= any(figure.endswith("*") for figure in shown)
+    if frame.height:
         Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table, "")
-    if any(show(row).endswith("*") for row in rows for show in figures.values()):
+    if is_partial:
         print(_PARTIAL)
