@@ -1,5 +1,7 @@
 """A caller's mistake raises one of these. Bad data never does: it goes into `problems`."""
 
+MISTAKE = 2  # The exit code of a command that was called wrongly.
+
 
 class CachelabError(Exception):
     """Something was asked for that cannot be done; the message says what arrived and how to fix it.

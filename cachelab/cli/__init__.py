@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from cachelab.cli import streams
-from cachelab.errors import CachelabError
+from cachelab.errors import MISTAKE, CachelabError
 
-MISTAKE, INTERRUPTED = 2, 130
+INTERRUPTED = 130
 # Claude Code runs these on every refresh, and importing the parser would be a third of their time.
 _STATUS_LINES = (["status", "--stdin"], ["status", "--stdin", "--countdown"], ["status", "--countdown", "--stdin"])
 
@@ -25,8 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         from cachelab.cli.app import dispatch
 
-        code = dispatch(words)
-        return MISTAKE if code is None else code
+        return dispatch(words)
     except CachelabError as error:
         print(f"cachelab: {error}", file=sys.stderr)
         return MISTAKE

@@ -3,6 +3,7 @@
 from cyclopts import App, CycloptsError
 
 from cachelab.cli import advice, commands, lab, live
+from cachelab.errors import MISTAKE
 
 app = App(
     name="cachelab", help="See how well your coding agent's prompt cache works, where it broke, and what that cost."
@@ -23,9 +24,9 @@ for command in (
     app.command(command)
 
 
-def dispatch(words: list[str]) -> int | None:
-    """Run the command that the words name, and return its exit code, or None if they name none."""
+def dispatch(words: list[str]) -> int:
+    """Run the command that the words name, and return its exit code."""
     try:
         return int(app(words, exit_on_error=False, result_action="return_value") or 0)
     except CycloptsError:  # It has printed its message.
-        return None
+        return MISTAKE
