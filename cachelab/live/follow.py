@@ -48,7 +48,8 @@ class Follower:
     def relatives(self) -> list[tuple[str, Log]]:
         """Return the sessions in `source` that `log` descends from, with their files. A fork repeats their requests.
 
-        They are sought in the session's own file, and in files that have their id in the name."""
+        They are sought in the session's own file, and in files that have their id in the name.
+        """
         found: dict[str, tuple[str, Log]] = {}
         file, log = self.file, self.log
         while file and log and (parent := log.parent_session) and parent not in found:
