@@ -76,6 +76,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
     # What took most of the pause before it, where the reader can tell.
     waited_for: Wait | None = None
     awaited_tool: str | None = None
+    stated_zero: bool | None = None  # No reads, by the provider's own word and not for want of a count.
 
 
 _FIRST_OF_USAGE = Entry.__struct_fields__.index("status")

@@ -69,6 +69,8 @@ Code = Literal[
     "unreadable_line",
     "unreadable_value",
     "unreadable_usage",
+    "wrong_total",
+    "unread_count",
     "unknown_entry",
     "no_usage",
     "only_totals",

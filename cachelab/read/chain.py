@@ -7,7 +7,8 @@ from cachelab.model.log import Entry, Event, Log, Problem
 from cachelab.model.vocabulary import Code, Type
 from cachelab.read.io.decode import Record
 from cachelab.read.io.lines import LineReader
-from cachelab.read.wire.tokens import UNKNOWN_COUNTS, Tokens, fill
+from cachelab.read.wire.reconcile import Stated, fill
+from cachelab.read.wire.tokens import Tokens
 
 
 def only_totals(line: int | None, tokens: Tokens, requests: int | None = None) -> Problem:
@@ -44,7 +45,13 @@ class Chain:
         return entry
 
     def add_request(
-        self, line: int, time: int | None, tokens: Tokens, entry_id: str | None = None, duration: int | None = None
+        self,
+        line: int,
+        time: int | None,
+        tokens: Tokens,
+        entry_id: str | None = None,
+        duration: int | None = None,
+        stated: Stated | None = None,
     ) -> Entry:
         """Append a response that ended at `time`. With no `duration`, it is taken to start at `ready`."""
         ready = self.ready
@@ -54,13 +61,13 @@ class Chain:
             entry.start = time - duration
         elif time is not None and ready is not None:
             entry.start = min(ready, time)
-        self.count(entry, tokens, line)
+        self.count(entry, tokens, line, stated)
         return entry
 
-    def count(self, entry: Entry, tokens: Tokens, line: int) -> None:
+    def count(self, entry: Entry, tokens: Tokens, line: int, stated: Stated | None = None) -> None:
         """Give an entry its counts, or report that they are unknown."""
-        if not fill(entry, tokens):
-            self.report(line, *UNKNOWN_COUNTS)
+        if fault := fill(entry, tokens, stated):
+            self.report(line, *fault)
 
     def note(self, *names: str) -> None:
         """Record events at the leaf. One before the first entry can explain no miss."""

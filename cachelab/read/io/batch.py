@@ -30,6 +30,7 @@ _SPECIAL: dict[str, pl.DataType] = {
         "start": TIME,
         "inherited": pl.Boolean(),
         "early_output": pl.Boolean(),
+        "stated_zero": pl.Boolean(),
         "limit_used": pl.Float64(),
         "extras": pl.String(),
     },

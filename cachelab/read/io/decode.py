@@ -11,8 +11,10 @@ from typing import Any, TypeVar, get_args, get_origin
 import msgspec
 
 from cachelab.model.log import Problem, UnreadableError
+from cachelab.read.wire import reconcile
 
 Record = TypeVar("Record", bound=msgspec.Struct)
+Usage = TypeVar("Usage", bound=reconcile.Counted)
 
 MAX_LINE_BYTES = 256 << 20
 MAX_OBJECTS = 10_000
@@ -64,6 +66,19 @@ def salvage(value: dict[str, Any], shape: type[Record], bad: list[str], path: st
     return shape(**fields)
 
 
+def typed_usage(value: dict[str, Any], shape: type[Usage], path: str, line: int, problems: list[Problem]) -> Usage:
+    """Build a record's usage as `salvage` does, and note its cache counts that `shape` has no field for."""
+    try:
+        usage = msgspec.convert(value, shape)
+    except msgspec.ValidationError:
+        bad: list[str] = []
+        usage = salvage(value, shape, bad, f"{path}.")
+        if bad:
+            problems.append(unreadable_values(line, bad))
+    usage.unread = reconcile.unread(value, reconcile.names(shape))
+    return usage
+
+
 def unreadable_values(line: int | None, bad: list[str]) -> Problem:
     """Report the fields that `salvage` could not use."""
     problem = f"Unreadable value in {', '.join(dict.fromkeys(bad))}"
@@ -81,6 +96,8 @@ def _fit(value: Any, annotation: Any, bad: list[str], path: str) -> Any:
         if isinstance(value, list) and get_origin(option) is list:
             items = (_fit(item, get_args(option)[0], bad, f"{path}[]") for item in value)
             return [item for item in items if item is not None]
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     try:
         # Through JSON again, so that both paths type a value alike. Half an emoji becomes a question mark.
         return msgspec.json.decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"), type=annotation)

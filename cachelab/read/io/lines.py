@@ -11,7 +11,7 @@ import msgspec
 from cachelab.model.log import Log, Problem, UnreadableError
 from cachelab.model.vocabulary import Code
 from cachelab.read.io import decode
-from cachelab.read.io.decode import REFUSALS, Record, objects, salvage, unreadable_values
+from cachelab.read.io.decode import REFUSALS, Record, Usage, objects, salvage, typed_usage, unreadable_values
 
 MAX_LINES = 10_000_000
 MAX_BAD_LINES = 10_000
@@ -47,6 +47,10 @@ class Lines(ABC, Generic[Value]):
     def report(self, code: Code, problem: str, action: str) -> None:
         """Record a problem with the current line."""
         self.problems.append(Problem(self.line, problem, action, code=code))
+
+    def usage(self, value: dict[str, Any], shape: type[Usage], path: str) -> Usage:
+        """Type the usage at `path` of the current line. A record has it as a dict, so that no count goes unseen."""
+        return typed_usage(value, shape, path, self.line, self.problems)
 
     def feed(self, lines: Iterable[bytes]) -> None:
         """Take in further lines."""

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from cachelab.model.log import Entry, Log, millis
 from cachelab.read.io.decode import Record, objects, salvage, unreadable_values
 from cachelab.read.io.lines import LineReader
-from cachelab.read.wire.tokens import UNKNOWN_COUNTS, Tokens, fill
+from cachelab.read.wire.reconcile import fill
+from cachelab.read.wire.tokens import Tokens
 from cachelab.text.cleaning import digest
 
 Part = TypeVar("Part", bound=msgspec.Struct)
@@ -34,8 +35,8 @@ class CallReader(LineReader[Record]):
         """Make the entry for a call on this line. `key` is its id, if it has one."""
         name = key or f"L{self.line}.{len(self.calls)}"
         entry = Entry(self.line, name, None, "assistant", end or start, "assistant", start=start, request_key=key)
-        if not fill(entry, tokens):
-            self.report(*UNKNOWN_COUNTS)
+        if fault := fill(entry, tokens):
+            self.report(*fault)
         return entry
 
     def keep(self, entry: Entry, conversation: str | None = None) -> None:

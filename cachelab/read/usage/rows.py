@@ -7,12 +7,12 @@ import polars as pl
 from msgspec.structs import replace
 
 from cachelab.errors import CachelabError, NoLogsError
-from cachelab.model.log import Log, Problem, UnreadableError
-from cachelab.read.io.batch import Batch, cleaned, typed, unpacked
-from cachelab.read.io.results import FileResult, header, pack
-from cachelab.read.usage import cells, extras
+from cachelab.model.log import Problem, UnreadableError
+from cachelab.read.io.batch import Batch, unpacked
+from cachelab.read.io.results import FileResult, pack
+from cachelab.read.usage import cells, extras, row_sessions
 from cachelab.read.usage.cells import named
-from cachelab.text.cleaning import MAX_NAME, digest
+from cachelab.text.cleaning import digest
 
 FILE = "(frame)"
 NEEDED = ("time", "input", "cache_read", "cache_write")
@@ -112,19 +112,8 @@ def _result(file: str, frame: pl.DataFrame, lines: pl.Series, unnamed: str | Non
         for line in rows.filter(rows[name].is_null() & (given[name].is_not_null() | (name in _REQUIRED)))["line"]
     ]
     further, left_out = extras.chosen(frame.drop(_OURS, strict=False))
-    if rows["project"].n_unique() > 1:  # A session has one project, so each row keeps its own.
-        further.append(cleaned(rows["project"], MAX_NAME))
-    if further:
-        rows = rows.with_columns(pl.DataFrame(further).select(extras=pl.struct(pl.all()).struct.json_encode()))
-    entries = _chained(rows.rename({"cost": "total_cost"}).drop_nulls("session_id"))
-    sessions = entries.group_by("session_id", maintain_order=True).agg(
-        pl.col("project").drop_nulls().first(), pl.col("time").min(), pl.len()
-    )
-    logs = [
-        header(Log("rows", name, project, started=started, conversation=name != unnamed))
-        for name, project, started, _ in sessions.iter_rows()
-    ]
-    return FileResult(file, logs, problems + left_out, sessions["len"].to_list(), table=typed(entries))
+    found = row_sessions.result(file, rows, further, unnamed)
+    return replace(found, problems=problems + left_out)
 
 
 def _unreadable(line: int, name: str, dtype: pl.DataType) -> Problem:
@@ -133,18 +122,3 @@ def _unreadable(line: int, name: str, dtype: pl.DataType) -> Problem:
         problem += ", which takes whole numbers without thousands separators"
     action = "Skipped the row" if name == "session_id" else "Treated as unknown"
     return Problem(line, problem, action, code="unreadable_value")
-
-
-def _chained(rows: pl.DataFrame) -> pl.DataFrame:
-    """Link the rows, with a boundary wherever the epoch differs from the last one given."""
-    moment = pl.col("time").forward_fill().over("session_id")
-    responses = rows.sort("session_id", moment, "line", maintain_order=True).with_row_index("order")
-    responses = responses.with_columns(
-        entry_id=pl.format("R{}", "line"), type=pl.lit("assistant"), kind=pl.lit("assistant"), start="time"
-    )
-    new_epoch = pl.col("epoch") != pl.col("epoch").forward_fill().shift().over("session_id")
-    boundaries = responses.filter(new_epoch).select(
-        "order", "session_id", "line", "time", entry_id=pl.format("E{}", "line"), type=pl.lit("compaction")
-    )
-    entries = pl.concat([boundaries, responses], how="diagonal").sort("order", maintain_order=True)
-    return entries.with_columns(parent_id=pl.col("entry_id").shift().over("session_id"))

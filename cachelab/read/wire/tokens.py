@@ -2,14 +2,7 @@
 
 from typing import NamedTuple
 
-from cachelab.model.log import MAX_COUNT, Entry
-from cachelab.model.vocabulary import Code
-
-UNKNOWN_COUNTS: tuple[Code, str, str] = (
-    "unreadable_usage",
-    "Usage lacks a valid input, cache or output count",
-    "Kept the row with unknown counts",
-)
+from cachelab.model.log import MAX_COUNT
 
 
 class Tokens(NamedTuple):
@@ -31,17 +24,13 @@ class Tokens(NamedTuple):
             return cls(None, read, write, output)
         return cls(prompt - read - write, read, write, output)
 
+    def sum(self) -> int | None:
+        """Add all four counts."""
+        return total(*self)
+
     def key(self) -> str:
         """Return the counts as part of a request key."""
         return ":".join(map(str, self))
-
-
-def fill(entry: Entry, tokens: Tokens) -> bool:
-    """Give an entry its counts, or none if a part of the prompt is unknown. Tell whether all are known."""
-    if None in (tokens.input, tokens.cache_read, tokens.cache_write):
-        tokens = Tokens(None, None, None, None)
-    entry.input, entry.cache_read, entry.cache_write, entry.output = tokens
-    return None not in tokens
 
 
 def total(*counts: int | None) -> int | None:

@@ -1,0 +1,40 @@
+"""Make sessions of a user's own rows."""
+
+import polars as pl
+
+from cachelab.model.log import Log
+from cachelab.read.io.batch import cleaned, typed
+from cachelab.read.io.results import FileResult, header
+from cachelab.text.cleaning import MAX_NAME
+
+
+def result(file: str, rows: pl.DataFrame, further: list[pl.Series], unnamed: str | None) -> FileResult:
+    """Make one chain of each session's rows, in time order."""
+    if rows["project"].n_unique() > 1:  # A session has one project, so each row keeps its own.
+        further.append(cleaned(rows["project"], MAX_NAME))
+    if further:
+        rows = rows.with_columns(pl.DataFrame(further).select(extras=pl.struct(pl.all()).struct.json_encode()))
+    entries = _chained(rows.rename({"cost": "total_cost"}).drop_nulls("session_id"))
+    sessions = entries.group_by("session_id", maintain_order=True).agg(
+        pl.col("project").drop_nulls().first(), pl.col("time").min(), pl.len()
+    )
+    logs = [
+        header(Log("rows", name, project, started=started, conversation=name != unnamed))
+        for name, project, started, _ in sessions.iter_rows()
+    ]
+    return FileResult(file, logs, [], sessions["len"].to_list(), table=typed(entries))
+
+
+def _chained(rows: pl.DataFrame) -> pl.DataFrame:
+    """Link the rows, with a boundary wherever the epoch differs from the last one given."""
+    moment = pl.col("time").forward_fill().over("session_id")
+    responses = rows.sort("session_id", moment, "line", maintain_order=True).with_row_index("order")
+    responses = responses.with_columns(
+        entry_id=pl.format("R{}", "line"), type=pl.lit("assistant"), kind=pl.lit("assistant"), start="time"
+    )
+    new_epoch = pl.col("epoch") != pl.col("epoch").forward_fill().shift().over("session_id")
+    boundaries = responses.filter(new_epoch).select(
+        "order", "session_id", "line", "time", entry_id=pl.format("E{}", "line"), type=pl.lit("compaction")
+    )
+    entries = pl.concat([boundaries, responses], how="diagonal").sort("order", maintain_order=True)
+    return entries.with_columns(parent_id=pl.col("entry_id").shift().over("session_id"))
