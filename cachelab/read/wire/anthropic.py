@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from cachelab.model.log import Count, Entry
 from cachelab.model.vocabulary import ReportedCause
+from cachelab.read.wire.reconcile import Counted
 from cachelab.read.wire.tokens import Tokens
 
 CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
@@ -18,7 +19,7 @@ class Lifetimes(Struct, gc=False):
     ephemeral_1h_input_tokens: Count | None = None
 
 
-class Call(Struct, gc=False):
+class Call(Counted, gc=False):
     """The counts of one call to a model."""
 
     type: str | None = None

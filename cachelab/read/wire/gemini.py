@@ -1,12 +1,11 @@
 """Gemini's usage. An absent count is 0, since the API leaves zeros out."""
 
-from msgspec import Struct
-
 from cachelab.model.log import Count
+from cachelab.read.wire.reconcile import Counted
 from cachelab.read.wire.tokens import Tokens, total
 
 
-class GeminiUsage(Struct, gc=False):
+class GeminiUsage(Counted, gc=False):
     """As the Python SDK dumps it."""
 
     prompt_token_count: Count | None = None
