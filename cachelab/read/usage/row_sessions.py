@@ -1,20 +1,23 @@
 """Make sessions of a user's own rows."""
 
+from pathlib import PurePath
+
 import polars as pl
 
 from cachelab.model.log import Log
 from cachelab.read.io.batch import cleaned, typed
 from cachelab.read.io.results import FileResult, header
-from cachelab.text.cleaning import MAX_NAME
+from cachelab.text.cleaning import MAX_NAME, digest
 
 
-def result(file: str, rows: pl.DataFrame, further: list[pl.Series], unnamed: str | None) -> FileResult:
-    """Make one chain of each session's rows, in time order."""
+def result(file: str, rows: pl.DataFrame, further: list[pl.Series]) -> FileResult:
+    """Make one chain of each session's rows, in time order. Those that name none make one that is no conversation."""
+    unnamed = _unnamed(file, rows)
     if rows["project"].n_unique() > 1:  # A session has one project, so each row keeps its own.
         further.append(cleaned(rows["project"], MAX_NAME))
     if further:
         rows = rows.with_columns(pl.DataFrame(further).select(extras=pl.struct(pl.all()).struct.json_encode()))
-    entries = _chained(rows.rename({"cost": "total_cost"}).drop_nulls("session_id"))
+    entries = _chained(rows.rename({"cost": "total_cost"}).with_columns(pl.col("session_id").fill_null(unnamed)))
     sessions = entries.group_by("session_id", maintain_order=True).agg(
         pl.col("project").drop_nulls().first(), pl.col("time").min(), pl.len()
     )
@@ -23,6 +26,13 @@ def result(file: str, rows: pl.DataFrame, further: list[pl.Series], unnamed: str
         for name, project, started, _ in sessions.iter_rows()
     ]
     return FileResult(file, logs, [], sessions["len"].to_list(), table=typed(entries))
+
+
+def _unnamed(file: str, rows: pl.DataFrame) -> str:
+    """Name the rows without a session after their file and the earliest of them, since many files are called alike."""
+    counts = rows.filter(pl.col("session_id").is_null()).select("time", "input", "cache_read", "cache_write")
+    earliest = counts.bottom_k(1, by=counts.columns).cast(pl.Int64)
+    return f"{PurePath(file).name.split('.')[0]}-{digest(str(earliest.rows()))[:8]}"
 
 
 def _chained(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Usage rows that people logged themselves."""
 
-from pathlib import PurePath
 from typing import Any
 
 import polars as pl
@@ -12,7 +11,6 @@ from cachelab.read.io.batch import Batch, unpacked
 from cachelab.read.io.results import FileResult, pack
 from cachelab.read.usage import cells, extras, row_sessions
 from cachelab.read.usage.cells import named
-from cachelab.text.cleaning import digest
 
 FILE = "(frame)"
 NEEDED = ("time", "input", "cache_read", "cache_write")
@@ -39,7 +37,7 @@ def as_polars(source: Any) -> pl.DataFrame:
 def read(frame: pl.DataFrame) -> Batch:
     """Make one chain of each session's rows, in time order. A row's line is its position, from 1."""
     _check(frame)
-    return unpacked(*pack([_result(FILE, frame, positions(frame), None)]))
+    return unpacked(*pack([_result(FILE, frame, positions(frame))]))
 
 
 def positions(frame: pl.DataFrame) -> pl.Series:
@@ -59,7 +57,7 @@ def of_file(file: str, frame: pl.DataFrame, lines: pl.Series, problems: list[Pro
     if frame.is_empty():
         raise UnreadableError("empty_file", _NO_ROWS)
     ours = {name: named(name) for name in frame.columns if named(name) in _OURS}
-    frame, unnamed = frame.rename(ours), None
+    frame = frame.rename(ours)
     if frame["time"].dtype == pl.String and frame["time"].str.contains(cells.AMBIGUOUS_DATE).any():
         problem = "A time such as 03/04/2026 could be in March or April; write times like 2026-04-03 10:00:00"
         raise UnreadableError("unreadable_file", problem)
@@ -69,11 +67,7 @@ def of_file(file: str, frame: pl.DataFrame, lines: pl.Series, problems: list[Pro
         Problem(line, "A row of totals", "Skipped the row", code="only_totals") for line in lines.filter(is_sum)
     ]
     frame, lines = frame.filter(~is_sum), lines.filter(~is_sum)
-    if "session_id" not in frame:
-        first = digest(str(frame.select(NEEDED).head(1).rows()))
-        unnamed = f"{PurePath(file).name.split('.')[0]}-{first[:8]}"
-        frame = frame.with_columns(session_id=pl.lit(unnamed))
-    result = _result(file, frame, lines, unnamed)
+    result = _result(file, frame, lines)
     if not result.logs:
         raise UnreadableError("empty_file", _NO_ROWS)
     result.logs[0].problems = problems + result.problems  # An archive keeps only the problems of sessions.
@@ -97,7 +91,7 @@ def _check(frame: pl.DataFrame) -> None:
         raise NoLogsError("The frame has no rows.")
 
 
-def _result(file: str, frame: pl.DataFrame, lines: pl.Series, unnamed: str | None) -> FileResult:
+def _result(file: str, frame: pl.DataFrame, lines: pl.Series) -> FileResult:
     given = frame.with_columns(pl.lit(None).alias(name) for name in _OURS if name not in frame)
     rows = pl.DataFrame(
         {
@@ -108,11 +102,11 @@ def _result(file: str, frame: pl.DataFrame, lines: pl.Series, unnamed: str | Non
     )
     problems = [
         _unreadable(line, name, given[name].dtype)
-        for name in dict.fromkeys((*_REQUIRED, *_READERS))
-        for line in rows.filter(rows[name].is_null() & (given[name].is_not_null() | (name in _REQUIRED)))["line"]
+        for name in dict.fromkeys((*NEEDED, *_READERS))
+        for line in rows.filter(rows[name].is_null() & (given[name].is_not_null() | (name in NEEDED)))["line"]
     ]
     further, left_out = extras.chosen(frame.drop(_OURS, strict=False))
-    found = row_sessions.result(file, rows, further, unnamed)
+    found = row_sessions.result(file, rows, further)
     return replace(found, problems=problems + left_out)
 
 
@@ -120,5 +114,4 @@ def _unreadable(line: int, name: str, dtype: pl.DataType) -> Problem:
     problem = f"Unreadable value in {name}"
     if name in _COUNTS and dtype == pl.String:
         problem += ", which takes whole numbers without thousands separators"
-    action = "Skipped the row" if name == "session_id" else "Treated as unknown"
-    return Problem(line, problem, action, code="unreadable_value")
+    return Problem(line, problem, "Treated as unknown", code="unreadable_value")

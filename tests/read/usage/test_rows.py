@@ -32,9 +32,9 @@ def test_what_is_not_given_stays_unknown():
 
 def test_bad_values_are_problems_with_their_row():
     history = cachelab.load(rows(input=[5.0, float("nan"), -1.5], session_id=["a", "a", None]))
-    assert history.records["prompt_tokens"].to_list() == [9005, None]
+    assert history.records["prompt_tokens"].to_list() == [9005, None, None]
     assert history.problems["line", "problem"].rows()[0] == (2, "Unreadable value in input")
-    assert "Skipped the row" in history.problems.filter(line=3)["action"]
+    assert history.summary([])["unthreaded"].item() == 1
 
 
 def test_times_in_any_zone_or_none_are_utc():
