@@ -12,7 +12,6 @@ from cachelab.model.log import Entry
 from cachelab.providers.facts import traits
 from cachelab.providers.listed import Rule
 from cachelab.providers.prices import Model, PriceTable
-from cachelab.providers.variants import Variant
 
 _HOUR, _DAY = 3600, 86_400
 
@@ -121,8 +120,9 @@ def _upcoming(last: Entry, used: Model, table: PriceTable, announced: Announced)
         upcoming = replace(last, speed=announced.speed, input_cost=None, read_cost=None, write_cost=None)
     provider = announced.provider or last.provider
     # A name that is not in the table may be a gateway's alias of the same model.
-    chosen = table.lookup(provider, announced.model).priced_as
-    if chosen and (last.model is None or used.priced_as) and announced.model != last.model and chosen != used.priced_as:
+    chosen = table.lookup(provider, announced.model)
+    differs = (chosen.priced_as, chosen.listed.named) != (used.priced_as, used.listed.named)
+    if chosen.priced_as and (last.model is None or used.priced_as) and announced.model != last.model and differs:
         return Entry(0, "", None, "assistant", provider=provider, model=announced.model, speed=announced.speed)
     return upcoming
 
@@ -131,7 +131,7 @@ def _rule(request: Entry, model: Model, tokens: int) -> Rule:
     """Return the table's prices for such a request, if it were sent now."""
     now = time.time()
     today = datetime.fromtimestamp(now, UTC).date()
-    for rule in reversed(model.rules_for(Variant(request.speed, request.tier, request.region))):
+    for rule in reversed(model.rules_for(model.variant(request.speed, request.tier, request.region))):
         if tokens > rule.above and today >= (rule.since or today) and (now - rule.opens) % _DAY < rule.lasts:
             return rule
     return Rule()

@@ -1,16 +1,14 @@
 """List prices, from the data that ships inside genai-prices."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-# Models that only their makers host, so that a gateway's price for them is the maker's list price.
-_HOSTED = re.compile(r"claude|gpt-\d|gemini|o[134]\b")
+from cachelab.providers.matching import match
+
 _DAY_SECONDS = 86_400
 _VARIANT_KEYS = {"speed", "service_tier", "processing"}
 RATES = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
@@ -38,6 +36,7 @@ class Listing(Struct, frozen=True):
     context_window: int | None = None
     rules: tuple[Rule, ...] = ()
     variants: dict[str, tuple[Rule, ...]] = {}  # Their rates are multiples of the standard ones.
+    named: tuple[str, ...] = ()  # The variants that the name adds to the entry's own.
 
     @property
     def seller(self) -> str | None:
@@ -47,25 +46,17 @@ class Listing(Struct, frozen=True):
 
 def listing(provider: str | None, model: str) -> Listing:
     """Return the entry that matches a model, or an empty one."""
-    from genai_prices.data import providers
-    from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ConditionalPrice
 
-    name = model.rpartition("/")[2]
-    attempts = [(model, provider)]
-    if _HOSTED.match(name.lower()):
-        attempts.append((name, None))
-    for reference, provider_id in attempts:
-        with suppress(LookupError):
-            seller, info = DataSnapshot(providers, from_auto_update=False).find_provider_model(
-                reference, None, provider_id, None
-            )
-            periods = info.prices if isinstance(info.prices, list) else [ConditionalPrice(prices=info.prices)]
-            rules = (rule for period in periods for rule in _rules(period.prices, period.constraint))
-            borrowed = not any(info is own for own in seller.models)  # The maker's variants are not this seller's.
-            variants = {} if borrowed else _variants(info)
-            return Listing(f"{seller.id}/{info.id}", info.context_window, tuple(rules), variants)
-    return Listing()
+    found = match(provider, model)
+    if found is None:
+        return Listing()
+    seller, info, named = found
+    periods = info.prices if isinstance(info.prices, list) else [ConditionalPrice(prices=info.prices)]
+    rules = (rule for period in periods for rule in _rules(period.prices, period.constraint))
+    borrowed = not any(info is own for own in seller.models)  # The maker's variants are not this seller's.
+    variants = {} if borrowed else _variants(info)
+    return Listing(f"{seller.id}/{info.id}", info.context_window, tuple(rules), variants, named)
 
 
 def _rules(prices: Any, constraint: Any) -> Iterator[Rule]:

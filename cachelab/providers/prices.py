@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from cachelab.providers.facts import Facts, facts
 from cachelab.providers.listed import Listing, Rule, listing
+from cachelab.providers.names import variants_in
 from cachelab.providers.overrides import Cost, Override, Overrides, Prices, PromptCache, Tier, parse
 from cachelab.providers.variants import Variant
 
@@ -32,10 +33,15 @@ class Model(NamedTuple):
     rules: list[Rule]
     listed: Listing
     own: Override
+    included: tuple[str, ...]  # The variants that the rules are the prices of already.
+
+    def variant(self, speed: str | None, tier: str | None, region: str | None) -> Variant:
+        """Tell how a request was served, from the log's words for that and from the model's name."""
+        return Variant(speed, tier, region, self.listed.named)
 
     def rules_for(self, variant: Variant) -> list[Rule]:
         """Return the rules for requests that were served in some way."""
-        return variant.rules(self.rules, self.listed, self.own.cost.variants)
+        return variant.rules(self.rules, self.listed, self.own.cost.variants, self.included)
 
 
 class _Entry(NamedTuple):
@@ -79,7 +85,10 @@ class PriceTable:
         seller, name, own = self._entry(provider, names) or _Entry("", "", Override())
         listed = self._listing(provider, names)
         known = next((each for each in map(facts, names) if each.source), Facts())
-        rules = [_completed(rule, listed, known) for rule in _overlay(own.cost, listed.rules or (Rule(),))]
+        # The user's rates for a name with a variant in it are that variant's, and so must be those that fill them up.
+        stated = variants_in(name) if any(getattr(own.cost, rate) is not None for rate in _RATES) else ()
+        base = Variant(named=[part for part in listed.named if part in stated]).rules(listed.rules, listed, {})
+        rules = [_completed(rule, listed, known) for rule in _overlay(own.cost, base or [Rule()])]
         # A row that names no provider borrows any one's prices, but a gateway's lifetime is not the maker's.
         borrowed = provider is None and listed.seller not in (None, seller)
         if own.prompt_cache != PromptCache() and not borrowed:
@@ -97,7 +106,7 @@ class PriceTable:
             priced_as, source = listed.id, "genai-prices"
         else:
             priced_as, source = f"{seller}/{name}", "prices"
-        return Model(priced_as, source, context_window=window, facts=known, rules=rules, listed=listed, own=own)
+        return Model(priced_as, source, window, known, rules, listed, own, (*stated, *variants_in(listed.id or "")))
 
     def entry_for(self, provider: str | None, model: str | None, served_model: str | None) -> tuple[str, str] | None:
         """Return the provider and id of the entry in `prices=` that a model takes."""
@@ -105,7 +114,9 @@ class PriceTable:
         return (entry.seller, entry.name) if entry else None
 
     def _listing(self, provider: str | None, names: list[str]) -> Listing:
-        return next((found for name in names if (found := self._listed(provider, name)).id), Listing())
+        """The served name decides, though only the name that was asked for may have the variant."""
+        found = [each for name in names if (each := self._listed(provider, name)).id]
+        return next((each for each in found if each.named and each.id == found[0].id), found[0] if found else Listing())
 
     def _entry(self, provider: str | None, names: list[str]) -> _Entry | None:
         return self._find(self.given.overrides, provider, names) or self._find(self._archived, provider, names)
@@ -132,7 +143,7 @@ def _same(one: Override, other: Override) -> bool:
     return one.cost == other.cost and one.prompt_cache == other.prompt_cache
 
 
-def _overlay(cost: Cost, listed: tuple[Rule, ...]) -> list[Rule]:
+def _overlay(cost: Cost, listed: list[Rule]) -> list[Rule]:
     """Put the user's rates and tiers over the listed ones, which fill what the user left out."""
     rules = []
     for rule in listed:

@@ -1,7 +1,7 @@
 """How a request was served (fast mode, service tier, batch, region), and what that does to its price."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -11,6 +11,8 @@ from cachelab.providers.listed import RATES, Listing, Rule
 
 STANDARD = "standard"
 _ORDINARY = {"", STANDARD, "default", "auto", "normal", "none", "global", "not_available", "on_demand", "unspecified"}
+_REGIONS = {"us", "us-gov", "eu", "apac", "au", "jp", "ca", "in"}
+_GOOGLES_PREFIX = re.compile(r"^((traffic_?type|service_?tier)[_.]|on_demand_)+")
 _GPT = r"openai/gpt-(5|5\.[124]|5\.3-codex|5\.4-mini|5\.6-(luna|sol|terra)|6-(astra|luna|sol)|6\.1-(sol|terra))"
 
 # Multiples that the makers publish, for the models and dates for which genai-prices has none. Its tiers and batches
@@ -23,40 +25,59 @@ _PUBLISHED = {
     "batch": {r"(anthropic|openai)/.*": 0.5},
     "us": {r"anthropic/claude-(3-.*|\w+-4-[015])": 1.0, r"anthropic/.*": 1.1},  # Dearer from Claude 4.6 on.
 }
+# Google halves input and output for these. What a read then costs differs by model, and only the list can say.
+_HALVED_BY_GOOGLE = Rule(input=0.5, cache_write=0.5, output=0.5)
 _WITHDRAWN = {("fast", "anthropic/claude-opus-4-8"): date(2026, 12, 1)}
 
 
 class Variant:
     """A way of serving a request, from a log's own words for it.
 
+    `named` are the variants in the model's name.
+
     >>> Variant("fast", "standard", "US").name, Variant(None, "default", "not_available").name
     ('fast+us', 'standard')
+    >>> Variant(tier="ON_DEMAND_FLEX").name, Variant("fast", named=["fast"]).name
+    ('flex', 'fast')
     """
 
-    def __init__(self, speed: str | None = None, tier: str | None = None, region: str | None = None) -> None:
-        self._services, self._regions = _unusual(speed, tier), _unusual(region)
+    def __init__(
+        self, speed: str | None = None, tier: str | None = None, region: str | None = None, named: Sequence[str] = ()
+    ) -> None:
+        self._services = _unusual(speed, tier, *(part for part in named if part not in _REGIONS))
+        self._regions = _unusual(region, *(part for part in named if part in _REGIONS))
         self.name = "+".join(self._services + self._regions) or STANDARD
 
-    def rules(self, standard: Sequence[Rule], listed: Listing, own: Mapping[str, float]) -> list[Rule]:
-        """Scale the standard rules. Where the variant's price is not known, no rule holds or its rates are None."""
-        if self.name in own:
+    def rules(
+        self, standard: Sequence[Rule], listed: Listing, own: Mapping[str, float], included: Collection[str] = ()
+    ) -> list[Rule]:
+        """Scale the standard rules, but not by the variants that they have `included`.
+
+        Where the variant's price is not known, no rule holds or its rates are None.
+        """
+        if self.name in own and not included:
             return _scaled(standard, [_every_rate(own[self.name])])
-        if len(self._services) > 1:  # Only a region is known to stack.
+        services = self._services
+        if listed.seller == "openai" and set(services) == {"fast", "priority"}:  # Two names of one tier.
+            services = ["fast"]
+        if len(services) > 1:  # Only a region is known to stack.
             return []
         rules = list(standard)
-        for part in self._services + self._regions:
-            rules = _scaled(rules, [_every_rate(own[part])] if part in own else _multiples(part, listed))
+        for part in services + self._regions:
+            if part not in included:
+                rules = _scaled(rules, [_every_rate(own[part])] if part in own else _multiples(part, listed))
         return rules
 
 
 def _unusual(*values: str | None) -> list[str]:
-    words = dict.fromkeys((value or "").strip().lower() for value in values)
+    words = dict.fromkeys(_GOOGLES_PREFIX.sub("", (value or "").strip().lower()) for value in values)
     return [word for word in words if word not in _ORDINARY]
 
 
 def _multiples(part: str, listed: Listing) -> list[Rule]:
     published = (value for pattern, value in _PUBLISHED.get(part, {}).items() if re.fullmatch(pattern, listed.id or ""))
-    multiples = [_every_rate(next(published, None)), *listed.variants.get(part, ())]
+    is_halved = part in ("flex", "batch") and (listed.id or "").startswith("google/gemini-")
+    multiples = [_HALVED_BY_GOOGLE if is_halved else _every_rate(next(published, None)), *listed.variants.get(part, ())]
     if withdrawn := _WITHDRAWN.get((part, listed.id or "")):
         multiples.append(Rule(since=withdrawn))
     return multiples

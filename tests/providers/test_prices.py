@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cachelab import CachelabError
-from cachelab.providers.facts import facts
+from cachelab.providers.facts import facts, traits
 from cachelab.providers.names import alike, base_model
 from cachelab.providers.prices import PriceTable
 from tests.logs import PRICES
@@ -81,3 +81,55 @@ def test_a_bad_price_file_is_one_clear_error(content, message):
         Path("models.json").write_bytes(content)
     with pytest.raises(CachelabError, match=message):
         PriceTable("models.json")
+
+
+@pytest.mark.parametrize(
+    ("model", "takes"),
+    [
+        ("claude-sonnet-5", False),
+        ("claude-sonnet-5-20260630", False),
+        ("claude-sonnet-5-5", True),
+        ("claude-sonnet-5-6", True),
+        ("anthropic/claude-sonnet-5.6", True),
+        ("claude-5.6-sonnet", True),
+        ("claude-opus-5-6", True),
+        ("claude-haiku-4-5", False),
+    ],
+)
+def test_newer_claude_models_take_changes_in_mid_conversation(model, takes):
+    found = traits(model)
+    assert (found.takes_effort, found.takes_tools, found.takes_system, found.caches) == (takes, takes, takes, True)
+
+
+@pytest.mark.parametrize(
+    ("spellings", "model", "seller"),
+    [
+        ("x_ai xai xai.chat xai.responses X-AI", "grok-4", "x-ai"),
+        ("xai", "xai/grok-4", "x-ai"),
+        ("mistral_ai mistralai mistral.chat codestral", "codestral-latest", "mistral"),
+        ("kimi kimi-coding moonshot moonshotai.chat", "kimi-k2.5", "moonshotai"),
+        ("gcp.gen_ai gcp.vertex_ai vertex_ai_beta gemini google.generative-ai", "gemini-2.5-pro", "google"),
+        ("vertex.anthropic.messages google-vertex-anthropic", "claude-opus-4-6", "google"),
+        ("az.ai.openai azure.ai.inference azure_ai azure.chat azure-openai-responses", "gpt-4.1", "azure"),
+        ("aws.bedrock bedrock_converse bedrock.anthropic.messages", "claude-opus-4-6", "aws"),
+        ("deepseek.chat", "deepseek-chat", "deepseek"),
+        ("groq.chat", "llama-3.3-70b-versatile", "groq"),
+        ("fireworks_ai fireworks.chat", "accounts/fireworks/routers/kimi-k3-fast", "fireworks"),
+        ("openrouter.chat", "openai/gpt-5", "openrouter"),
+    ],
+)
+def test_each_spelling_of_a_provider_finds_its_list(spellings, model, seller):
+    assert {PriceTable().lookup(name, model).listed.seller for name in spellings.split()} == {seller}
+
+
+@pytest.mark.parametrize("provider", ["amazon-bedrock", "anthropic", None])
+def test_bedrocks_regional_premium_is_kept_whoever_is_named(provider):
+    regional, anywhere = (
+        PriceTable().lookup(provider, f"{at}.anthropic.claude-opus-4-6-v1") for at in ("eu", "global")
+    )
+    assert (regional.rules[0].input, anywhere.rules[0].input) == (5.5, 5)
+
+
+def test_a_region_that_bedrocks_list_does_not_name_is_a_variant():
+    home, far = (PriceTable().lookup("aws", f"{at}.amazon.nova-pro-v1:0") for at in ("us", "eu"))
+    assert [each.variant(None, None, None).name for each in (home, far)] == ["standard", "eu"]

@@ -3,7 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 import cachelab
+from cachelab.live.outlook import Announced, outlook_of
 from cachelab.model.log import Entry, Log
+from cachelab.providers.prices import PriceTable
 from tests.logs import COST, of_logs
 from tests.read.samples import claude_response, claude_usage, write
 
@@ -52,11 +54,21 @@ MULTIPLES = [
     ("openai/o3", PRIORITY, "2026-10-11", None),  # No multiple is known before the list's first day.
     ("openai/o3", PRIORITY, "2026-10-12", 1.75),
     ("azure/gpt-5.4", PRIORITY, LISTED, None),  # Azure's entry is borrowed from OpenAI, whose tiers are its own.
+    ("openai/gpt-5.6-sol", US, LISTED, None),
+    ("google/gemini-4-neon", {"tier": "ON_DEMAND"}, LISTED, 1),
+    ("google/gemini-4-neon", {"tier": "TRAFFIC_TYPE_UNSPECIFIED"}, LISTED, 1),
+    ("google/gemini-4-neon", {"tier": "SERVICE_TIER_STANDARD"}, LISTED, 1),
+    ("google/gemini-4-neon", {"tier": "ON_DEMAND_FLEX"}, LISTED, 0.5),
+    ("google/gemini-4-neon", {"tier": "SERVICE_TIER_FLEX"}, LISTED, 0.5),
+    ("google/gemini-4-neon", {"tier": "ON_DEMAND_PRIORITY"}, LISTED, 1.8),
+    ("google/gemini-4-neon", {"tier": "ON_DEMAND_OFFPEAK"}, LISTED, None),
+    ("google/gemini-4-neon", {"tier": "PROVISIONED_THROUGHPUT"}, LISTED, None),
+    ("google/gemini-2.5-pro", {"tier": "ON_DEMAND_PRIORITY"}, LISTED, None),
 ]
 
 
 def request(model, day=LISTED, **served):
-    provider, name = model.split("/")
+    provider, name = model.split("/", 1)
     time = round(datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp() * 1000)
     return {"provider": provider, "model": name, "time": time, **COUNTS, **served}
 
@@ -126,3 +138,79 @@ def test_reported_logs_change_price_with_their_variant(shared, name, variant, co
     requests = cachelab.load(shared / "reports" / name).requests
     assert requests["variant"].to_list() == ["standard"] * 2 + [variant] * 3
     assert requests["cost"].sum() == pytest.approx(cost)
+
+
+# A model, what a name adds to it, the variant that shows, and the multiple.
+NAMED = [
+    ("anthropic/claude-opus-4-6", "-fast", "fast", 6),
+    ("anthropic/claude-opus-4-6", "-fast-20260205", "fast", 6),
+    ("anthropic/claude-opus-5", "-fast[1m]", "fast", 2),
+    ("anthropic/claude-opus-5", "-fast-us", "fast+us", 2.2),
+    ("anthropic/claude-sonnet-4-6", "-fast", "fast", None),
+    ("anthropic/claude-opus-4-5", ":batch", "batch", 0.5),
+    ("anthropic/claude-opus-4-5", ":free", "free", None),
+    ("anthropic/claude-opus-4-5", "-made-up", "standard", None),
+    ("anthropic/claude-opus-4-5", "-20251101", "standard", 1),
+    ("anthropic/claude-opus-4-5", "@20251101", "standard", 1),
+    ("anthropic/claude-opus-4-5", "-latest", "standard", 1),
+    ("anthropic/claude-opus-4-5", "-high-thinking", "standard", 1),
+    ("anthropic/claude-opus-5", "[1m]", "standard", 1),
+    ("gateway/anthropic/claude-opus-5.5", "-Fast", "fast", 2),
+    ("gateway/openai/gpt-5.1", "-thinking-fast", "fast", 2),
+    ("openai/gpt-5.5", "-priority", "priority", 2.5),
+    ("openai/gpt-5-nano", "-flex", "flex", 0.5),
+    ("amazon-bedrock/us.anthropic.claude-opus-4-6", "-fast", "fast", None),
+    ("deepseek/deepseek-r1", "-distill-llama-70b", "standard", None),
+]
+
+
+@pytest.mark.parametrize(("model", "added", "variant", "multiple"), NAMED)
+def test_what_a_name_adds_is_priced_or_unknown_in_the_frames_and_the_status(model, added, variant, multiple):
+    requests = [request(model), request(model + added)]
+    standard, named = priced(requests)
+    assert (named["variant"], named["cost"]) == (variant, multiple and pytest.approx(multiple * standard["cost"]))
+    entries = [Entry(1, "a", None, "assistant", kind="assistant", **each) for each in requests]
+    usual, warm = (outlook_of([entry], PriceTable(), Announced()).warm_cost for entry in entries)
+    assert warm == (multiple and pytest.approx(multiple * usual))
+
+
+def test_a_variant_counts_once_wherever_it_is_stated():
+    opus, gpt = "anthropic/claude-opus-5", "openai/gpt-5.4"
+    ways = [
+        request(opus, **FAST),
+        request(f"{opus}-fast", **FAST),
+        request(f"{opus}-fast", served_model="claude-opus-5"),
+    ]
+    assert len({row["cost"] for row in priced(ways)}) == 1
+    tier, both = priced([request(gpt, **PRIORITY), request(f"{gpt}-fast", **PRIORITY)])
+    assert tier["cost"] == both["cost"] > 0
+
+
+def test_a_name_with_an_entry_of_its_own_takes_that():
+    own = {"id": "claude-opus-5-fast", "cost": {"input": 7}}
+    requests = [request("xai/grok-4-fast"), request("anthropic/claude-opus-5-fast")]
+    grok, opus = priced(requests, {"providers": {"anthropic": {"models": [own]}}})
+    assert (grok["variant"], grok["cost"] > 0) == ("standard", True)
+    assert opus["cost"] == pytest.approx((1000 * 7 + 20_000 * 1 + 2000 * 12.5 + 1000 * 14 + 400 * 50) / 1e6)
+
+
+def test_geminis_flex_halves_input_and_output_and_its_reads_are_unknown_unless_listed():
+    model, uncached = "google/gemini-2.5-flash", {"cache_read": 0, "cache_write": 0, "cache_write_1h": 0}
+    flex = {"tier": "ON_DEMAND_FLEX"}
+    usual, half, read = priced([request(model, **uncached), request(model, **uncached, **flex), request(model, **flex)])
+    assert (half["variant"], half["cost"], read["cost"]) == ("flex", pytest.approx(usual["cost"] / 2), None)
+
+
+def test_a_twelve_hour_write_costs_two_and_a_half_inputs_and_outlasts_a_pause():
+    nothing = dict.fromkeys(COUNTS, 0)
+    counts = ({"input": 5000}, {"cache_write": 5000}, {"cache_write": 5000, "cache_write_1h": 5000})
+    plain, short, long = (request("openai/gpt-5.6-sol", **nothing | each) for each in counts)
+    costs = [row["cost"] for row in priced([plain, short, long])]
+    assert costs == pytest.approx([costs[0], 1.25 * costs[0], 2.5 * costs[0]])
+    for first, hours, expired in ((short, 11, True), (long, 11, False), (long, 13, True)):
+        times = (first["time"], first["time"] + hours * 3_600_000)
+        entries = [
+            Entry(n, f"e{n}", "e0" if n else None, "assistant", kind="assistant", **first | {"time": at, "start": at})
+            for n, at in enumerate(times)
+        ]
+        assert (of_logs([Log("api", "s", entries=entries)]).misses["cause"].item() == "expired") == expired

@@ -12,7 +12,7 @@ from cachelab.model.schemas.columns import UNPRICED_REASONS
 from cachelab.providers import unused
 from cachelab.providers.names import base_model
 from cachelab.providers.prices import Model, PriceTable
-from cachelab.providers.variants import STANDARD, Variant
+from cachelab.providers.variants import STANDARD
 from cachelab.text.cleaning import printable
 
 MODEL_KEY = ("provider", "model", "served_model")
@@ -61,7 +61,8 @@ def look_up(usage: pl.DataFrame, table: PriceTable, archived: Sequence[bytes]) -
 
     offers, rules = [], []
     for offer in distinct.join(asked, _ASKED, nulls_equal=True, maintain_order="left").to_dicts():
-        number, variant = offer["model_number"], Variant(offer["speed"], offer["tier"], offer["region"])
+        number = offer["model_number"]
+        variant = found[number].variant(offer["speed"], offer["tier"], offer["region"])
         offers.append(
             offer
             | {"variant": variant.name, "base_model": models["base_model"][number], "listed": bool(found[number].rules)}

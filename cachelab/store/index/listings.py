@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 from cachelab.providers import listed
 from cachelab.providers.listed import Listing
@@ -30,4 +31,5 @@ def listing(provider: str | None, model: str) -> Listing:
 @cache
 def _version() -> str:
     spec = find_spec("genai_prices")
-    return digest(stamp(listed.__file__) + stamp((spec and spec.origin) or ""))
+    code = sorted(map(str, Path(listed.__file__).parent.glob("*.py")))
+    return digest("".join(map(stamp, [*code, (spec and spec.origin) or ""])))
