@@ -10,10 +10,11 @@ from tests.test_expected import billed
 
 
 def cases(shared, key):
-    folder = shared / "reports"
-    found = [item for item in json.loads((folder / "expected.json").read_text(encoding="utf-8")) if key in item]
+    folders = (shared / "reports", shared / "usage-reports")
+    items = ((each, item) for each in folders for item in json.loads((each / "expected.json").read_bytes()))
+    found = [(folder, item) for folder, item in items if key in item]
     assert found
-    for item in found:
+    for folder, item in found:
         yield cachelab.load([folder / file for file in item["files"]], **item["options"]), item[key], item["files"]
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from cachelab.model.schemas import band
+from cachelab.providers.facts import traits
 
 BUCKETS = ("input", "cache_read", "cache_write")
 
@@ -22,16 +23,29 @@ def with_counts(usage: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def with_rates(usage: pl.DataFrame) -> pl.DataFrame:
-    """Add `known`, `hit_rate`, `band` and both savings. The order of the rows decides the support signal."""
+def stated_zero(usage: pl.DataFrame) -> pl.Expr:
+    """Tell where the provider itself says that nothing was read, of a model that is known or priced to cache."""
+    caching = [name for name in usage["base_model"].unique().drop_nulls() if traits(name).caches]
+    is_priced_to = pl.col("table_read") < pl.col("table_input")
+    return pl.col("stated_zero") & (pl.col("base_model").is_in(caching) | is_priced_to)
+
+
+def with_rates(usage: pl.DataFrame, true_zero: pl.Expr) -> pl.DataFrame:
+    """Add `signalled`, `known`, `hit_rate`, `band` and both savings. The order of the rows decides the signal.
+
+    Where `true_zero` holds, a request that read nothing needs no signal to have a rate.
+    """
     # Zeros are a complete miss only once that provider has reported cache activity on a response.
     supported = (is_response & uses_cache).cum_max().over("log", "provider")
-    known = (pl.col("prompt_tokens") > 0) & (uses_cache | (is_response & supported))
+    signalled = (pl.col("prompt_tokens") > 0) & (uses_cache | (is_response & supported))
+    stated = (pl.col("prompt_tokens") > 0) & true_zero
     hit_rate = pl.when("known").then(100 * pl.col("cache_read") / pl.col("prompt_tokens")).clip(0, 100)
     saved = pl.col("cache_read") * (pl.col("input_price") - pl.col("read_price")).clip(0)
     savings = pl.when("known").then(pl.when(pl.col("cache_read") == 0).then(0.0).otherwise(saved))
     premium = (pl.col("write_cost") - pl.col("cache_write") * pl.col("input_price")).clip(0)
-    return usage.with_columns(known=known.fill_null(False)).with_columns(
+    return usage.with_columns(
+        signalled=signalled.fill_null(False), known=(signalled | stated).fill_null(False)
+    ).with_columns(
         hit_rate=hit_rate,
         band=band(hit_rate),
         savings=savings,

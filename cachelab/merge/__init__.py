@@ -8,7 +8,8 @@ Every answer to "is this a copy?" is here, in this order:
    Logs that contradict each other stay apart.
 4. `stand_ins` drops a poorer log if a better one has all its requests.
 5. `assemble` runs steps 2 to 4, numbers the sessions that remain, and gives each an id of its own.
-6. `copies` marks single requests that one session repeats of another, as a fork does. They stay in their session's
+6. `spans` takes the usage from a span that only sums up spans of other files.
+7. `copies` marks single requests that one session repeats of another, as a fork does. They stay in their session's
    tree, and enriching leaves them out of every sum.
 
 An archive is updated with steps 3 and 4, so it keeps what a load would.

@@ -7,7 +7,7 @@ from itertools import chain, count
 import polars as pl
 from msgspec.structs import asdict
 
-from cachelab.merge import stand_ins
+from cachelab.merge import spans, stand_ins
 from cachelab.merge.distinct import Found, distinct
 from cachelab.model.log import Log, Problem
 from cachelab.model.tables import Rows, Tables
@@ -71,7 +71,7 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None, 
     }
     return Tables(
         logs=_described(sessions, names),
-        rows=rows.of_logs([each.place for each in sessions]),
+        rows=spans.without_sums(rows.of_logs([each.place for each in sessions])),
         events=pl.DataFrame(events, _EVENTS),
         prefixes=pl.DataFrame(prefixes, _PREFIXES),
         problems=pl.DataFrame([*_of_sessions(sessions, names), *_of_files(batch, meant)], _PROBLEMS),

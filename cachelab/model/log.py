@@ -76,6 +76,8 @@ class Entry(Struct, omit_defaults=True, gc=False):
     # What took most of the pause before it, where the reader can tell.
     waited_for: Wait | None = None
     awaited_tool: str | None = None
+    # Digests, between spaces: of the nearest ancestor that its file lacks, then of the span and its descendants.
+    span_family: str | None = None
     stated_zero: bool | None = None  # No reads, by the provider's own word and not for want of a count.
 
 

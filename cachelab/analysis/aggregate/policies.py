@@ -115,7 +115,7 @@ def keep_warm(pings_for: tuple[float, float] | None = None) -> Policy:
         return pl.col(prompt) * (odds * (pl.col("table_write") - _read_price) - _read_price) >= least
 
     # An agent with an interval of its own pings whatever the model, and pays in full where nothing is cached.
-    cached = pl.col("known") & pl.col("lifetime").is_not_null()
+    cached = pl.col("known") & pl.col("ever_cached") & pl.col("lifetime").is_not_null()
     offered = has_prefix & pl.col("conversation") & (cached | pl.col("ping_every").is_not_null())
     pings = _only(
         offered & is_pinged("prompt_tokens", pl.col("idles_in_turn")), _pings(pl.col("idle_after"), "lifetime")

@@ -15,7 +15,7 @@ _COMPARED = (*_PLACE, "provider", "model", "known", "hit_rate", "prompt_tokens",
 def records(usage: pl.DataFrame) -> pl.DataFrame:
     """Keep the rows on active branches, in branch order, and compare each response with the one before."""
     on_branch = usage.filter(pl.col("distance").is_not_null(), pl.col("kind") != "tool")
-    rows = with_rates(on_branch.sort("log", "distance", descending=[False, True]))
+    rows = with_rates(on_branch.sort("log", "distance", descending=[False, True]), true_zero=pl.lit(False))
 
     last_response = pl.when(is_response).then(pl.int_range(pl.len())).forward_fill().shift()
     rows = rows.with_columns(pl.col(_COMPARED).gather(last_response).name.prefix("previous_"))

@@ -14,7 +14,10 @@ is_material = pl.col("is_miss") & ~(pl.col("best_effort") & (pl.col("missed_toke
 
 
 def with_baselines(usage: pl.DataFrame, ancestors: Ancestors, threshold: int) -> pl.DataFrame:
-    """Add each row's `baseline` (a row number) and `idle`, and where it can be told, whether it `is_miss`."""
+    """Add each row's `baseline` (a row number) and `idle`, and where it can be told, whether it `is_miss`.
+
+    Until a session has used the cache, a request that reads nothing has lost nothing: see `never_cached`.
+    """
     eligible = pl.min_horizontal("prompt_tokens", of_baseline("prompt_tokens"))
     missed = pl.col("eligible_tokens") - pl.col("cache_read")
     return (
@@ -22,7 +25,7 @@ def with_baselines(usage: pl.DataFrame, ancestors: Ancestors, threshold: int) ->
             baseline=pl.when("conversation").then(ancestors.nearest(has_prefix, pointers.EPOCH_BOUNDARIES))
         )
         .with_columns(
-            eligible_tokens=pl.when(is_response, "known", pl.col("baseline").is_not_null()).then(eligible),
+            eligible_tokens=pl.when(is_response, "signalled", pl.col("baseline").is_not_null()).then(eligible),
             idle=pl.col("start") - of_baseline("start"),
         )
         .with_columns(is_miss=missed > threshold, missed_tokens=pl.when(missed > threshold).then(missed))

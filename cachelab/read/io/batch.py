@@ -33,6 +33,7 @@ _SPECIAL: dict[str, pl.DataType] = {
         "stated_zero": pl.Boolean(),
         "limit_used": pl.Float64(),
         "extras": pl.String(),
+        "span_family": pl.String(),
     },
 }
 _TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}

@@ -74,6 +74,7 @@ def typed_usage(value: dict[str, Any], shape: type[Usage], path: str, line: int,
         bad: list[str] = []
         usage = salvage(value, shape, bad, f"{path}.")
         if bad:
+            usage.unreadable = bad
             problems.append(unreadable_values(line, bad))
     usage.unread = reconcile.unread(value, reconcile.names(shape))
     return usage

@@ -12,7 +12,9 @@ HEAD_BYTES = 8192  # A table names its columns within these.
 _CSV = rb"(?i)(?:\A|[\r\n])[^{}:\r\n]*(cache[ _-]?(read|write)|usage_?details|call_type)[^{}:\r\n]*(?:[\r\n]|\Z)"
 _ROW = rb'(?m)^(?:\xef\xbb\xbf)?\{[^{\n]*"cache_(read|write)"\s*:'
 _WRAPPED = rb'(?:\xef\xbb\xbf)?\s*(\[\s*\{|\{\s*\n\s*"|\{\s*"data"\s*:\s*\[)'
-_USAGE = rb'"(usage(_?[mM]etadata|_?[dD]etails)?|call_type|custom_id|resource(Spans|Logs)|trace_?[iI]d)"'
+_USAGE = (
+    rb'"(usage(_?[mM]etadata|_?[dD]etails)?|call_type|custom_id|resource(Spans|Logs)|trace(_?[iI]d)?|observations)"'
+)
 _OF_GEMINI = {"candidates", "modelVersion", "model_version", "responseId", "response_id"}
 _OPENAI = ("chat.completion", "chat.completion.chunk", "response")
 
@@ -40,7 +42,8 @@ def _is_csv(head: bytes) -> bool:
 
 
 def _is_otel(record: dict[str, Any]) -> bool:
-    return "resourceSpans" in record or "resourceLogs" in record
+    is_flat_span = record.get("type") == "span" and {"traceId", "spanId", "attributes"} <= record.keys()
+    return is_flat_span or "resourceSpans" in record or "resourceLogs" in record
 
 
 def _is_litellm(record: dict[str, Any]) -> bool:
@@ -49,7 +52,11 @@ def _is_litellm(record: dict[str, Any]) -> bool:
 
 def _is_langfuse(record: dict[str, Any]) -> bool:
     names = ({"trace_id", "start_time"}, {"traceId", "startTime"})
-    return {"id", "type"} <= record.keys() and any(each <= record.keys() for each in names)
+    held = record.get("observations")
+    return any(
+        isinstance(part, dict) and {"id", "type"} <= part.keys() and any(each <= part.keys() for each in names)
+        for part in (record, *(held if isinstance(held, list) else ()))
+    )
 
 
 def _is_response(record: dict[str, Any]) -> bool:

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from cachelab.model.log import Entry, Log, millis
 from cachelab.read.io.decode import Record, objects, salvage, unreadable_values
 from cachelab.read.io.lines import LineReader
+from cachelab.read.wire.readings import Reading
 from cachelab.read.wire.reconcile import fill
-from cachelab.read.wire.tokens import Tokens
 from cachelab.text.cleaning import digest
 
 Part = TypeVar("Part", bound=msgspec.Struct)
@@ -31,11 +31,11 @@ class CallReader(LineReader[Record]):
         super().__init__(file)
         self.calls: dict[str, Call] = {}  # By `Entry.entry_id`.
 
-    def request(self, key: str | None, tokens: Tokens, start: int | None = None, end: int | None = None) -> Entry:
+    def request(self, key: str | None, reading: Reading, start: int | None = None, end: int | None = None) -> Entry:
         """Make the entry for a call on this line. `key` is its id, if it has one."""
         name = key or f"L{self.line}.{len(self.calls)}"
         entry = Entry(self.line, name, None, "assistant", end or start, "assistant", start=start, request_key=key)
-        if fault := fill(entry, tokens):
+        if fault := fill(entry, *reading):
             self.report(*fault)
         return entry
 

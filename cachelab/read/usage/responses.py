@@ -12,7 +12,6 @@ from cachelab.read.usage.calls import Call, CallReader, moment, sessions
 from cachelab.read.wire import anthropic
 from cachelab.read.wire.gemini import GeminiUsage, WireGeminiUsage
 from cachelab.read.wire.providers import Usage
-from cachelab.read.wire.tokens import Tokens
 
 
 class Named(Struct, gc=False):
@@ -21,6 +20,14 @@ class Named(Struct, gc=False):
 
 class Diagnostics(Struct, gc=False):
     reason: str | None = None
+
+
+class CacheOptions(Struct, gc=False):
+    ttl: str | None = None
+
+
+class Tier(Struct, gc=False):
+    type: str | None = None
 
 
 class Headers(Struct, gc=False):
@@ -49,7 +56,7 @@ class Body(Struct, gc=False):
     type: str | None = None
     object: str | None = None
     model: str | None = None
-    usage: Usage | None = None
+    usage: dict[str, Any] | None = None
     diagnostics: anthropic.Diagnostics | None = None
     # What a user can add to a response.
     session_id: str | int | None = None
@@ -62,14 +69,15 @@ class Body(Struct, gc=False):
     status: str | None = None
     conversation: Named | str | None = None
     previous_response_id: str | None = None
+    prompt_cache_options: CacheOptions | None = None
     prompt_cache_diagnostics: Diagnostics | None = None
     # Gemini, from its Python SDK and on the wire
-    usage_metadata: GeminiUsage | None = None
+    usage_metadata: dict[str, Any] | None = None
     model_version: str | None = None
     response_id: str | None = None
     create_time: datetime | None = None
     sdk_http_response: Http | None = None
-    wire_usage: WireGeminiUsage | None = field(default=None, name="usageMetadata")
+    wire_usage: dict[str, Any] | None = field(default=None, name="usageMetadata")
     wire_model: str | None = field(default=None, name="modelVersion")
     wire_id: str | None = field(default=None, name="responseId")
     wire_time: datetime | None = field(default=None, name="createTime")
@@ -79,6 +87,7 @@ class Body(Struct, gc=False):
     model_id: str | None = field(default=None, name="modelId")
     boto: Http | None = field(default=None, name="ResponseMetadata")
     metrics: Metrics | None = None
+    served: Tier | None = field(default=None, name="serviceTier")
     # Batches
     custom_id: str | None = None
     result: "Result | None" = None
@@ -122,12 +131,14 @@ class Reader(CallReader[Body]):
             self.keep(entry, named if line.session_id is None else str(line.session_id))
 
     def _entries(self, body: Body) -> list[Entry]:
-        if gemini := body.usage_metadata or body.wire_usage:
-            return [self._of_gemini(body, gemini)]
-        usage = body.usage
-        if usage is None:
+        if body.usage_metadata:
+            return [self._of_gemini(body, self.usage(body.usage_metadata, GeminiUsage, "usage_metadata"))]
+        if body.wire_usage:
+            return [self._of_gemini(body, self.usage(body.wire_usage, WireGeminiUsage, "usageMetadata"))]
+        if body.usage is None:
             self._report_no_usage(body)
             return []
+        usage = self.usage(body.usage, Usage, "usage")
         if body.stop_reason or usage.uncached is not None:
             return [self._of_bedrock(body, usage)]
         if body.object or usage.prompt_tokens is not None or usage.input_tokens_details:
@@ -140,15 +151,10 @@ class Reader(CallReader[Body]):
             self.report("no_usage", "A response has no usage", "Did not count it")
             self.lost_lines += 1
 
-    def _entry(self, key: str | None, tokens: Tokens, usage: Usage, start: int | None, end: int | None = None) -> Entry:
-        entry = self.request(key, tokens, start, end)
-        entry.cache_write_1h, entry.reasoning = usage.one_hour_writes(), usage.reasoning()
-        return entry
-
     def _of_anthropic(self, body: Body, usage: Usage) -> list[Entry]:
         entries = [
-            self.request(f"{body.id}.{number}" if body.id and number else body.id, call.tokens(absent=0))
-            for number, call in enumerate(usage.calls())
+            self.request(f"{body.id}.{number}" if body.id and number else body.id, reading)
+            for number, reading in enumerate(usage.of_anthropic())
         ]
         usage.describe(entries, body.model)
         if body.diagnostics:
@@ -156,14 +162,17 @@ class Reader(CallReader[Body]):
         return entries
 
     def _of_openai(self, body: Body, usage: Usage) -> Entry:
-        entry = self._entry(body.id, usage.of_openai(), usage, moment(body.created or body.created_at))
+        entry = self.request(body.id, usage.of_openai(body.model), moment(body.created or body.created_at))
         entry.model, entry.tier = body.model, body.service_tier
+        usage.add_to(entry)
+        if entry.cache_write_1h is None and body.prompt_cache_options and body.prompt_cache_options.ttl == "12h":
+            entry.cache_write_1h = entry.cache_write
         if (body.id or "").startswith("gen-"):  # Many providers copy the shape, so it alone names none.
             entry.provider, entry.total_cost = "openrouter", None if usage.is_byok else usage.cost
         elif usage.prompt_cache_hit_tokens is not None:
             entry.provider = "deepseek"
         if body.prompt_cache_diagnostics:
-            entry.reported_cause = anthropic.CAUSES.get(body.prompt_cache_diagnostics.reason)
+            anthropic.give_reason(entry, body.prompt_cache_diagnostics.reason)
         if body.id and body.previous_response_id:
             self._previous[body.id] = body.previous_response_id
         return entry
@@ -171,16 +180,17 @@ class Reader(CallReader[Body]):
     def _of_gemini(self, body: Body, usage: GeminiUsage) -> Entry:
         end = (body.sdk_http_response or body.wire_http or Http()).time()
         start = millis(body.create_time or body.wire_time)
-        entry = self.request(body.response_id or body.wire_id, usage.tokens(), start, end)
+        entry = self.request(body.response_id or body.wire_id, usage.reading(), start, end)
         entry.provider, entry.model = "google", body.model_version or body.wire_model
-        entry.reasoning = usage.thoughts_token_count
+        entry.reasoning, entry.tier = usage.thoughts_token_count, usage.tier()
         return entry
 
     def _of_bedrock(self, body: Body, usage: Usage) -> Entry:
         http, latency = body.boto or Http(), (body.metrics or Metrics()).latency_ms
         end = http.time()
         start = max(0, end - round(latency)) if end and latency else None
-        entry = self._entry(http.request_id, usage.of_bedrock(), usage, start, end)
+        entry = self.request(http.request_id, usage.of_bedrock(), start, end)
+        entry.cache_write_1h, entry.tier = usage.one_hour_writes(), (body.served or Tier()).type
         entry.provider, entry.model = "amazon-bedrock", body.model_id or body.model
         return entry
 

@@ -10,7 +10,7 @@ from cachelab.model.vocabulary import ReportedCause
 from cachelab.read.wire.reconcile import Counted
 from cachelab.read.wire.tokens import Tokens
 
-CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
+_CAUSES: dict[str | None, ReportedCause] = {cause: cause for cause in get_args(ReportedCause)}
 _CODE = re.compile(r"[a-z_]{1,40}")
 
 
@@ -30,11 +30,9 @@ class Call(Counted, gc=False):
     cache_creation: Lifetimes | None = None
     output_tokens: Count | None = None
 
-    def tokens(self, absent: int | None = None) -> Tokens:
-        """Return the counts, with `absent` for a cache count that is not given."""
-        read, write = self.cache_read_input_tokens, self.cache_creation_input_tokens
+    def tokens(self) -> Tokens:
         return Tokens(
-            self.input_tokens, absent if read is None else read, absent if write is None else write, self.output_tokens
+            self.input_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens, self.output_tokens
         )
 
     def one_hour_writes(self) -> int | None:
@@ -93,11 +91,15 @@ class Diagnostics(Struct, gc=False):
     cache_miss_reason: Reason | None = None
 
     def describe(self, entry: Entry) -> None:
-        """Give a response the provider's reason for its miss: as one of our causes, or else as a code."""
-        if reason := self.cache_miss_reason:
-            entry.reported_cause = CAUSES.get(reason.type)
-            if entry.reported_cause is None and _CODE.fullmatch(reason.type or ""):
-                entry.reported_reason = reason.type
+        if self.cache_miss_reason:
+            give_reason(entry, self.cache_miss_reason.type)
+
+
+def give_reason(entry: Entry, reason: str | None) -> None:
+    """Give a response the provider's reason for its miss: as one of our causes, or else as a code."""
+    entry.reported_cause = _CAUSES.get(reason)
+    if entry.reported_cause is None and _CODE.fullmatch(reason or ""):
+        entry.reported_reason = reason
 
 
 def provider_of(model: str | None) -> str | None:

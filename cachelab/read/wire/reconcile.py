@@ -16,11 +16,14 @@ Fault = tuple[Code, str, str]  # What is wrong, and what was done about it.
 
 _ACTION = "Kept the row with unknown counts"
 _UNKNOWN: Fault = ("unreadable_usage", "Usage lacks a valid input, cache or output count", _ACTION)
+# These take names in snake case.
 _NO_COUNT = re.compile(
     r"(?<![a-z])(costs?|price|usd|dollars|discount|savings?|ttl|seconds|ms|duration|rate|ratio|pct|percent(age)?"
-    r"|id|key)(?![a-z])"
+    r"|id|key)(?![a-z])(?!.*tokens$)"
 )
-_UNCACHED = re.compile(r"(un|no|non|not)[_.-]?cache|cache[_.-]?miss")
+_UNCACHED = re.compile(r"(?<![a-z])(un|no|non|not)[_.-]?cache|cache[_.-]?miss")
+_PART = re.compile(r"(?<![a-z])(text|audio|image|video|document|modality|cached?_tokens_details|\d+_?m)(?![a-z])")
+_LONG_LIVED = re.compile(r"\d_?h(?![a-z])|hour")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _WHOLE = re.compile(r"[1-9][0-9]{0,15}(\.0)?")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_.]{1,80}")
@@ -30,6 +33,7 @@ class Counted(Struct, gc=False):
     """A record's usage. `Lines.usage` makes one, and notes what it has no field for."""
 
     unread: dict[str, int] | None = field(default=None, name="(unread)")
+    unreadable: list[str] | None = field(default=None, name="(unreadable)")  # The values that did not fit.
 
 
 class Stated(NamedTuple):
@@ -66,10 +70,17 @@ def _doubt(tokens: Tokens, stated: Stated) -> Fault | None:
 
 
 def _repeats(name: str, count: int, tokens: Tokens) -> bool:
-    """Tell whether a count only says again what we have read, as gateways do under each provider's name for it."""
-    if _UNCACHED.search(name.lower()):
-        return tokens.input is not None and count in (tokens.input, tokens.input + (tokens.cache_write or 0))
-    return count in (tokens.cache_read, tokens.cache_write)
+    """Tell whether a count only says again what we have read, as gateways do, or is a part of that."""
+    name, cached = _snake(name), (tokens.cache_read or 0, tokens.cache_write or 0)
+    if _UNCACHED.search(name):
+        return tokens.input is not None and count in (tokens.input, tokens.input + cached[1])
+    if _LONG_LIVED.search(name):  # Such writes have a price of their own.
+        return False
+    return count <= max(cached) if _PART.search(name) else count in cached
+
+
+def _snake(name: str) -> str:
+    return _WORD_START.sub("_", name).lower()
 
 
 def unread(usage: Mapping[str, Any], known: Container[str]) -> dict[str, int]:
@@ -94,7 +105,7 @@ def _unread(usage: Mapping[str, Any], known: Container[str], path: str) -> Itera
 
 
 def _is_count(name: str, value: Any) -> bool:
-    return bool(_WHOLE.fullmatch(str(value))) and not _NO_COUNT.search(_WORD_START.sub("_", name).lower())
+    return bool(_WHOLE.fullmatch(str(value))) and not _NO_COUNT.search(_snake(name))
 
 
 @cache

@@ -1,31 +1,32 @@
-"""Claude Code's telemetry. It stands in for the transcripts that are not at hand."""
+"""Claude Code's telemetry."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+import re
+from typing import Any
 
-from msgspec.structs import replace
-
-from cachelab.model.log import Entry, Log
-from cachelab.read.usage.calls import session
+from cachelab.model.log import Entry
 from cachelab.read.usage.otel.lines import ClaudeRequest, Item
+from cachelab.read.usage.otel.telemetry import Request
+from cachelab.read.wire import reconcile
 from cachelab.read.wire.anthropic import provider_of
+from cachelab.read.wire.readings import Reading
+from cachelab.read.wire.tokens import Tokens
 
 _MAIN = ("repl_main_thread", "sdk", "main")
 _SUBAGENT = ("agent", "subagent")
-
-
-class Request(NamedTuple):
-    """A request with its session. `thread` is "main", "subagents", or "unknown" if the event names no source."""
-
-    entry: Entry
-    session: str | None
-    thread: str
+_CACHE_COUNT = re.compile(r"cache(?!_miss).*_tokens")  # What a miss lost is its verdict, and no usage.
 
 
 def is_request(event: Item, values: dict[str, Any]) -> bool:
     """Tell whether a log record reports a finished request."""
     named = event.body is not None and event.body.string_value == "claude_code.api_request"
     return named or (values.get("event.name") == "api_request" and "cache_creation_tokens" in values)
+
+
+def reading(about: ClaudeRequest, values: dict[str, Any]) -> Reading:
+    """Return the counts of an event, whose input is without cached tokens."""
+    tokens = Tokens(about.input_tokens, about.cache_read_tokens, about.cache_creation_tokens, about.output_tokens)
+    usage = {name: value for name, value in values.items() if _CACHE_COUNT.fullmatch(name)}
+    return Reading(tokens, reconcile.Stated(unread=reconcile.unread(usage, reconcile.names(ClaudeRequest)), reads=True))
 
 
 def described(entry: Entry, about: ClaudeRequest) -> Request:
@@ -45,17 +46,3 @@ def described(entry: Entry, about: ClaudeRequest) -> Request:
     elif not source.startswith(_MAIN):
         entry.type = entry.kind = "usage"
     return Request(entry, about.session, "main")
-
-
-def sessions(file: Log, requests: Iterable[Request]) -> list[Log]:
-    """Make the logs of each session. Subagents that run at once cannot be told apart, so theirs is no conversation."""
-    groups: dict[tuple[str | None, str], list[Entry]] = {}
-    for entry, name, thread in requests:
-        groups.setdefault((name, thread), []).append(entry)
-    logs = []
-    for (name, thread), entries in groups.items():
-        log = replace(session(file, name, entries), agent="claude", stand_in=True)
-        if name and thread != "main":
-            log = replace(log, session_id=f"{thread}@{name}", parent_session=name, conversation=False)
-        logs.append(replace(log, subagent=thread == "subagents"))
-    return logs

@@ -1,4 +1,4 @@
-"""The fields that we read of OTLP's JSON, and the attributes that conventions and libraries give to a model call."""
+"""The fields that we read of a line of spans or events."""
 
 from typing import Any
 
@@ -61,52 +61,39 @@ class Resource(Struct, rename="camel", gc=False):
     scope_logs: list[Scoped] | None = None
 
 
+class FlatResource(Struct, gc=False):
+    attributes: dict[str, Any] | None = None
+
+
 class Line(Struct, rename="camel", gc=False):
+    """A batch of OTLP, or one flat span as Copilot writes it."""
+
     resource_spans: list[Resource] | None = None
     resource_logs: list[Resource] | None = None
+    type: str | None = None
+    name: str | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+    parent_span_id: str | None = None
+    start_time: tuple[Count, Count] | None = None  # Seconds and nanoseconds.
+    end_time: tuple[Count, Count] | None = None
+    resource: FlatResource | None = None
+    attributes: dict[str, Any] | None = None
 
+    def span(self) -> Item:
+        start, end = (time and time[0] * 10**9 + time[1] for time in (self.start_time, self.end_time))
+        return Item(
+            trace_id=self.trace_id,
+            span_id=self.span_id,
+            parent_span_id=self.parent_span_id,
+            name=self.name,
+            start_time_unix_nano=start or None,
+            end_time_unix_nano=end or None,
+        )
 
-class Counts(Struct):
-    """A span's usage. `NAMES` has the attributes for each field."""
-
-    input: Count | None = None
-    cache_read: Count | None = 0  # Libraries leave out a zero.
-    cache_write: Count | None = 0
-    cache_write_1h: Count | None = None
-    output: Count | None = None
-    reasoning: Count | None = None
-    provider: str | None = None
-    model: str | None = None
-    tier: str | None = None
-    id: str | None = None
-
-
-_GEN, _LLM = "gen_ai.usage.", "llm.token_count."
-NAMES = {
-    "input": (f"{_GEN}input_tokens", f"{_GEN}prompt_tokens", f"{_LLM}prompt"),
-    "cache_read": (
-        f"{_GEN}cache_read.input_tokens",
-        f"{_GEN}cache_read_input_tokens",
-        f"{_GEN}details.cache_read_tokens",
-        f"{_LLM}prompt_details.cache_read",
-        "ai.usage.cachedInputTokens",
-    ),
-    "cache_write": (
-        f"{_GEN}cache_write.input_tokens",
-        f"{_GEN}cache_creation.input_tokens",
-        f"{_GEN}cache_creation_input_tokens",
-        f"{_GEN}details.cache_write_tokens",
-        f"{_LLM}prompt_details.cache_write",
-    ),
-    "cache_write_1h": ("anthropic.usage.cache_creation.ephemeral_1h_input_tokens",),
-    "output": (f"{_GEN}output_tokens", f"{_GEN}completion_tokens", f"{_LLM}completion"),
-    "reasoning": (f"{_GEN}reasoning.output_tokens", f"{_GEN}reasoning_tokens", f"{_LLM}completion_details.reasoning"),
-    "provider": ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system"),
-    "model": ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name"),
-    "tier": ("anthropic.response.service_tier", "openai.response.service_tier"),
-    "id": ("gen_ai.response.id",),
-}
-CONVERSATION = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
+    def values(self) -> dict[str, Any]:
+        values = ((self.resource or FlatResource()).attributes or {}) | (self.attributes or {})
+        return {name: value for name, value in values.items() if isinstance(value, str | int | float)}
 
 
 class ClaudeRequest(Struct):
