@@ -71,7 +71,8 @@ def _is_response(record: dict[str, Any]) -> bool:
 
 
 def _is_anthropics(model: Model) -> bool:
-    return model.is_claude and model.provider in (None, "anthropic")
+    """A saved response names no provider, but Bedrock's name for a model shows that it was Bedrock."""
+    return model.is_claude and model.provider in (None, "anthropic") and "anthropic.claude" not in (model.name or "")
 
 
 _SETTINGS = tuple(
