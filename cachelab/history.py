@@ -270,7 +270,7 @@ class History:
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write one offline page (`.html`), or the daily chart (`.svg`, `.png`).
 
-        With `anonymous`, projects, labels, sessions and files get pseudonyms such as "Project A".
+        With `anonymous`, every name that is not public gets a pseudonym such as "Project A".
         """
         from cachelab.report.export import save
         from cachelab.report.history import page

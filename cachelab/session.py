@@ -163,7 +163,7 @@ class Session:
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write the Cache view as one offline page (`.html`), or the trend (`.svg`, `.png`).
 
-        With `anonymous`, its project, label, id and file get pseudonyms such as "Project A".
+        With `anonymous`, every name that is not public gets a pseudonym such as "Project A".
         """
         from cachelab.report.export import save
         from cachelab.report.session import page

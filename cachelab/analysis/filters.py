@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from cachelab.errors import CachelabError
-from cachelab.text.cleaning import clean
+from cachelab.text.cleaning import clean, without_addresses
 
 _SEVERAL = (list, tuple, set, frozenset)
 _MAX_WORDS = 300
@@ -28,6 +28,13 @@ def chosen(requests: pl.DataFrame, predicates: Sequence[Any], equal: Mapping[str
         return numbered[" row"].is_in(numbered.filter(*predicates, *equalities)[" row"].implode())
     except (pl.exceptions.PolarsError, TypeError) as error:
         raise CachelabError(f"Cannot filter so: {str(error).splitlines()[0]}") from None
+
+
+def as_shown(value: Any) -> Any:
+    """Redact the e-mail addresses in a value to compare with, as they are in the frames."""
+    if isinstance(value, _SEVERAL):
+        return list(map(as_shown, value))
+    return without_addresses(value) if isinstance(value, str) else value
 
 
 def columns(predicates: Sequence[Any], equal: Mapping[str, Any]) -> list[str]:

@@ -1,49 +1,130 @@
-"""Analyse the same logs under pseudonyms, so that no sentence made from them can hold a private name."""
+"""Analyse the same logs under pseudonyms, so that no sentence made from them can hold a private name.
 
-from collections.abc import Collection
+Every column of text gets them unless it is listed here as our own words, so a new one is safe as it comes.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from string import ascii_uppercase
+from typing import Any
 
 import polars as pl
 
 from cachelab.analysis.enrich import costs
 from cachelab.analysis.enrich.enrichment import Enrichment
+from cachelab.analysis.public import RELEASE, is_public
+from cachelab.analysis.versions import natural
+from cachelab.model.log import MAX_ID, Log
+from cachelab.model.profile import Profile
+from cachelab.model.settings import Model, Setting, Values
 from cachelab.model.tables import Rows, Tables
-from cachelab.model.vocabulary import TOOLS_THAT_WAIT
 
-_PATH = r"^([/\\~.]|[A-Za-z]:)|\\|/.*/.*/|(?i)\.(gguf|bin|safetensors)$|^arn:"  # A vendor/model is no path.
-_SESSIONS = ("session_id", "parent_session", "origin")
+_OUR_WORDS = {"agent", "flavour", "event", "category", "code", "price_source", "facts_source"}
+# Only ever compared, so a hash will do, which is quicker.
+_KEYS = {
+    "request_key",
+    "replay_key",
+    "request_id",
+    "prefix",
+    "tap_prefix",
+    "digest",
+    "extras",
+    "source",
+    "base",
+    "snapshot",
+}
+_KINDS = {  # Any other column is a kind of its own.
+    **dict.fromkeys(("session_id", "parent_session", "origin"), "Session"),
+    **dict.fromkeys(("entry_id", "parent_id"), "Entry"),
+    **dict.fromkeys(("model", "served_model", "served", "priced_as"), "Model"),
+    **{"name": "Section", "awaited_tool": "Tool", "reported_reason": "Reason"},
+}
 
 
 class Pseudonyms:
     """Names in the order in which they are first asked for, which for sessions is from the oldest."""
 
     def __init__(self) -> None:
-        self._given: dict[str, dict[str, str]] = {}
-
-    def of(self, kind: str, names: pl.Series, only: str = "", keep: Collection[str] = ()) -> pl.Series:
-        """Replace the names, or those that match the pattern `only`, apart from those to `keep`."""
-        given, text = self._given.setdefault(kind, {}), names.cast(pl.String)
-        for name in text.filter(text.str.contains(only)).unique(maintain_order=True):
-            if name not in keep:
-                given.setdefault(name, f"{kind} {_letters(len(given))}")
-        return text.replace(given).cast(names.dtype)
-
-    def models(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Replace the names of models and providers that are paths, as a local model's can be."""
-        return frame.with_columns(self.of("Model", frame[name], _PATH) for name in costs.MODEL_KEY)
+        self._given: dict[str, dict[str, str]] = defaultdict(dict)
 
     def tables(self, tables: Tables) -> Tables:
-        logs = tables.logs.with_columns(
-            *(self.of("Session", tables.logs[name]) for name in _SESSIONS),
-            *(self.of(name.title(), tables.logs[name]) for name in ("project", "file", "label")),
+        tables = replace(tables, problems=tables.problems.clear())
+        frames: dict[str, Any] = {
+            name: self.frame(value) for name, value in vars(tables).items() if isinstance(value, pl.DataFrame)
+        }
+        return replace(
+            tables,
+            **frames,
+            rows=Rows(*map(self.frame, tables.rows)),
+            headers=[
+                Log(log.agent, name, flavour=log.flavour)
+                for log, name in zip(tables.headers, frames["logs"]["session_id"], strict=True)
+            ],
+            agents={name: self._profile(agent) for name, agent in tables.agents.items()},
         )
-        prefixes = tables.prefixes.with_columns(self.of("Section", tables.prefixes["name"], r"[/\\]"))
-        usage = self.models(tables.rows.usage)
-        usage = usage.with_columns(self.of("Tool", usage["awaited_tool"], keep=TOOLS_THAT_WAIT))
-        rows = Rows(tables.rows.entries, usage)
-        return replace(tables, logs=logs, rows=rows, prefixes=prefixes)
+
+    def frame(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Replace all text that is neither our own nor public."""
+        return frame.with_columns(self._column(column) for column in frame.get_columns())
+
+    def given_to(self, kind: str, name: str | None) -> str | None:
+        """Return what stands for a name that has been seen."""
+        return name and self._given[kind].get(name, name)
+
+    def _column(self, column: pl.Series) -> pl.Series:
+        if column.dtype.is_nested():  # It could hold any text.
+            return column.clear(len(column))
+        if column.dtype not in (pl.String, pl.Categorical) or column.name in _OUR_WORDS:
+            return column
+        text = column.cast(pl.String)
+        if column.name in _KEYS:
+            return text.hash().cast(pl.String).zip_with(text.is_not_null(), text).cast(column.dtype)
+        kind = _KINDS.get(column.name, column.name.replace("_", " ").capitalize())
+        given, names = self._given[kind], text.drop_nulls().unique(maintain_order=True)
+        if kind == "Version":
+            names = names.to_frame().sort(natural(pl.first())).to_series()
+        for name in names:
+            if name not in given and not is_public(kind, name):
+                given[name] = _pseudonym(kind, name, len(given))
+        return text.replace(given).cast(column.dtype)
+
+    def _profile(self, agent: Profile) -> Profile:
+        flavours = {name: self._profile(flavour) for name, flavour in agent.flavours.items()}
+        return replace(agent, settings=tuple(map(self._setting, agent.settings)), flavours=flavours)
+
+    def _setting(self, setting: Setting) -> Setting:
+        """Let a setting go by the real names of models, and write their pseudonyms."""
+
+        def window(model: Model) -> int | None:
+            return setting.window(self._real(model)) if setting.window else model.stated_window
+
+        def values(models: Sequence[Model], size: int) -> Values | None:
+            assert callable(setting.values)
+            return setting.values([model._replace(stated_window=window(model)) for model in models], size)
+
+        return replace(
+            setting,
+            reaches=lambda model: setting.reaches(self._real(model)),
+            window=window if setting.window else None,
+            values=values if callable(setting.values) else setting.values,
+        )
+
+    def _real(self, model: Model) -> Model:
+        provider, name, thinking = (
+            next((real for real, given in self._given[kind].items() if given == shown), shown)
+            for kind, shown in (("Provider", model.provider), ("Model", model.name), ("Thinking", model.thinking))
+        )
+        return model._replace(provider=provider, name=name, thinking=thinking)
+
+
+def _pseudonym(kind: str, name: str, number: int) -> str:
+    """Keep what the analysis goes by: that an id is too long, and the release that a version starts with."""
+    if kind == "Version" and (release := re.match(rf"{RELEASE}(?![.\d])", name)) and "." in release[0]:
+        return f"{release[0]} (build {_letters(number)})"
+    return f"{kind} {_letters(number)}".ljust(len(name) if len(name) > MAX_ID and kind == "Entry" else 0)
 
 
 def _letters(number: int) -> str:
@@ -57,36 +138,43 @@ def _letters(number: int) -> str:
 
 
 class Anonymous(Enrichment):
-    """The rows of `real` in the same order and at the same prices."""
+    """The rows of `real` in the same order, with the same copies, prices and facts."""
 
-    def __init__(self, real: Enrichment) -> None:
-        self._real, self._names = real, Pseudonyms()
-        super().__init__(self._names.tables(real.tables), real.prices, real.options)
+    def __init__(self, real: Enrichment, names: Pseudonyms | None = None) -> None:
+        self._real, self.names = real, names or Pseudonyms()
+        super().__init__(self.names.tables(real.tables), real.prices, real.options)
 
     def _of(self, tables: Tables) -> Enrichment:
-        return super()._of(self._names.tables(tables))
+        return Anonymous(self._real._of(tables), self.names)
+
+    @cached_property
+    def copies(self) -> pl.Series:
+        return self._real.copies
 
     @cached_property
     def extras(self) -> pl.DataFrame:
-        real = self._real.extras
-        return self._names.of("Project", real["project"]).to_frame() if "project" in real else pl.DataFrame()
+        """No page shows a user's further columns, so only a row's own project is kept."""
+        return self.names.frame(self._real.extras.select(pl.col("^project$")))
 
     @cached_property
     def _looked_up(self) -> costs.LookedUp:
         real = self._real._looked_up
-        models = self._names.models(real.models)
-        base_model = pl.when(models["model"] != real.models["model"]).then(models["model"]).otherwise("base_model")
+        bases = real.models["base_model"]
+        shown = pl.Series([base is None or is_public("Model", base) for base in bases], dtype=pl.Boolean)
+        models = self.names.frame(real.models.drop("base_model")).with_columns(bases)
+        # A private one goes by the pseudonym of the first model that has it.
+        base_model = pl.when(shown).then("base_model").otherwise(pl.col("model").first().over("base_model"))
         models = models.with_columns(base_model=base_model)
-        offers = real.offers.with_columns(models["base_model"].gather(real.offers["model_number"]))
-        return real._replace(models=models, offers=offers.cast(real.offers.schema))
+        offers = self.names.frame(real.offers.drop("base_model"))
+        offers = offers.with_columns(models["base_model"].gather(offers["model_number"]).cast(pl.Categorical))
+        return real._replace(models=models, offers=offers)
 
     @cached_property
     def problems(self) -> pl.DataFrame:
         """The readers wrote their sentences with the real names, so only each problem's kind is kept."""
         real = self._real.problems
-        return real.with_columns(
-            self._names.of("Session", real["session_id"]),
-            self._names.of("File", real["file"]),
+        kinds = self.names.frame(real.drop("problem", "action")).with_columns(
             problem=pl.col("code").str.replace_all("_", " ").str.to_titlecase(),
             action=pl.lit("The details are left out"),
         )
+        return kinds.select(real.columns)

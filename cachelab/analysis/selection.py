@@ -55,6 +55,7 @@ class Selection:
 
     def filter(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> "Selection":
         """Keep the requests that pass."""
+        equal = {name: filters.as_shown(value) for name, value in equal.items()}
         kept = self.rows["index"].filter(self.passing(predicates, equal))
         words = self.scope.filters + filters.described(predicates, equal)
         if not words:
@@ -78,7 +79,7 @@ class Selection:
         """Select the same requests under pseudonyms."""
         enrichment = Anonymous(self.enrichment)
         scope = replace(self.scope, filters=("a filter holds",) if self.scope.filters else ())
-        active = Active(enrichment, self.log, self.active.leaf_id)
+        active = Active(enrichment, self.log, enrichment.names.given_to("Entry", self.active.leaf_id))
         return replace(self, enrichment=enrichment, active=active, scope=scope, command=Command())
 
     def of_sessions(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -98,8 +99,8 @@ class Selection:
             activity = ancestry.entries.group_by("log").agg(pl.col("time").max(), used=is_response.any())
             ranked = logs.join(activity, "log", how="left").sort("used", ~pl.col("subagent"), "time", "log")
             return str(ranked["session_id"][-1])
-        ids = logs["session_id"]
-        matches = ids.filter(ids == prefix if str(prefix) in ids else ids.str.starts_with(str(prefix)))
+        ids, prefix = logs["session_id"], filters.as_shown(str(prefix))
+        matches = ids.filter(ids == prefix if prefix in ids else ids.str.starts_with(prefix))
         if len(matches) != 1:
             found = f"{len(matches):,} ids, such as {', '.join(matches.head(3))}" if len(matches) else "no session id"
             where = self.command.line("stats", "--by", "session") or "history.sessions"

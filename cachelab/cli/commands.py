@@ -29,7 +29,7 @@ def report(
     output
         The page (.html), or its main chart (.svg, .png).
     anonymous
-        Give projects, labels, sessions and files pseudonyms such as "Project A".
+        Give every name that is not public a pseudonym such as "Project A".
     """
     loading, selecting = options.loading, options.selecting
     try:

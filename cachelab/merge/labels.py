@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from cachelab.errors import CachelabError
 from cachelab.read import sources
 from cachelab.read.io import finding
-from cachelab.text.cleaning import MAX_NAME, clean, printable
+from cachelab.text.cleaning import MAX_NAME, clean, plain, printable
 
 if TYPE_CHECKING:
     from cachelab.read.io.batch import Batch
@@ -25,7 +25,7 @@ def by_label(source: Any) -> dict[str | None, Any]:
     if not source:
         raise CachelabError('The mapping names no source. Give one for each label, as in {"laptop": "logs/"}.')
     for label in source:
-        if label is not None and not (isinstance(label, str) and label.strip() and clean(label) == label):
+        if label is not None and not (isinstance(label, str) and label.strip() and plain(label) == label):
             shown = clean(repr(label))
             raise CachelabError(f"A label must be plain text of 1 to {MAX_NAME} characters, not {shown}.")
     return dict(source)
@@ -71,5 +71,7 @@ def with_label(batch: "Batch", label: str | None) -> "Batch":
     """Give every log a label, in place of the one that it was archived with."""
     if label is None:
         return batch
-    results = [replace(result, logs=[replace(log, label=label) for log in result.logs]) for result in batch.results]
+    results = [
+        replace(result, logs=[replace(log, label=clean(label)) for log in result.logs]) for result in batch.results
+    ]
     return batch._replace(results=results)

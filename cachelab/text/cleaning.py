@@ -17,23 +17,54 @@ KEYS = (
 )
 _CONTROLS, _KEYS = re.compile(CONTROLS), re.compile(KEYS)
 
+MAY_HOLD_ADDRESS = r"(?:@|%40)[\w-]+\."  # For Polars, which cannot run the pattern below.
+_ADDRESS = re.compile(
+    r"(?<![\w.%+'@-])(?<!://)(?!git@)[\w.%+'@-]+"  # The user of a URL or of a Git remote is no mailbox,
+    r"(?:@|%40)(?!v?\d+\.\d)(?:[\w-]+\.)+"  # a version is no domain,
+    r"(?!(?:(?:nd)?jsonl?|[ct]sv|parquet|db|sqlite|gz|zstd?|html|txt|log)\b)[^\W\d_]{2,}",  # and nor is a file's name.
+    re.IGNORECASE,
+)
+
 
 def clean(text: str, limit: int = MAX_NAME) -> str:
-    """Strip terminal controls, redact keys and cut to `limit` characters.
+    """Strip terminal controls, redact keys and e-mail addresses, and cut to `limit` characters.
 
-    A name that had to change ends in a digest of the original, so different values stay different.
+    A name that had to change has a digest of the original, so different values stay different.
 
     >>> clean("gpt-5.4"), clean("\\x1b[31mred")
     ('gpt-5.4', 'red~8bcf50')
     """
-    cleaned = printable(text[: 4 * limit])
+    # Addresses go last, so that a name that an earlier release archived with one comes out as its original does.
+    name = plain(text, limit)
+    redacted = without_addresses(name)
+    return name if redacted == name else plain(redacted, limit)
+
+
+def plain(text: str, limit: int = MAX_NAME) -> str:
+    """Do as `clean` does, but leave addresses."""
+    cleaned = _without_keys(text[: 4 * limit])
     if cleaned == text and len(text) <= limit:
         return text
     return f"{cleaned[: limit - 7]}~{digest(text)[:6]}"
 
 
 def printable(text: str) -> str:
-    """Strip terminal controls and half characters, and redact keys."""
+    """Strip terminal controls and half characters, and redact keys and e-mail addresses."""
+    return without_addresses(_without_keys(text))
+
+
+def without_addresses(text: str) -> str:
+    """Redact e-mail addresses, each with a digest that is long enough to tell millions apart.
+
+    >>> without_addresses("/home/ann@example.com/app")[:17], without_addresses("git@example.com:app@1.2.3")
+    ('/home/[redacted]~', 'git@example.com:app@1.2.3')
+    """
+    if "@" not in text and "%40" not in text:
+        return text
+    return _ADDRESS.sub(lambda address: f"[redacted]~{digest(address[0])}", text)
+
+
+def _without_keys(text: str) -> str:
     return _KEYS.sub("[redacted]", _CONTROLS.sub("", text.encode(errors="replace").decode()))
 
 

@@ -9,7 +9,6 @@ from cachelab.analysis.enrich.breaks import lost_prefix
 from cachelab.analysis.enrich.phrases import count, joined, share, span
 
 _SERVED_WITHIN, _SERVED_SHORT_BY = 128, 512  # Tokens.
-_DATE = r"[-@](\d{8}|\d{4}-\d\d-\d\d)"
 
 
 class Cause(NamedTuple):
@@ -47,7 +46,7 @@ def _changed(part: str) -> pl.Expr:
 
 
 # An alias and the dated model that it names are one model. Two dates are two.
-_other_model = _differs("base") | (pl.col("served").str.extract(_DATE) != pl.col("baseline_served").str.extract(_DATE))
+_other_model = _differs("base") | (pl.col("snapshot") != pl.col("baseline_snapshot"))
 _thinking_switched = pl.any_horizontal(pl.col("thinking", "baseline_thinking").is_in(["off", "none"]))
 _seen_by = pl.when(source="tap").then(pl.lit("The tap")).otherwise(pl.lit("The log"))
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 from msgspec.structs import asdict
 
+from cachelab.analysis.enrich import families
 from cachelab.model.schemas import Models, from_rows
 from cachelab.model.schemas.columns import UNPRICED_REASONS
 from cachelab.providers import unused
@@ -70,7 +71,7 @@ def look_up(usage: pl.DataFrame, table: PriceTable, archived: Sequence[bytes]) -
         rules += [asdict(rule) | {"offer": offer["offer"]} for rule in found[number].rules_for(variant)]
     prices = {name: pl.col(rate) / 1e6 for name, rate in _PER_TOKEN.items()}
     return LookedUp(
-        models=models.with_columns(asked["model_number"], stated_window=windows),
+        models=models.with_columns(asked["model_number"], *families.by_name(models), stated_window=windows),
         offers=pl.DataFrame(offers, _OFFERS),
         rules=pl.DataFrame(rules, _RULES)
         .select(*_WHEN, **prices, table_search=pl.col("web_search") / 1e3)

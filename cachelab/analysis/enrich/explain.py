@@ -12,7 +12,7 @@ from cachelab.analysis.enrich.misses import has_prefix, of_baseline
 from cachelab.analysis.tree import pointers
 from cachelab.analysis.tree.ancestors import Ancestors
 
-_SETTINGS = ("provider", "served", "base", "thinking", "mode", "version")
+_SETTINGS = ("provider", "served", "base", "snapshot", "thinking", "mode", "version")
 _SIZES = ("entry_id", "prompt_tokens", "input", "output", "min_tokens", "start", "turn_reasoning")
 _LOOK_AHEAD = 3
 

@@ -8,8 +8,7 @@ from cachelab.analysis.enrich.breaks import lost_prefix
 from cachelab.analysis.enrich.estimates import MIN_SAMPLE, typical
 from cachelab.analysis.enrich.misses import has_prefix, of_baseline
 from cachelab.analysis.tree.ancestors import Ancestors
-from cachelab.providers.facts import Traits, traits
-from cachelab.providers.names import base_model
+from cachelab.providers.facts import Traits
 
 HOUR = timedelta(hours=1)
 _SIMILAR = (5, 10, 30, 60)  # Minutes. Pauses between two of these, or past the last, are similar.
@@ -19,15 +18,8 @@ offers_an_hour = (pl.col("long_lifetime") == HOUR).fill_null(False)
 
 def with_facts(rows: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
     """Add the name, lifetimes, minimum size and `Traits` of the model that served each row."""
-    names = models.select(pl.concat_str("served_model", "model", separator=" ", ignore_nulls=True)).to_series()
-    behaviour = pl.DataFrame([traits(name)._asdict() for name in names], dict.fromkeys(Traits._fields, pl.Boolean))
-    served = models["served_model"].fill_null(models["model"])
-    facts = models.select(
-        *("lifetime", "long_lifetime", "min_tokens", "facts_source", "stated_window"),
-        served=served,
-        base=pl.Series([None if name is None else base_model(name) for name in served], dtype=pl.String),
-    )
-    return rows.with_columns(*facts.hstack(behaviour)[rows["model_number"]])
+    facts = ("lifetime", "long_lifetime", "min_tokens", "facts_source", "stated_window", "served", "base", "snapshot")
+    return rows.with_columns(*models.select(*facts, *Traits._fields)[rows["model_number"]])
 
 
 def with_lifetimes(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:

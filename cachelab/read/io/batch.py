@@ -40,7 +40,7 @@ _TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields
 _AS_JSON = _TYPES | dict.fromkeys((*_NAMES, *_CHOICES), pl.String()) | dict.fromkeys(("time", "start"), pl.Int64())
 _OF_ENTRIES, _OF_USAGE = ({name: _TYPES[name] for name in names} for names in (OF_EVERY_ENTRY, OF_USAGE))
 _LIMITS = dict.fromkeys(_NAMES, cleaning.MAX_NAME) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
-_MAY_BE_DIRTY = f"{cleaning.CONTROLS}|{cleaning.KEYS}"
+_MAY_BE_DIRTY = f"{cleaning.CONTROLS}|{cleaning.KEYS}|{cleaning.MAY_HOLD_ADDRESS}"
 
 
 class Batch(NamedTuple):
@@ -113,6 +113,9 @@ def typed(entries: pl.DataFrame) -> Rows:
 def _typed(column: pl.Series) -> pl.Series:
     if column.name in _LIMITS:
         column = cleaned(column, _LIMITS[column.name])
+    if column.name == "extras":  # Earlier releases archived addresses there.
+        held = column.filter(column.str.contains(cleaning.MAY_HOLD_ADDRESS)).unique()
+        column = column.replace({each: cleaning.without_addresses(each) for each in held}) if len(held) else column
     if column.name in DEFAULTS and column.has_nulls():
         column = column.fill_null(DEFAULTS[column.name])
     return column.cast(_TYPES[column.name])
