@@ -3,7 +3,6 @@
 import polars as pl
 
 from cachelab.model.schemas import band
-from cachelab.providers.facts import traits
 
 BUCKETS = ("input", "cache_read", "cache_write")
 
@@ -23,11 +22,8 @@ def with_counts(usage: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def stated_zero(usage: pl.DataFrame) -> pl.Expr:
-    """Tell where the provider itself says that nothing was read, of a model that is known or priced to cache."""
-    caching = [name for name in usage["base_model"].unique().drop_nulls() if traits(name).caches]
-    is_priced_to = pl.col("table_read") < pl.col("table_input")
-    return pl.col("stated_zero") & (pl.col("base_model").is_in(caching) | is_priced_to)
+# The provider itself says that nothing was read, of a model that is known or priced to cache.
+stated_zero = pl.col("stated_zero") & (pl.col("caches") | (pl.col("table_read") < pl.col("table_input")))
 
 
 def with_rates(usage: pl.DataFrame, true_zero: pl.Expr) -> pl.DataFrame:

@@ -99,6 +99,13 @@ def test_advice_and_causes_that_go_by_a_private_name_stay_as_they_are(tmp_path):
     assert_hidden_and_equal(history, tmp_path)
 
 
+def test_a_private_model_that_caches_keeps_its_stated_zero():
+    counts = {"input": 2000, "cache_read": 0, "cache_write": 0, "stated_zero": True}
+    entry = Entry(1, "a", None, "assistant", kind="assistant", model=f"{MARKER}-gpt-5", **counts)
+    hidden = cachelab.History(of_logs([Log("api", "s", entries=[entry])])._selection.anonymous())
+    assert hidden.requests.select("model", "hit_rate").row(0) == ("Model A", 0)
+
+
 def test_a_new_column_of_text_gets_pseudonyms_as_it_comes():
     frame = pl.DataFrame({"git_branch": ["main", None, MARKER], "skills": [[MARKER]] * 3, "tokens": [1, 2, 3]})
     assert Pseudonyms().frame(frame).rows() == [("Git branch A", None, 1), (None, None, 2), ("Git branch B", None, 3)]

@@ -102,7 +102,7 @@ def _described(name: str | None, model: Model) -> dict[str, Any]:
 
 
 def with_table(usage: pl.DataFrame, looked_up: LookedUp) -> pl.DataFrame:
-    """Add each row's `model_number` and `variant`, and the table's prices for that at its date and prompt size."""
+    """Add each row's `model_number`, `variant` and `caches`, and the table's prices at its date and prompt size."""
     rules, offer = looked_up.rules, looked_up.offer_of_row
     second = pl.col("time").dt.epoch("s")
     holds = (  # Without a time, the model's base price holds.
@@ -120,7 +120,8 @@ def with_table(usage: pl.DataFrame, looked_up: LookedUp) -> pl.DataFrame:
         .sort("index")
     )
     rule = pl.repeat(None, usage.height, dtype=pl.UInt32, eager=True).scatter(chosen["index"], chosen["rule"])
-    return usage.with_columns(*looked_up.offers[offer], *(rules[name].gather(rule) for name in _TABLE))
+    offers = looked_up.offers.with_columns(looked_up.models["caches"].gather(looked_up.offers["model_number"]))
+    return usage.with_columns(*offers[offer], *(rules[name].gather(rule) for name in _TABLE))
 
 
 def priced(tokens: pl.Expr, price: pl.Expr) -> pl.Expr:

@@ -78,7 +78,7 @@ class Enrichment:
     @cached_property
     def compared(self) -> pl.DataFrame:
         """With baselines and misses, which is all that most sums need."""
-        rows = accounting.with_rates(self.priced, accounting.stated_zero(self.priced)).with_row_index()
+        rows = accounting.with_rates(self.priced, accounting.stated_zero).with_row_index()
         rows = rows.with_columns(day=periods.days(rows["time"], self.options.scope.tz), copied=self.copies)
         return misses.with_baselines(rows, self.ancestry.ancestors, self.options.miss_threshold)
 
