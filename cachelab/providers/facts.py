@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from cachelab.providers.names import VARIANT_SUFFIX
+
 
 class Facts(NamedTuple):
     """Lifetimes are in seconds: the typical one, or the upper end of a range. None means that nothing is promised."""
@@ -76,5 +78,5 @@ def traits(model: str) -> Traits:
 
 
 def _spelled(model: str) -> str:
-    """Put the version after Claude's family, where some gateways have it before."""
-    return re.sub(r"claude-([4-9](?:[.-]\d)?)-([a-z]+)", r"claude-\2-\1", model.lower())
+    """Drop variants, and put the version after Claude's family, where some gateways have it before."""
+    return re.sub(r"claude-([4-9](?:[.-]\d)?)-([a-z]+)", r"claude-\2-\1", VARIANT_SUFFIX.sub("", model.lower()))

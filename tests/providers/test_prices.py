@@ -23,6 +23,8 @@ from tests.logs import PRICES
         ("claude-opus-5-9", 300, None),
         ("claude-sonnet-4-6", 300, 1024),
         ("openai/gpt-5.1-codex", 1800, None),
+        ("gpt-4.1-fast", 1800, None),
+        ("claude-sonnet-5-6", 300, None),
         ("gpt-4o", 600, None),
         ("gpt-5.6-sol", 1800, 1024),
         ("gpt-oss:120b", None, None),
