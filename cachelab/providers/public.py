@@ -7,8 +7,9 @@ from cachelab.providers.matching import spellings
 from cachelab.providers.names import CLOUD_PREFIX, VARIANT_SUFFIX, base_model
 from cachelab.providers.sellers import seller_of
 
-# Gateways and local servers for which genai-prices has no list.
+# Providers, gateways and local servers for which genai-prices has no list.
 _UNLISTED = {"ollama", "lmstudio", "vllm", "llama.cpp", "litellm", "opencode", "huggingface", "vercel-ai-gateway"}
+_UNLISTED |= {"alibaba", "dashscope", "github"}
 _SNAPSHOT = re.compile(r"([-@](20\d\d-?[01]\d-?[0-3]\d|latest)|-v\d(:\d)?|\[1m\])$")
 
 
