@@ -19,6 +19,8 @@ from cachelab.session import Session
 if TYPE_CHECKING:
     import altair as alt
 
+    from cachelab.store.archive.update import Archived
+
 Kind = Literal["daily", "causes", "reuse", "spend", "context", "compare"]
 FindingLike = pl.DataFrame | Mapping[str, Any] | tuple[Any, ...] | str
 
@@ -278,16 +280,17 @@ class History:
         shown = self._of(self._selection.anonymous()) if anonymous else self
         return save(path, lambda: page(shown), shown.chart, cache=self._selection.enrichment.options.cache)
 
-    def archive(self, folder: str | os.PathLike[str]) -> int:
-        """Keep sessions as Parquet that `load` opens, and return how many were new or had grown.
+    def archive(self, folder: str | os.PathLike[str]) -> "Archived":
+        """Keep sessions as Parquet that `load` opens, and return how many were new or had changed.
 
-        Each session in `sessions` is kept whole, whichever of its requests are selected.
+        Each session in `sessions` is kept whole, whichever of its requests are selected. A file of your own rows
+        replaces those archived from its path within its span of time; the number's `replaced` says how many.
         """
         from cachelab.store.archive.update import archive
 
         tables = self._selection.active.ancestry.tables
         logs = self._selection.of_sessions(tables.logs)["log"].to_list()
-        return archive(tables.only(*logs), self._selection.enrichment.prices, folder)
+        return archive(tables, logs, self._selection.enrichment.prices, folder)
 
     def __repr__(self) -> str:
         covered = self._selection.logs.select("agent_title", "simulated").to_dicts()

@@ -104,3 +104,5 @@ def archive(folder: str, /, *sources: Source, options: Reading = READING) -> Non
         raise CachelabError("An archive holds whole sessions, so it takes no --since or --until.")
     added = options.history(sources).archive(folder)
     print(f"Archived {plural(added, 'new or grown session')} in {folder}")
+    if added.replaced:
+        print(f"Replaced {plural(added.replaced, 'archived row')} that your files have since corrected or deleted")

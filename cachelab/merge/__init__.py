@@ -12,5 +12,7 @@ Every answer to "is this a copy?" is here, in this order:
 7. `copies` marks single requests that one session repeats of another, as a fork does. They stay in their session's
    tree, and enriching leaves them out of every sum.
 
-An archive is updated with steps 3 and 4, so it keeps what a load would.
+`own_rows` takes the place of steps 2 and 3 for a user's own rows, which have no ids and can be corrected.
+
+An archive is updated with steps 3 and 4 and with `own_rows`, so it keeps what a load would.
 """

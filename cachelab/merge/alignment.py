@@ -6,6 +6,7 @@ from itertools import count
 
 from msgspec.structs import asdict, replace
 
+from cachelab.merge import further
 from cachelab.model.log import Entry
 
 
@@ -104,8 +105,11 @@ class Alignment:
                 groups.setdefault(after, []).append(position)
         return groups
 
-    def overlaid(self) -> tuple[list[Entry], dict[str, str]]:
-        """Return every entry once, and the id that each id of `early` has among them."""
+    def overlaid(self, *, late_is_older: bool) -> tuple[list[Entry], dict[str, str]]:
+        """Return every entry once, and the id that each id of `early` has among them.
+
+        A request keeps the version of the older copy, since some agents record only the version that they now have.
+        """
         ids = self._ids()
         names = {entry.entry_id: name for entry, name in zip(self._early, ids, strict=True)}
         early = [
@@ -123,7 +127,9 @@ class Alignment:
                 # A reader joins or drops a link whose other end its file lacks. The other copy knows better.
                 if partner.parent_id in restored or (parent not in seen and partner.parent_id in seen):
                     parent = partner.parent_id
-                entry = replace(_fuller(entry, partner), line=entry.line, parent_id=parent)
+                older, newer = (entry, partner) if late_is_older else (partner, entry)
+                version = older.version or newer.version
+                entry = replace(_fuller(entry, partner), line=entry.line, parent_id=parent, version=version)
             following = [early[position] for position in only_early.get(place, ())]
             entries += [entry, *following]
             restored.update(each.entry_id for each in following)
@@ -150,4 +156,7 @@ def _fuller(late: Entry, early: Entry) -> Entry:
     if late == early:
         return late
     best, other = (early, late) if (early.output or 0) > (late.output or 0) else (late, early)
-    return replace(best, **{name: getattr(other, name) for name, value in asdict(best).items() if value is None})
+    lacking = {name: getattr(other, name) for name, value in asdict(best).items() if value is None}
+    if late.extras and early.extras and late.extras != early.extras:
+        lacking["extras"] = further.merged([late.extras, early.extras])
+    return replace(best, **lacking)

@@ -7,8 +7,9 @@ from itertools import chain, count
 import polars as pl
 from msgspec.structs import asdict
 
-from cachelab.merge import spans, stand_ins
-from cachelab.merge.distinct import Found, distinct
+from cachelab.merge import own_rows, spans, stand_ins
+from cachelab.merge.distinct import distinct
+from cachelab.merge.found import Found
 from cachelab.model.log import Log, Problem
 from cachelab.model.tables import Rows, Tables
 from cachelab.read import registry
@@ -53,9 +54,9 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None, 
 
     A foreign file is a problem if it was `meant` as a log. `labels` are those given to the sources, in order.
     """
-    found, rows = distinct(batch, labels)
+    found, rows, files = distinct(batch, labels)
+    found.sort(key=lambda each: (each.log.started or 0, each.log.session_id, each.log.label or "", each.file))
     sessions = _without_superseded([each for each in found if agent in (None, each.log.agent)], rows)
-    sessions.sort(key=lambda each: (each.log.started or 0, each.log.session_id, each.file))
     headers = [each.log for each in sessions]
     names = _unique_names(headers)
     prefixes = [
@@ -73,11 +74,18 @@ def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None, 
         logs=_described(sessions, names),
         rows=spans.without_sums(rows.of_logs([each.place for each in sessions])),
         events=pl.DataFrame(events, _EVENTS),
+        files=_numbered(files, sessions),
         prefixes=pl.DataFrame(prefixes, _PREFIXES),
-        problems=pl.DataFrame([*_of_sessions(sessions, names), *_of_files(batch, meant)], _PROBLEMS),
+        problems=pl.DataFrame([*_of_sessions(sessions, names), *_of_files(rows, meant)], _PROBLEMS),
         headers=headers,
         agents={log.agent: registry.profile(log.agent) for log in headers},
     )
+
+
+def _numbered(files: pl.DataFrame, sessions: list[Found]) -> pl.DataFrame:
+    places = pl.DataFrame({"place": [each.place for each in sessions]}, {"place": pl.Int64}).with_row_index("log")
+    shown = pl.col("file").replace({file: _shown(file) for file in files["file"].unique()})
+    return files.join(places, "place").select("log", "entry_id", shown).unique(["log", "entry_id"])
 
 
 def _without_superseded(sessions: list[Found], batch: Batch) -> list[Found]:
@@ -122,7 +130,7 @@ def _described(sessions: list[Found], names: list[str]) -> pl.DataFrame:
             "forks": not (log.agent in SOURCES and log.conversation),
             "telemetry": log.stand_in and log.in_parts,
         }
-        for number, (file, log, _) in enumerate(sessions)
+        for number, (file, log, *_) in enumerate(sessions)
     ]
     logs = pl.DataFrame({name: [row[name] for row in rows] for name in _LOGS}, _LOGS)
     return logs.with_columns(pl.col("started").cast(TIME))
@@ -130,12 +138,15 @@ def _described(sessions: list[Found], names: list[str]) -> pl.DataFrame:
 
 def _of_sessions(sessions: list[Found], names: list[str]) -> Iterator[dict[str, object]]:
     loaded = {each.log.session_id for each in sessions}
-    for number, (file, log, _) in enumerate(sessions):
+    for number, (file, log, _, elsewhere) in enumerate(sessions):
         problems = [problem for problem in log.problems if problem.unless_loaded not in loaded]
-        if names[number] != log.session_id and not log.stand_in:
+        if names[number] != log.session_id and not log.stand_in and (log.conversation or log.agent != own_rows.AGENT):
             clash = "Another file holds other entries under this session id"
             problems.insert(0, Problem(None, clash, f"Named this one {names[number]}", code="session_id_clash"))
-        yield from ({"log": number, "file": _shown(file), **asdict(problem)} for problem in problems)
+        for problem in problems:
+            yield from (
+                {"log": number, "file": _shown(each), **asdict(problem)} for each in elsewhere.get(problem, [file])
+            )
 
 
 def _of_files(batch: Batch, meant: Mapping[str, bool]) -> Iterator[dict[str, object]]:

@@ -1,37 +1,36 @@
 """Find the sessions that a batch holds more than once, and make one of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import reduce
-from typing import NamedTuple
 
 import polars as pl
 from msgspec.structs import replace
 
 from cachelab.merge import snapshots
-from cachelab.model.log import Log, Problem
+from cachelab.merge.found import FILES, Found, Sessions, two_labels
+from cachelab.merge.own_rows import AGENT, loaded
+from cachelab.model.log import Entry, Log, Problem
 from cachelab.read.io.batch import Batch, joined, unpacked
-from cachelab.read.io.results import FileResult, pack
+from cachelab.read.io.results import FileResult, header, pack
 
 
-class Found(NamedTuple):
-    """A session without its entries, which are at `place` in a batch."""
-
-    file: str
-    log: Log
-    place: int
-
-
-def distinct(batch: Batch, labels: Sequence[str]) -> tuple[list[Found], Batch]:
-    """Return the sessions, and a batch with their rows. Of `labels` that meet on one session, the first counts."""
+def distinct(batch: Batch, labels: Sequence[str]) -> Sessions:
+    """Return each session once. Of `labels` that meet on one session, the first counts."""
     logs = ((result.file, log) for result in batch.results for log in result.logs)
     found = [Found(file, log, place) for place, (file, log) in enumerate(logs)]
+    others = _of_snapshots([each for each in found if each.log.agent != AGENT], batch, labels)
+    own = loaded.distinct([each for each in found if each.log.agent == AGENT], others.batch, labels)
+    return Sessions(others.found + own.found, own.batch, pl.concat([others.files, own.files]))
+
+
+def _of_snapshots(found: list[Found], batch: Batch, labels: Sequence[str]) -> Sessions:
     by_id: dict[str, list[Found]] = {}
     for each in sorted(found, key=lambda each: (snapshots.rank(each.log), each.file)):
         by_id.setdefault(each.log.session_id, []).append(each)
     sessions = [copies[0] for copies in by_id.values() if len(copies) == 1]
     repeated = [copies for copies in by_id.values() if len(copies) > 1]
     if not repeated:
-        return sessions, batch
+        return Sessions(sessions, batch, pl.DataFrame(schema=FILES))
 
     marks = _marks(batch, [copy.place for copies in repeated for copy in copies])
     differing = []
@@ -42,9 +41,14 @@ def distinct(batch: Batch, labels: Sequence[str]) -> tuple[list[Found], Batch]:
             sessions.append(whole._replace(log=_labelled(log, copies, labels)))
         else:
             differing.append(copies)
-    made = unpacked(*pack(_merged(batch, differing, labels)))
-    sessions += [Found(result.file, result.logs[0], place) for place, result in enumerate(made.results, len(found))]
-    return sessions, joined([batch, made])
+    results, files = [], []
+    start = sum(len(result.logs) for result in batch.results)
+    for place, (log, parts) in enumerate(_merged(batch, differing), start):
+        file, log = parts[0].file, _labelled(log, parts, labels)
+        results.append(FileResult(file, [log]))
+        files += [(place, *each) for each in _entry_files(log, parts) if each[1] != file]
+        sessions.append(Found(file, header(log), place, _problem_files(parts)))
+    return Sessions(sessions, joined([batch, unpacked(*pack(results))]), pl.DataFrame(files, FILES, orient="row"))
 
 
 def _marks(batch: Batch, places: list[int]) -> dict[int, pl.Series]:
@@ -62,12 +66,31 @@ def _holding_all(copies: list[Found], marks: dict[int, pl.Series]) -> Found | No
     return None
 
 
-def _merged(batch: Batch, groups: list[list[Found]], labels: Sequence[str]) -> Iterator[FileResult]:
+def _merged(batch: Batch, groups: list[list[Found]]) -> Iterator[tuple[Log, list[Found]]]:
+    """Yield each session with the copies that went into it, all with their entries."""
     logs = iter(batch.logs([copy.place for copies in groups for copy in copies]))
     for copies in groups:
-        for log, positions in snapshots.merged([next(logs) for _ in copies]):
-            parts = [copies[position] for position in positions]
-            yield FileResult(parts[0].file, [_labelled(log, parts, labels)])
+        whole = [copy._replace(log=next(logs)) for copy in copies]
+        for log, positions in snapshots.merged([copy.log for copy in whole]):
+            yield log, [whole[position] for position in positions]
+
+
+def _sources_first(parts: list[Found]) -> list[Found]:
+    return sorted(parts, key=lambda part: snapshots.rank(part.log))
+
+
+def _entry_files(log: Log, parts: list[Found]) -> Iterator[tuple[str, str]]:
+    """Yield each request's id, and the file that has it on its line."""
+
+    def spot(entry: Entry) -> Hashable:
+        return entry.line, entry.request_key or (entry.time, entry.input, entry.cache_read, entry.cache_write)
+
+    files = {spot(entry): part.file for part in reversed(_sources_first(parts)) for entry in part.log.entries}
+    return ((entry.entry_id, files.get(spot(entry), parts[0].file)) for entry in log.entries if entry.kind)
+
+
+def _problem_files(parts: list[Found]) -> dict[Problem, list[str]]:
+    return {problem: [part.file] for part in reversed(_sources_first(parts)) for problem in part.log.problems}
 
 
 def _labelled(log: Log, copies: list[Found], labels: Sequence[str]) -> Log:
@@ -76,8 +99,5 @@ def _labelled(log: Log, copies: list[Found], labels: Sequence[str]) -> Log:
     given = [label for label in labels if label in carried]
     if not given:
         return log
-    problems = [
-        Problem(None, f"The session is also under the label {other}", f"Counted it under {given[0]}", code="two_labels")
-        for other in given[1:]
-    ]
+    problems = [two_labels(given[0], other) for other in given[1:]]
     return replace(log, label=given[0], problems=log.problems + problems)

@@ -79,13 +79,13 @@ def _joined(late: Log, early: Log) -> Log | None:
         return None
     alignment = Alignment(late.entries, early.entries)
     # A program's own usage comes in parts, such as a file a day, and is ordered by time alone.
-    in_parts = late.in_parts or late.agent == early.agent == "rows"
+    in_parts = late.in_parts
     one_source = late.agent == early.agent and (None in (late.label, early.label) or late.label == early.label)
     if in_parts and not (alignment.overlaps or one_source):
         return None
     if not in_parts and (alignment.conflicts or not alignment.overlaps):
         return None
-    entries, names = alignment.overlaid()
+    entries, names = alignment.overlaid(late_is_older=rank(late) > rank(early))
     events = [Event(names.get(event.entry_id, event.entry_id), event.name) for event in early.events]
     log = with_header(replace(late, entries=entries), replace(early, events=events))
     if len(entries) == len(late.entries):

@@ -79,6 +79,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
     # Digests, between spaces: of the nearest ancestor that its file lacks, then of the span and its descendants.
     span_family: str | None = None
     stated_zero: bool | None = None  # No reads, by the provider's own word and not for want of a count.
+    source: str | None = None  # Digests of the paths that held a user's own row, the latest first, between spaces.
 
 
 _FIRST_OF_USAGE = Entry.__struct_fields__.index("status")
@@ -144,6 +145,8 @@ class Log(Struct):
     depends: dict[str, str] = {}  # Other files that went into this, with their `stamp` from before they were read.
     prices: bytes = b""  # What `prices=` said of its models when it was archived.
     revision: int | None = None  # Rises each time that an archive rewrites it. None outside an archive.
+    spans: dict[str, list[Millis]] = {}  # The first and last time in each file of own rows, by its `Entry.source`.
+    replaces: list[str] = []  # Archive files whose rows this one has corrected. A killed writer may leave them behind.
 
 
 class UnreadableError(Exception):

@@ -67,6 +67,7 @@ class Tables:
     logs: pl.DataFrame  # One row per session.
     rows: Rows  # Each session's in file order.
     events: pl.DataFrame
+    files: pl.DataFrame  # The `file` of each entry that comes from another than its session's.
     prefixes: pl.DataFrame  # One row per `Section` of each prefix.
     problems: pl.DataFrame
     headers: list[Log]  # Each session's `Log`, without its entries.
@@ -81,9 +82,9 @@ class Tables:
             pl.lit(pl.Series(kept, dtype=pl.UInt32)).search_sorted(pl.col("log")),
         )
         rows = self.rows.gather(self.rows.entries.select(is_kept.arg_true()).to_series())
-        logs, entries, events, prefixes, problems = (
+        logs, entries, events, files, prefixes, problems = (
             frame.filter(is_kept).with_columns(log=number)
-            for frame in (self.logs, rows.entries, self.events, self.prefixes, self.problems)
+            for frame in (self.logs, rows.entries, self.events, self.files, self.prefixes, self.problems)
         )
         headers = [self.headers[log] for log in kept]
-        return Tables(logs, Rows(entries, rows.usage), events, prefixes, problems, headers, self.agents)
+        return Tables(logs, Rows(entries, rows.usage), events, files, prefixes, problems, headers, self.agents)

@@ -87,6 +87,7 @@ Code = Literal[
     "subagent_without_log",
     "session_id_clash",
     "two_labels",
+    "replaced_rows",
     "damaged_archive",
     "damaged_tap",
     "unused_price",

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 from itertools import permutations
 from pathlib import Path
@@ -7,6 +9,7 @@ import pytest
 
 import cachelab
 from tests.logs import START, chain
+from tests.read.more_samples import openclaw_database, openclaw_events
 from tests.read.samples import LINE_LOGS, claude_line, claude_response, claude_usage, claude_user, write
 
 
@@ -99,3 +102,37 @@ def test_a_stand_in_adds_only_what_the_subagents_own_log_lacks(own, archived):
         assert len(list(Path("kept").iterdir())) == history.sessions.height
     assert sorted(history.requests["cache_read"]) == sorted({1, 2, 99, *own})
     assert ("subagent_without_log" in history.problems["code"]) == (len(own) < 2)
+
+
+def test_of_two_equal_stand_ins_the_same_is_kept_beside_the_archive():
+    files = [
+        write(Path(f"{file}.jsonl"), [line | {"sessionId": name} for line in parent(1, 2)])
+        for file, name in [("a", "x"), ("b", "y")]
+    ]
+    history = cachelab.load(files)
+    history.archive("kept")
+    assert cachelab.load([*files, "kept"]).sessions.equals(history.sessions)
+
+
+def test_old_requests_keep_their_version_when_an_agent_records_only_its_current_one():
+    events = openclaw_events("claw")
+    for version, end in [("1.0", 2), ("2.0", 4), ("3.0", None), ("4.0", None)]:
+        Path("claw.db").unlink(missing_ok=True)
+        with closing(sqlite3.connect(openclaw_database(Path("claw.db"), events[:end]))) as connection, connection:
+            connection.execute("UPDATE schema_meta SET app_version = ?", [version])
+        added = cachelab.load("claw.db", cache=False).archive("kept")
+    assert added == 0
+    for source in "kept", ["claw.db", "kept"]:
+        assert cachelab.load(source, cache=False).requests["version"].to_list() == ["1.0", "2.0", "3.0"]
+
+
+def test_each_response_of_a_conversation_in_parts_keeps_its_file_and_line():
+    def response(minute):
+        usage, time = {"input_tokens": minute, "output_tokens": 1}, f"2026-03-01T09:0{minute}:00Z"
+        return {"type": "message", "id": f"m{minute}", "model": "m", "usage": usage, "session_id": "s", "time": time}
+
+    history = load([response(1), response(3)], [response(4), response(2)])
+    history.archive("kept")
+    for each in history, cachelab.load(["kept", "0.jsonl", "1.jsonl"]):
+        placed = [(Path(file).stem, line) for file, line in each.requests["file", "line"].rows()]
+        assert placed == [("0", 1), ("1", 2), ("0", 2), ("1", 1)]

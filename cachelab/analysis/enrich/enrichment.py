@@ -96,6 +96,11 @@ class Enrichment:
     def _explained(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         ancestry, ancestors, options = self.ancestry, self.ancestry.ancestors, self.options
         rows = ancestry.of_logs(self.compared, "marks_turns", "file", "family", "flavour")
+        if not self.tables.files.is_empty():
+            own = rows.select("log", "entry_id").join(
+                self.tables.files, ["log", "entry_id"], "left", maintain_order="left"
+            )
+            rows = rows.with_columns(file=pl.coalesce(own["file"], "file"))
         rows = rows.with_columns(
             *ancestry.placed, *self._habits[rows["log"]], turn=misses.turns(ancestors), block=periods.blocks(rows)
         )

@@ -6,8 +6,11 @@ import polars as pl
 
 from cachelab.model.log import Log
 from cachelab.read.io.batch import cleaned, typed
+from cachelab.read.io.finding import without_credentials
 from cachelab.read.io.results import FileResult, header
 from cachelab.text.cleaning import MAX_NAME, digest
+
+FRAME = "(frame)"  # What stands for the file of rows that have none.
 
 
 def result(file: str, rows: pl.DataFrame, further: list[pl.Series]) -> FileResult:
@@ -17,12 +20,18 @@ def result(file: str, rows: pl.DataFrame, further: list[pl.Series]) -> FileResul
         further.append(cleaned(rows["project"], MAX_NAME))
     if further:
         rows = rows.with_columns(pl.DataFrame(further).select(extras=pl.struct(pl.all()).struct.json_encode()))
+    spans = {}
+    if file != FRAME:
+        source = digest(without_credentials(file))
+        rows = rows.with_columns(source=pl.lit(source))
+        times = rows["time"].cast(pl.Int64).drop_nulls().sort()
+        spans = {source: [times[0], times[-1]]} if len(times) else {}
     entries = _chained(rows.rename({"cost": "total_cost"}).with_columns(pl.col("session_id").fill_null(unnamed)))
     sessions = entries.group_by("session_id", maintain_order=True).agg(
         pl.col("project").drop_nulls().first(), pl.col("time").min(), pl.len()
     )
     logs = [
-        header(Log("rows", name, project, started=started, conversation=name != unnamed))
+        header(Log("rows", name, project, started=started, conversation=name != unnamed, spans=spans))
         for name, project, started, _ in sessions.iter_rows()
     ]
     return FileResult(file, logs, [], sessions["len"].to_list(), table=typed(entries))

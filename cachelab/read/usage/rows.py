@@ -12,7 +12,6 @@ from cachelab.read.io.results import FileResult, pack
 from cachelab.read.usage import cells, extras, row_sessions
 from cachelab.read.usage.cells import named
 
-FILE = "(frame)"
 NEEDED = ("time", "input", "cache_read", "cache_write")
 _REQUIRED = ("session_id", *NEEDED)
 _COUNTS = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
@@ -37,7 +36,7 @@ def as_polars(source: Any) -> pl.DataFrame:
 def read(frame: pl.DataFrame) -> Batch:
     """Make one chain of each session's rows, in time order. A row's line is its position, from 1."""
     _check(frame)
-    return unpacked(*pack([_result(FILE, frame, positions(frame))]))
+    return unpacked(*pack([_result(row_sessions.FRAME, frame, positions(frame))]))
 
 
 def positions(frame: pl.DataFrame) -> pl.Series:

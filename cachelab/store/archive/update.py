@@ -11,31 +11,62 @@ from msgspec.structs import replace
 
 from cachelab.errors import CachelabError
 from cachelab.merge import snapshots, stand_ins
-from cachelab.model.log import Log, UnreadableError
+from cachelab.merge.own_rows import AGENT
+from cachelab.model.log import Log
 from cachelab.model.tables import Tables
 from cachelab.providers.prices import PriceTable
 from cachelab.read.io.batch import as_entries
 from cachelab.read.io.finding import without_credentials
-from cachelab.store.archive import archive_file, format_1
+from cachelab.store.archive import archive_file, kept, own_rows
 from cachelab.store.archive.archive_file import Stored
 from cachelab.store.archive.folder import Folder
+from cachelab.text.wording import plural
 
 
-def archive(tables: Tables, table: PriceTable, location: str | os.PathLike[str]) -> int:
-    """Merge the sessions into the archive, and return how many of them it lacked or held differently."""
+class Archived(int):
+    """How many sessions were new or had changed. `replaced` counts the archived rows that a corrected file replaced."""
+
+    replaced: int
+
+    def __new__(cls, sessions: int, replaced: int = 0) -> "Archived":
+        archived = super().__new__(cls, sessions)
+        archived.replaced = replaced
+        return archived
+
+    def __str__(self) -> str:
+        return str(int(self))
+
+    def __repr__(self) -> str:
+        return f"{self} (replaced {plural(self.replaced, 'archived row')})" if self.replaced else str(self)
+
+
+def archive(tables: Tables, chosen: list[int], table: PriceTable, location: str | os.PathLike[str]) -> Archived:
+    """Merge the `chosen` sessions into the archive, and return how many of them it lacked or held differently."""
+    others = [number for number in chosen if tables.headers[number].agent != AGENT]
     try:
         folder = Folder(os.fspath(location))
         listed = folder.sessions()
-        changed = sum(_update(folder, listed.get(stem, []), logs, table) for stem, logs in _sessions(tables))
-        for names in folder.sessions().values():
-            if len(names) > 1:  # Left by a writer that was killed, or by two at once.
+        changed = replaced = 0
+        if len(others) < len(chosen):
+            own = [name for stem, names in listed.items() if _is_own(stem) for name in names]
+            changed, replaced = own_rows.update(folder, own, tables, set(chosen), table)
+        for stem, logs in _sessions(tables.only(*others)):
+            changed += _update(folder, listed.get(stem, []), logs, table)
+        for stem, names in folder.sessions().items():
+            if len(names) > 1 and _is_own(stem):  # Left by a writer that was killed, or by two at once.
+                own_rows.update(folder, names, tables.only(), (), PriceTable())
+            elif len(names) > 1:
                 _update(folder, names, [], PriceTable())
     except (OSError, ValueError, ImportError) as error:
         reason = getattr(error, "strerror", None) or error
         raise CachelabError(
             without_credentials(f"Cannot archive to {location}: {reason}. What it held is whole.")
         ) from None
-    return changed
+    return Archived(changed, replaced)
+
+
+def _is_own(stem: str) -> bool:
+    return stem.startswith(f"{AGENT}-")
 
 
 def _sessions(tables: Tables) -> Iterator[tuple[str, list[Log]]]:
@@ -46,17 +77,12 @@ def _sessions(tables: Tables) -> Iterator[tuple[str, list[Log]]]:
         if (number,) in rows:
             numbers.setdefault(archive_file.stem(log), []).append(number)
     for stem, same in numbers.items():
-        yield stem, [_to_keep(replace(tables.headers[n], entries=as_entries(rows[n,]))) for n in same]
-
-
-def _to_keep(log: Log) -> Log:
-    problems = [problem for problem in log.problems if problem.code != "two_labels"]
-    return replace(log, depends={}, problems=problems)
+        yield stem, [kept.stripped(replace(tables.headers[n], entries=as_entries(rows[n,]))) for n in same]
 
 
 def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable) -> int:
     """Merge logs of one session id with its files, and return how many sessions changed."""
-    held, damaged = _read(folder, names)
+    held, damaged = kept.read(folder, names)
     revision = 1 + max((stored.log.revision or 0 for stored in held), default=0)
     sessions = _merged(logs, held, table)
     changed = 0
@@ -75,13 +101,7 @@ def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable
     for stored in held:
         if stored.name not in current and stored.understood:
             folder.remove(stored.name)
-    for name in set(damaged) - current:
-        # One that held more than we have stays, so that loads go on reporting the loss.
-        verdicts = [archive_file.held_by(name, log) for log, _ in sessions]
-        if True in verdicts:
-            folder.remove(name)
-        elif None in verdicts and logs:
-            folder.set_aside(name)
+    kept.clear_damaged(folder, set(damaged) - current, [log for log, _ in sessions], is_repaired=bool(logs))
     return changed
 
 
@@ -90,31 +110,6 @@ def _merged(logs: list[Log], held: list[Stored], table: PriceTable) -> list[tupl
     sessions = []
     for log, copies in snapshots.merged([*logs, *(stored.log for stored in held)]):
         olds = [held[copy - len(logs)] for copy in sorted(copies) if copy >= len(logs)]
-        sessions.append((_priced(log, table) if len(olds) < len(copies) else log, olds))
+        sessions.append((kept.priced(log, table) if len(olds) < len(copies) else log, olds))
     spare = stand_ins.superseded([stand_ins.summary(log) for log, _ in sessions])
     return [session for position, session in enumerate(sessions) if position not in spare]
-
-
-def _read(folder: Folder, names: list[str]) -> tuple[list[Stored], list[str]]:
-    """Return the sound files, latest first, and the names of the damaged ones. A file of a newer format is neither."""
-    held, damaged = [], []
-    for name in sorted(names):
-        try:
-            stored = archive_file.decode(name, folder.read(name))
-        except (FileNotFoundError, PermissionError):  # Just replaced by another writer, or not ours to read.
-            continue
-        except UnreadableError as error:
-            if error.code == "damaged_archive":
-                damaged.append(name)
-            continue
-        if stored.format == 1 and format_1.ALTERED in stored.log.problems:
-            damaged.append(name)
-        else:
-            held.append(stored)
-    return sorted(held, key=lambda stored: snapshots.rank(stored.log)), damaged
-
-
-def _priced(log: Log, table: PriceTable) -> Log:
-    """Put what `prices=` now says of the session's models over what it said before."""
-    used = {(entry.provider, entry.model, entry.served_model) for entry in log.entries if entry.kind}
-    return replace(log, prices=snapshots.layered([table.to_archive(used), log.prices]))
