@@ -10,6 +10,13 @@ _FOUND = ("index", "original")
 
 _has_key, _has_time = pl.col("request_key").is_not_null(), pl.col("time").is_not_null()
 _elsewhere = pl.col("log") != pl.col("original")
+# A log without ids names entries after their lines. No two of its requests begin and end together with equal counts.
+_is_repeated_line = (
+    pl.col("entry_id").str.contains(r"^L\d+$")
+    & pl.col("replay_key").is_null()
+    & (pl.col("start") < pl.col("time"))
+    & ~pl.struct("mark", "log").is_first_distinct()
+)
 
 
 def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
@@ -44,7 +51,7 @@ def _repeats(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
     rows = _with_original(rows.filter(repeated(rows, pl.col("mark"))).join(kin, "log"))
     related = _has_key | pl.col("child") | pl.col("twin") & pl.col("forks")
     same_id = ~pl.struct("mark", "entry_id").is_first_distinct() & pl.col("forks")
-    return rows.filter((related & _elsewhere) | same_id).select(_FOUND)
+    return rows.filter((related & _elsewhere) | same_id | _is_repeated_line).select(_FOUND)
 
 
 def _of_twins(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:

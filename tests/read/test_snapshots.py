@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import cachelab
-from tests.logs import START, chain
+from tests.logs import START, chain, usage
 from tests.read.more_samples import openclaw_database, openclaw_events
 from tests.read.samples import LINE_LOGS, claude_line, claude_response, claude_usage, claude_user, write
 
@@ -136,3 +136,13 @@ def test_each_response_of_a_conversation_in_parts_keeps_its_file_and_line():
     for each in history, cachelab.load(["kept", "0.jsonl", "1.jsonl"]):
         placed = [(Path(file).stem, line) for file, line in each.requests["file", "line"].rows()]
         assert placed == [("0", 1), ("1", 2), ("0", 2), ("1", 1)]
+
+
+def test_a_repeated_line_of_a_log_without_ids_counts_once():
+    def response(second):
+        began = (START + timedelta(seconds=second)).timestamp() * 1000
+        message = {"role": "assistant", "model": "large", "usage": usage(5), "timestamp": round(began)}
+        return {"type": "message", "timestamp": (START + timedelta(seconds=second + 1)).isoformat(), "message": message}
+
+    history = load([{"type": "session", "id": "s"}, *map(response, [0, 0, 5, 0])])
+    assert history.requests["line"].to_list() == [2, 4]

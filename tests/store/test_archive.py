@@ -203,3 +203,15 @@ def test_a_version_2_archive_opens_whole():
     shutil.copytree(VERSION_2, "kept")
     assert (history.archive("kept"), stored()) == (0, stored(VERSION_2))
     assert only_stored().label == "laptop"
+
+
+def test_the_documented_query_counts_the_requests_of_a_fork_once():
+    parent = chain((10, 20, 90), name="parent")
+    fork = chain((10, 20, 90), (10, 90, 0), name="fork")
+    load(parent, fork).archive("team")
+    assert pl.read_parquet("team/*.parquet")["cache_read"].sum() == 130
+    page = (Path(__file__).parents[2] / "docs" / "archives.md").read_text(encoding="utf-8")
+    *setup, query = page.split("```python\n")[-1].split("```")[0].splitlines()
+    names = {"cachelab": cachelab}
+    exec("\n".join(setup), names)
+    assert eval(query, names)["cache_read"].to_list() == [110]

@@ -266,3 +266,13 @@ def test_the_archive_has_the_latest_version_of_each_row_once_under_its_latest_la
         before = stored()
         assert (load(sources).archive("kept"), load("kept").archive("kept")) == (0, 0)
         assert len(before) == len(stored()) == requests["session_id"].n_unique()
+
+
+def test_further_columns_stay_when_rows_come_again_with_only_some():
+    archive("a.csv", rows(1, 2, retries=1, size=2))
+    write("b.csv", rows(1, 2, size=3, tools=4))
+    beside = load(["kept", "b.csv"])
+    load("b.csv").archive("kept")
+    archive("a.csv", rows(1, 2))
+    for history in beside, load("kept"):
+        assert history.requests["retries", "size", "tools"].rows() == [(1, 3, 4)] * 2
