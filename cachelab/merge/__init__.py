@@ -5,7 +5,7 @@ Every answer to "is this a copy?" is here, in this order:
 1. `labels` names the source that each log came from.
 2. `distinct` finds the logs that share a session id. Where one holds all the rows of the others, it stands for them.
 3. `snapshots` merges the rest, such as a log and its older archive. `alignment` tells it which entries are the same.
-   Logs that contradict each other stay apart.
+   `corrections` keeps an older reading from undoing a reader's. Logs that contradict each other stay apart.
 4. `stand_ins` drops a poorer log if a better one has all its requests.
 5. `assemble` runs steps 2 to 4, numbers the sessions that remain, and gives each an id of its own.
 6. `spans` takes the usage from a span that only sums up spans of other files.

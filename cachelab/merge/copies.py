@@ -28,7 +28,14 @@ def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
     repeats = _repeats(rows, kin)
     rest = rows.filter(~pl.col("index").is_in(repeats["index"].implode()))
     found = pl.concat(
-        [_of_telemetry(rest, logs), repeats, _of_twins(rest, kin), _of_stand_ins(rest, kin), _replays(rows, logs)]
+        [
+            _of_telemetry(rest, logs),
+            repeats,
+            _inherited(rest, kin),
+            _of_twins(rest, kin),
+            _of_stand_ins(rest, kin),
+            _replays(rows, logs),
+        ]
     )
     found = found.unique("index", keep="first").sort("index")
     return pl.repeat(None, usage.height, dtype=pl.UInt32, eager=True).scatter(found["index"], found["original"])
@@ -52,6 +59,14 @@ def _repeats(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
     related = _has_key | pl.col("child") | pl.col("twin") & pl.col("forks")
     same_id = ~pl.struct("mark", "entry_id").is_first_distinct() & pl.col("forks")
     return rows.filter((related & _elsewhere) | same_id | _is_repeated_line).select(_FOUND)
+
+
+def _inherited(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
+    """A row that says it was copied in is a copy under an equal id and time, though its key names another session."""
+    ids = rows.filter("inherited", _has_time).select("entry_id", "time")
+    rows = rows.join(ids, ["entry_id", "time"], how="semi").join(kin, "log")
+    rows = _with_original(rows.with_columns(mark=pl.struct("entry_id", "time", "model").hash()))
+    return rows.filter("inherited", _elsewhere).select(_FOUND)
 
 
 def _of_twins(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:

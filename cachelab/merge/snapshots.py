@@ -13,6 +13,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from cachelab.merge.alignment import Alignment
+from cachelab.merge.corrections import corrected
 from cachelab.model.log import Entry, Event, Log
 
 
@@ -73,6 +74,7 @@ def _goes_further(entries: list[Entry], others: list[Entry]) -> bool:
 
 def _joined(late: Log, early: Log) -> Log | None:
     """Make one log of two, unless they contradict each other or nothing shows that they are one session."""
+    late, early = corrected(late, early), corrected(early, late)
     if not early.entries or late.entries == early.entries:
         return with_header(late, early)
     if (late.stand_in, late.in_parts) != (early.stand_in, early.in_parts):

@@ -147,6 +147,11 @@ class Log(Struct):
     revision: int | None = None  # Rises each time that an archive rewrites it. None outside an archive.
     spans: dict[str, list[Millis]] = {}  # The first and last time in each file of own rows, by its `Entry.source`.
     replaces: list[str] = []  # Archive files whose rows this one has corrected. A killed writer may leave them behind.
+    corrected: dict[str, int | None] = {}  # By id, the time of each entry that was given to `correct`.
+
+    def correct(self, entry: Entry) -> None:
+        """Note that an entry is left out, or lacks the figures that were logged, so that no older copy restores it."""
+        self.corrected[entry.entry_id] = entry.time
 
 
 class UnreadableError(Exception):

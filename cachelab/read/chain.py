@@ -4,10 +4,11 @@ import msgspec
 from msgspec.structs import replace
 
 from cachelab.model.log import Entry, Event, Log, Problem
-from cachelab.model.vocabulary import Code, Type
+from cachelab.model.vocabulary import Type
+from cachelab.read.counting import count
 from cachelab.read.io.decode import Record
 from cachelab.read.io.lines import LineReader
-from cachelab.read.wire.reconcile import Stated, fill
+from cachelab.read.wire.reconcile import Stated
 from cachelab.read.wire.tokens import Tokens
 
 
@@ -61,23 +62,14 @@ class Chain:
             entry.start = time - duration
         elif time is not None and ready is not None:
             entry.start = min(ready, time)
-        self.count(entry, tokens, line, stated)
+        count(self.log, entry, tokens, line, stated)
         return entry
-
-    def count(self, entry: Entry, tokens: Tokens, line: int, stated: Stated | None = None) -> None:
-        """Give an entry its counts, or report that they are unknown."""
-        if fault := fill(entry, tokens, stated):
-            self.report(line, *fault)
 
     def note(self, *names: str) -> None:
         """Record events at the leaf. One before the first entry can explain no miss."""
         self._skill_loaded |= "skill" in names
         if self.leaf is not None:
             self.log.events += (Event(self.leaf, name) for name in names)
-
-    def report(self, line: int | None, code: Code, problem: str, action: str) -> None:
-        """Record a problem."""
-        self.log.problems.append(Problem(line, problem, action, code=code))
 
 
 class ChainReader(LineReader[Record]):
@@ -108,7 +100,8 @@ class ChainReader(LineReader[Record]):
 
     def logs(self) -> list[Log]:
         main = replace(self.log, gaps=self.log.gaps or self.lost_lines > 0)
-        return [main, *(as_subagent(chain.log, main) for chain in self._subagents.values() if chain.log.entries)]
+        subagents = (as_subagent(chain.log, main) for chain in self._subagents.values() if chain.log.entries)
+        return self.with_passed_over([main, *subagents])
 
 
 def as_subagent(log: Log, parent: Log) -> Log:

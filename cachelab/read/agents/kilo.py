@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from cachelab.model.log import Log
 from cachelab.model.settings import Place, Setting
 from cachelab.read.agents import opencode
@@ -37,7 +35,7 @@ def read(connection: "Connection", tables: set[str]) -> list[Log]:
     """Read the database as OpenCode's."""
     from cachelab.read.agents.opencode.reader import read_database
 
-    return [msgspec.structs.replace(log, agent="kilo") for log in read_database(connection, tables)]
+    return read_database(connection, tables, "kilo")
 
 
 DESCRIPTOR = replace(

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -15,8 +16,10 @@ from msgspec.structs import replace
 from cachelab.model.log import Log, UnreadableError
 from cachelab.read.io.decode import Record, salvage
 from cachelab.read.io.stamp import stamp
+from cachelab.read.wire.reconcile import Counted, unread
 
 DAMAGE = (sqlite3.Error, UnicodeDecodeError, MemoryError)  # A damaged page can cause each.
+_CACHE_COLUMN = re.compile(r"(?![0-9])\w*cach\w*", re.IGNORECASE | re.ASCII)
 
 Reader = Callable[[sqlite3.Connection, set[str]], list[Log]]
 
@@ -50,8 +53,11 @@ def rows(connection: sqlite3.Connection, table: str, shape: type[Record]) -> Ite
     """Yield each row's rowid, its record, and the fields that did not fit.
 
     Only the columns that `shape` names are read. One that is null, or that the table lacks, takes its default.
+    A usage also learns of the cache counts in other columns.
     """
-    names = sorted(columns(connection, table) & set(shape.__struct_encode_fields__))
+    present, known = columns(connection, table), set(shape.__struct_encode_fields__)
+    others = set(filter(_CACHE_COLUMN.fullmatch, present - known)) if issubclass(shape, Counted) else set()
+    names = sorted(present & known | others)
     if not names:
         return
     for rowid, *values in connection.execute(f"SELECT rowid, {', '.join(names)} FROM {table} ORDER BY rowid"):
@@ -62,6 +68,8 @@ def rows(connection: sqlite3.Connection, table: str, shape: type[Record]) -> Ite
         except msgspec.ValidationError:
             # No field takes a blob, and JSON cannot hold one.
             record = salvage({name: [] if isinstance(v, bytes) else v for name, v in row.items()}, shape, bad)
+        if others and isinstance(record, Counted):
+            record.unread = unread(row, known)
         yield rowid, record, bad
 
 

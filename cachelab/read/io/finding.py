@@ -7,10 +7,12 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from cachelab.errors import CachelabError
 
 _LINES = r"\.jsonl(\.(reset|deleted)\.[^/\\]*)?(\.gz|\.zst)?$"
+_FILE_URL = re.compile(r"file://(?:localhost(?=/))?(?:/(?=[A-Za-z]:))?(.+)", re.DOTALL)
 _LOG_LINES = re.compile(_LINES, re.IGNORECASE)
 _CANDIDATE = re.compile(
     rf"{_LINES}|\.(json(\.gz|\.zst)?|db|sqlite|parquet|(csv|tsv|ndjson)(\.gz|\.zst)?)$", re.IGNORECASE
@@ -19,11 +21,21 @@ _CANDIDATE = re.compile(
 
 def files_in(place: str, must_exist: bool) -> Iterator[tuple[str, bool]]:
     """Yield each file, and whether it was meant as a log. In a folder, only names that a log can have are taken."""
+    place = _as_path(place)
     return _remote(place) if "://" in place else _local(place, must_exist)
+
+
+def _as_path(place: str) -> str:
+    """Take a `file://` URL for its path, so that the files beside it are read too."""
+    if not (url := _FILE_URL.fullmatch(place)):
+        return place
+    decoded = unquote(url[1], errors="surrogateescape")
+    return decoded if "\0" not in decoded and not matches(url[1]) and matches(decoded) else url[1]
 
 
 def absolute(place: str) -> str:
     """Name a place so that it means the same in any folder, and holds no secret."""
+    place = _as_path(place)
     return without_credentials(place) if "://" in place else os.path.realpath(os.path.expanduser(place))
 
 

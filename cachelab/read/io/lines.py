@@ -1,5 +1,6 @@
 """The one loop over lines that each hold a JSON object, and the base of the readers of such logs."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -7,6 +8,7 @@ from pathlib import PurePath
 from typing import IO, Any, ClassVar, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from cachelab.model.log import Log, Problem, UnreadableError
 from cachelab.model.vocabulary import Code
@@ -19,6 +21,13 @@ MAX_BAD_LINES = 10_000
 Value = TypeVar("Value")
 
 _decoder = cache(msgspec.json.Decoder)
+# None of these matches within a string, whose quotes are escaped.
+_OF_A_RESPONSE = re.compile(
+    rb'"(role|type)"\s*:\s*"assistant"|"role"\s*:\s*"(model|agent|ai)"'
+    rb'|"\w{0,40}(usage|usage_?metadata|tokens|metrics)"\s*:\s*\{[^{}]{0,400}"\s*:\s*[1-9]'
+    rb'|"(input|output|prompt|completion|cache)\w{0,40}tokens?(_?count)?"\s*:\s*[1-9]',
+    re.IGNORECASE,
+)
 
 
 def split(stream: IO[bytes]) -> Iterator[bytes]:
@@ -35,6 +44,7 @@ class Lines(ABC, Generic[Value]):
         self.problems = problems
         self.line = 0
         self.lost_lines = 0
+        self.text = b""  # Of the current line, and empty outside `feed`.
 
     @abstractmethod
     def add(self, record: Value) -> None:
@@ -55,20 +65,24 @@ class Lines(ABC, Generic[Value]):
     def feed(self, lines: Iterable[bytes]) -> None:
         """Take in further lines."""
         fast, add = _decoder(self.shape).decode, self.add
-        for line in lines:
-            self.line += 1
-            if self.line > MAX_LINES:
-                raise UnreadableError("over_limit", f"More lines than the limit of {MAX_LINES:,}")
-            if self.lost_lines > MAX_BAD_LINES:
-                raise UnreadableError("over_limit", f"More unreadable lines than the limit of {MAX_BAD_LINES:,}")
-            if line == b"\n":
-                continue
-            try:
-                record = fast(line)
-            except REFUSALS:
-                self.add_refused(line)
-            else:
-                add(record)
+        try:
+            for line in lines:
+                self.line += 1
+                if self.line > MAX_LINES:
+                    raise UnreadableError("over_limit", f"More lines than the limit of {MAX_LINES:,}")
+                if self.lost_lines > MAX_BAD_LINES:
+                    raise UnreadableError("over_limit", f"More unreadable lines than the limit of {MAX_BAD_LINES:,}")
+                if line == b"\n":
+                    continue
+                self.text = line
+                try:
+                    record = fast(line)
+                except REFUSALS:
+                    self.add_refused(line)
+                else:
+                    add(record)
+        finally:
+            self.text = b""
 
     def feed_at(self, line: int, data: bytes) -> None:
         """Take in a record that starts on this line of a document, or is this row of a table."""
@@ -95,6 +109,7 @@ class LineReader(Lines[Record]):
 
     def __init__(self, file: str) -> None:
         self.log = Log(self.agent, session_id=PurePath(file).name.split(".")[0] or "unnamed")
+        self.passed_over: int | None = None  # The first unused line that may be a response.
         super().__init__(self.log.problems)
 
     def logs(self) -> list[Log]:
@@ -107,6 +122,22 @@ class LineReader(Lines[Record]):
         if bad:
             self.problems.append(unreadable_values(self.line, bad))
         self.add(record)
+
+    def pass_over(self) -> None:
+        """Leave the current line unused, and remember it if it looks like a response."""
+        if self.passed_over is None and _OF_A_RESPONSE.search(self.text):
+            self.passed_over = self.line
+
+    def with_passed_over(self, logs: list[Log]) -> list[Log]:
+        """Report a line that was passed over, where the file would else pass for a session with no answer yet."""
+        if self.passed_over is None or any(entry.kind for log in logs for entry in log.entries):
+            return logs
+        first, *rest = logs
+        if any(problem.code in ("unknown_entry", "no_usage") for problem in first.problems):
+            return logs
+        what = "The log has no request that cachelab can read, but entries of another shape"
+        problem = Problem(self.passed_over, what, "Did not count them", code="unknown_entry")
+        return [replace(first, gaps=True, problems=[*first.problems, problem]), *rest]
 
     def lose_unknown(self) -> None:
         """Report a line that may hold usage and cannot be placed."""

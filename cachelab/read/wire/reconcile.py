@@ -15,6 +15,7 @@ from cachelab.read.wire.tokens import Tokens
 Fault = tuple[Code, str, str]  # What is wrong, and what was done about it.
 
 _ACTION = "Kept the row with unknown counts"
+_MAX_PATH = 200  # Characters. It keeps a search of nested values within the recursion limit.
 _UNKNOWN: Fault = ("unreadable_usage", "Usage lacks a valid input, cache or output count", _ACTION)
 # These take names in snake case.
 _NO_COUNT = re.compile(
@@ -96,11 +97,11 @@ def _unread(usage: Mapping[str, Any], known: Container[str], path: str) -> Itera
     for key, value in usage.items():
         if not value or (name := path + key) in known:
             continue
-        if isinstance(value, dict | list):
+        if isinstance(value, dict | list) and len(name) < _MAX_PATH:
             for part in value if isinstance(value, list) else [value]:
                 if isinstance(part, dict):
                     yield from _unread(part, known, f"{name}.")
-        elif "cach" in name.lower() and _is_count(name, value):
+        elif "cach" in name.lower() and isinstance(value, int | float | str) and _is_count(name, value):
             yield name, int(float(value))
 
 

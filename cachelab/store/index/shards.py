@@ -50,6 +50,8 @@ class _Shard:
         self.jobs = [stale[start : start + _FILES_PER_JOB] for start in range(0, len(stale), _FILES_PER_JOB)]
 
     def _is_current(self, result: FileResult) -> bool:
+        if not result.logs and stamp(f"{result.file}-wal"):  # No session holds the stamp of this database's journal.
+            return False
         others = (stamp(file) == seen for log in result.logs for file, seen in log.depends.items())
         return self._stamps[result.file] == self._stored.stamps[result.file] and all(others)
 

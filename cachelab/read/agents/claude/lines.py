@@ -4,8 +4,13 @@ from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from cachelab.model.log import Dollars, Timestamp
-from cachelab.read.wire.anthropic import Diagnostics, Usage
+from cachelab.model.log import Count, Dollars, Timestamp
+from cachelab.read.wire import anthropic
+from cachelab.read.wire.anthropic import Diagnostics
+
+
+class Usage(anthropic.Usage, gc=False):
+    total_tokens: Count | None = None  # Only a gateway adds one.
 
 
 class Typed(Struct, gc=False):
@@ -26,7 +31,7 @@ class Message(Struct, gc=False):
     model: str | None = None
     content: str | list[Block] | None = None
     stop_reason: str | UnsetType | None = UNSET
-    usage: Usage | None = None
+    usage: Raw = Raw()
     diagnostics: Diagnostics | None = None
 
 

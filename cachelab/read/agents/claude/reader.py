@@ -10,14 +10,15 @@ from msgspec.structs import replace
 from cachelab.model.log import Entry, Event, Log, Problem, Section, millis
 from cachelab.model.vocabulary import Type
 from cachelab.read.agents.claude import events
-from cachelab.read.agents.claude.lines import Line, Message, Shape
+from cachelab.read.agents.claude.lines import Line, Message, Shape, Usage
 from cachelab.read.agents.claude.responses import Response
 from cachelab.read.io.lines import LineReader
+from cachelab.read.io.raw_usage import is_given, raw_usage
 from cachelab.read.waits import Waits
-from cachelab.read.wire.anthropic import Usage
 from cachelab.text.cleaning import digest
 
 _BOUNDARIES: dict[str | None, Type] = {"compact_boundary": "compaction", "microcompact_boundary": "history_edit"}
+_KNOWN = ("user", "assistant", "system", "progress", "attachment", "api-request", "api-request-shape", "cost-state")
 
 
 @dataclass(slots=True)
@@ -61,12 +62,14 @@ class Reader(LineReader[Line]):
         for log in logs:
             log.gaps |= self.lost_lines > 0  # Joined links would hide the loss.
         copies = [_stand_in(reader.log) for reader in self._copies.values() if reader._responses]
-        return [log for log in logs if log.entries or log.problems] + copies
+        return [log for log in self.with_passed_over(logs + copies) if log.entries or log.problems]
 
     def add(self, record: Line) -> None:
-        if record.type != "assistant" and (record.type is None or (record.message and record.message.usage)):
+        if record.type != "assistant" and (record.type is None or (record.message and is_given(record.message.usage))):
             self.report("unknown_entry", "An entry has no type, or has usage and is no response", "Did not count it")
             self.lost_lines += 1
+        elif not self._responses and record.type not in _KNOWN:
+            self.pass_over()
         if record.uuid is None or record.uuid in self._steps:
             if record.type != "assistant":
                 return self._add_unlinked(record)
@@ -74,7 +77,8 @@ class Reader(LineReader[Line]):
             if known and record.message and record.message.model == "<synthetic>":
                 return None
             if known and known.response and record.message and record.message.id == known.response.id:
-                return self._count(known, known.response, record, record.message)  # Written again.
+                usage = self._usage(record.message)  # Written again.
+                return self._count(known, known.response, record, record.message, usage)
             self.report("missing_id", "A response has no id of its own", "Kept it under its line number")
             record.uuid = f"L{self.line}.{len(self._steps)}"
         step = self._parent(record)
@@ -180,15 +184,15 @@ class Reader(LineReader[Line]):
             return parent
         name = message.id or record.request_id or str(record.uuid)
         step = self._responses.get((parent.subagent, name))
-        response = step.response if step else None
-        if not (step and response and response.goes_on_in(record, message, adjacent=step is parent)):
+        response, usage = step.response if step else None, self._usage(message)
+        if not (step and response and response.goes_on_in(record, message, usage, adjacent=step is parent)):
             if response:
                 response.repeated = True
                 response.set_keys()
             response = Response(name, record.request_id, repeated=response is not None)
             step = self._responses[parent.subagent, name] = self._start_response(parent, record, response)
         response.answered = False
-        self._count(step, response, record, message)
+        self._count(step, response, record, message, usage)
         self._waits[step.subagent].ended(response.entries[-1].time, "request")
         if isinstance(message.content, list):
             self._tools |= {block.id: block.name for block in message.content if block.type == "tool_use"}
@@ -216,8 +220,11 @@ class Reader(LineReader[Line]):
             entry.inherited, step.log.parent_session = True, source
         return step
 
-    def _count(self, step: Step, response: Response, record: Line, message: Message) -> None:
-        entries, first, usage = response.entries, response.entries[0], message.usage or Usage()
+    def _usage(self, message: Message) -> Usage:
+        return raw_usage(message.usage, Usage, "message.usage", self.line, self.problems)
+
+    def _count(self, step: Step, response: Response, record: Line, message: Message, usage: Usage) -> None:
+        entries, first = response.entries, response.entries[0]
         response.observe(message)
         entries[-1].time = millis(record.timestamp) or first.time
         if response.is_outdone_by(usage):
@@ -227,16 +234,13 @@ class Reader(LineReader[Line]):
                 entry.start, entry.version, entry.inherited = first.start, first.version, first.inherited
                 entry.thinking, entry.prefix = first.thinking, first.prefix
                 entries.append(entry)
-            response.count(usage, message.model)
+            response.count(step.log, self.line, usage, message.model)
             if usage.speed == "fast":
                 self._fast.add(step.subagent)
             for entry in entries:
                 entry.mode = "fast" if step.subagent in self._fast else entry.speed
                 if response is self._left_fast and entry.mode != "fast":
                     entry.mode = None
-                if entry.output is None:
-                    problem = "Usage lacks a valid input, cache or output count"
-                    self.report("unreadable_usage", problem, "Treated as unknown")
         response.set_keys()
 
     def _add_copy(self, progress: Line, subagent: str, record: Line) -> None:

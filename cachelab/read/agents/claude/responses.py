@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from msgspec import UNSET
 
-from cachelab.model.log import Entry
-from cachelab.read.agents.claude.lines import Line, Message
-from cachelab.read.wire.anthropic import Usage
+from cachelab.model.log import Entry, Log
+from cachelab.read.agents.claude.lines import Line, Message, Usage
+from cachelab.read.counting import count
+from cachelab.read.wire.reconcile import Stated
+from cachelab.read.wire.tokens import total
 
 _PROVIDERS_ID = re.compile(r"msg_\w{20}")
 
@@ -28,7 +30,7 @@ class Response:
         with_request = self.request_id is not None and self.id.startswith("msg_")
         return not self.repeated and (with_request or _PROVIDERS_ID.match(self.id) is not None)
 
-    def goes_on_in(self, record: Line, message: Message, *, adjacent: bool) -> bool:
+    def goes_on_in(self, record: Line, message: Message, usage: Usage, *, adjacent: bool) -> bool:
         """Tell whether a line with this id is more of this response. If `adjacent`, it hangs from one of its lines."""
         if self.request_id and record.request_id not in (None, self.request_id):
             return False
@@ -38,7 +40,7 @@ class Response:
         before, ended = _prompt(self.usage), self.entries[0].early_output is False
         if not any(before):  # Some gateways give zeros until the last line.
             return adjacent and not ended
-        if before == _prompt(message.usage):
+        if before == _prompt(usage):
             return adjacent or self.has_own_id()
         corrects_an_estimate = self.entries[0].early_output is True and isinstance(message.stop_reason, str)
         return adjacent and corrects_an_estimate and not self.repeated
@@ -58,13 +60,19 @@ class Response:
         ours = len(self.entries), self.usage.output_tokens or 0
         return usage != self.usage and (len(usage.calls()), usage.output_tokens or 0) >= ours
 
-    def count(self, usage: Usage, model: str | None) -> None:
+    def count(self, log: Log, line: int, usage: Usage, model: str | None) -> None:
         """Fill in an entry for each call."""
-        self.usage = usage
+        calls, unread = usage.calls(), usage.unread
+        self.usage, usage.unread = usage, None  # Those names are text of the log.
         usage.describe(self.entries, model)
-        for entry, call in zip(self.entries, usage.calls(), strict=True):
-            if None not in (call.input_tokens, call.cache_read_input_tokens, call.cache_creation_input_tokens):
-                entry.input, entry.cache_read, entry.cache_write, entry.output = call.tokens()
+        stated = usage.total_tokens
+        if stated and (len(calls) > 1 or stated == total(usage.input_tokens, usage.output_tokens)):
+            stated = None  # Some gateways leave the cached tokens out of it.
+        for entry, call in zip(self.entries, calls, strict=True):
+            tokens = call.tokens()
+            if entry.input is None or None not in tokens[:3]:  # A line without counts takes none away.
+                # For a model behind a gateway, the zero can be Claude Code's own.
+                count(log, entry, tokens, line, Stated(stated, unread, entry.provider == "anthropic"))
 
     def set_keys(self) -> None:
         """Name the calls so that copies are found. A copy keeps the time of the last line, and the counts."""

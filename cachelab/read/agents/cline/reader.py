@@ -9,12 +9,13 @@ from msgspec import Struct
 from cachelab.model.log import Count, Dollars, Log, Millis, Timestamp, millis
 from cachelab.read.chain import ChainReader, mentions
 from cachelab.read.io import beside, document
+from cachelab.read.wire.reconcile import Counted, Stated
 from cachelab.read.wire.tokens import Tokens
 
 _SUMMARY = "compaction_summary"
 
 
-class Metrics(Struct, rename="camel", gc=False):
+class Metrics(Counted, rename="camel", gc=False):
     input_tokens: Count | None = None
     cache_read_tokens: Count | None = 0
     cache_write_tokens: Count | None = 0
@@ -47,7 +48,7 @@ class Record(Struct, rename="camel", gc=False):
     role: str | None = None
     ts: Millis | None = None
     content: msgspec.Raw = msgspec.Raw()
-    metrics: Metrics | None = None
+    metrics: dict[str, Any] | None = None
     model_info: Model | None = None
     metadata: Metadata | None = None
 
@@ -100,8 +101,8 @@ class Reader(ChainReader[Record]):
         if message.metadata and message.metadata.kind == _SUMMARY:
             chain.add(self.line, "compaction", time, message.id)
             self._compacted = None
-        elif message.metrics:
-            self._add_request(message, message.metrics, message.model_info or Model())
+        elif message.metrics is not None:
+            self._add_request(message, self.usage(message.metrics, Metrics, "metrics"), message.model_info or Model())
         elif message.role == "user":
             chain.add(
                 self.line, "tool_result" if mentions(message.content, b'"tool_result"') else "user", time, message.id
@@ -110,13 +111,17 @@ class Reader(ChainReader[Record]):
                 chain.note("image")
         elif message.role is None:
             self.lose_unknown()
+        else:
+            self.pass_over()
 
     def _add_request(self, message: Record, metrics: Metrics, model: Model) -> None:
         if self._compacted and self._compacted <= (message.ts or 0):
             self.main.add(self.line, "compaction", self._compacted)
             self._compacted = None
         counts = metrics.input_tokens, metrics.cache_read_tokens, metrics.cache_write_tokens, metrics.output_tokens
-        entry = self.main.add_request(self.line, message.ts, Tokens.of_prompt(*counts), message.id)
+        entry = self.main.add_request(
+            self.line, message.ts, Tokens.of_prompt(*counts), message.id, stated=Stated(unread=metrics.unread)
+        )
         entry.provider, entry.model, entry.version = model.provider, model.id, self._version
         entry.total_cost = metrics.cost or None
 

@@ -5,17 +5,25 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from cachelab.model.log import Count, Timestamp
+from cachelab.read.wire.reconcile import Counted
 
 
 class Usage(Struct, frozen=True, gc=False):
-    input_tokens: Count | None = None  # With the cached and the written ones.
+    """A running total, or the counts that tell one response from another."""
+
+    input_tokens: Count | None = None
     cached_input_tokens: Count | None = None
     cache_write_input_tokens: Count | None = 0
     output_tokens: Count | None = None
 
 
-class Counts(Usage, frozen=True, gc=False):
+class Counts(Counted, gc=False):
+    input_tokens: Count | None = None  # With the cached and the written ones.
+    cached_input_tokens: Count | None = None
+    cache_write_input_tokens: Count | None = 0
+    output_tokens: Count | None = None
     reasoning_output_tokens: Count | None = None
+    total_tokens: Count | None = None
 
 
 class Window(Struct, gc=False):
@@ -37,7 +45,7 @@ class Settings(Struct, gc=False):
 
 
 class Info(Struct, gc=False):
-    last_token_usage: Counts | None = None
+    last_token_usage: Raw = Raw()
     total_token_usage: Usage | None = None
     model_context_window: Count | None = None
 
@@ -106,7 +114,7 @@ class Payload(Failure, gc=False):
     num_turns: Count | None = None
     info: Info | UnsetType | None = UNSET
     # token_usage_record and compacted
-    usage: Counts | None = None
+    usage: Raw = Raw()
     thread_id: str | None = None
     response_id: str | None = None
     compaction_response_id: str | None = None

@@ -22,8 +22,11 @@ from cachelab.read.agents.codex.lines import (
     Usage,
 )
 from cachelab.read.chain import Chain, ChainReader
+from cachelab.read.counting import count
+from cachelab.read.io.raw_usage import is_given, raw_usage
 from cachelab.read.waits import Waits
-from cachelab.read.wire.tokens import Tokens
+from cachelab.read.wire import tokens
+from cachelab.read.wire.reconcile import Stated, fitting
 from cachelab.text.cleaning import digest
 
 # By the type of an item or event, or the name of the tool that it calls.
@@ -89,7 +92,7 @@ class Reader(ChainReader[Line]):
                 Problem(self.line, "The log has responses but no usage", "Counted none of them", code="no_usage")
             )
         gaps = log.gaps or unread or self.lost_lines > 0
-        return [msgspec.structs.replace(log, gaps=gaps, problems=log.problems + problems)]
+        return self.with_passed_over([msgspec.structs.replace(log, gaps=gaps, problems=log.problems + problems)])
 
     def add(self, record: Line) -> None:
         payload, time = record.payload or Payload(), record.timestamp
@@ -141,8 +144,12 @@ class Reader(ChainReader[Line]):
                     summary.type, summary.kind = "usage", "compaction"
                 self.main.add(self.line, "compaction", millis(time))
                 self._await_request(time)
-            case line, event if line is None or (line, event) == ("event_msg", None) or payload.usage or payload.info:
+            case line, event if line is None or (line, event) == ("event_msg", None) or payload.info:
                 self.lose_unknown()
+            case _ if payload.usage and is_given(payload.usage):
+                self.lose_unknown()
+            case _ if self._total is None and not self._by_response:
+                self.pass_over()
         return None
 
     def _add_meta(self, meta: Payload, time: datetime | None) -> None:
@@ -160,11 +167,31 @@ class Reader(ChainReader[Line]):
     def _start_turn(self, event: Payload, time: datetime | None) -> None:
         forked = self.log.started
         if self._replaying and forked is not None and (event.started_at or 0) >= forked // 1000:
-            self.log.entries, self._turns, self._replaying, self._responded = [], [], False, False
-            self.log.events, self._outcome, self._searches = [], [], 0
-            self.main = Chain(self.log)
+            self._end_replay([])
+            self._responded, self._outcome, self._searches = False, [], 0
         self._window = event.model_context_window or self._window
         self._await_request(time)
+
+    def _end_replay(self, own: list[Entry]) -> None:
+        """Drop all entries but the fork's own."""
+        log, names = self.log, [entry.entry_id for entry in own]
+        log.entries, log.events = own, [event for event in log.events if event.entry_id in names]
+        self.main, self._replaying, self.passed_over = Chain(log), False, None
+        self._counted = {usage: entry for usage, entry in self._counted.items() if entry.entry_id in names}
+        for entry in own:
+            entry.parent_id, self.main.leaf = self.main.leaf, entry.entry_id
+        self._turns = [entry.parent_id for entry in own if entry.type == "user"]
+
+    def _end_replay_at_record(self, usage: Usage) -> None:
+        """The fork's first own record ends a replay. Its `token_count` and its user message may have come before."""
+        earlier, own = list(self.log.entries), list[Entry]()
+        if earlier and earlier[-1] is self._counted.get(usage):
+            own.append(earlier.pop())
+        if earlier and earlier[-1].type == "user":
+            own.insert(0, earlier.pop())
+        for entry in earlier:
+            self.log.correct(entry)
+        self._end_replay(own)
 
     def _set_tier(self, tier: str | None) -> None:
         if (tier or "default") != (self._tier or "default"):
@@ -199,8 +226,8 @@ class Reader(ChainReader[Line]):
         self._ready, self._asked = time, None
 
     def _add_count(self, info: Info, limits: Limits | None, time: datetime | None) -> None:
-        counts, total = info.last_token_usage or Counts(), info.total_token_usage
-        usage = _identity(counts)
+        counts = raw_usage(info.last_token_usage, Counts, "payload.info.last_token_usage", self.line, self.problems)
+        usage, total = _identity(counts), info.total_token_usage
         previous, self._total = self._total, total
         self._window = info.model_context_window or self._window
         # A log that continues another file can open with the last count of that file.
@@ -217,10 +244,12 @@ class Reader(ChainReader[Line]):
             entry.replay_key = _replay_key(usage, total)
 
     def _add_record(self, record: Payload, time: datetime | None) -> None:
-        counts = record.usage or Counts()
+        counts = raw_usage(record.usage, Counts, "payload.usage", self.line, self.problems)
         usage = _identity(counts)
         if not self._is_new(record.response_id or time, usage, None):
             return
+        if self._replaying and record.thread_id == self.log.session_id:
+            self._end_replay_at_record(usage)
         if (entry := self._counted.pop(usage, None)) is None:
             entry = self._recorded[usage] = self._add_request(counts, time)
         entry.model = record.model or entry.model
@@ -250,10 +279,19 @@ class Reader(ChainReader[Line]):
             self._waits.sent(start)
         self._waits.tell(entry)
         self._await_request(time)
-        cached = usage.cached_input_tokens, usage.cache_write_input_tokens
-        self.main.count(entry, Tokens.of_prompt(usage.input_tokens, *cached, usage.output_tokens), self.line)
-        entry.reasoning = None if entry.input is None else usage.reasoning_output_tokens
+        self._count(entry, usage)
         return entry
+
+    def _count(self, entry: Entry, usage: Counts) -> None:
+        """Some providers count reasoning beside the output. For a count that they do not give, Codex writes 0."""
+        cached = usage.cached_input_tokens, usage.cache_write_input_tokens
+        logged = tokens.Tokens.of_prompt(usage.input_tokens, *cached, usage.output_tokens)
+        found = logged
+        if usage.total_tokens != logged.sum():
+            beside = logged._replace(output=tokens.total(usage.output_tokens, usage.reasoning_output_tokens))
+            found = fitting(usage.total_tokens, logged, beside)
+        count(self.log, entry, found, self.line, Stated(usage.total_tokens, usage.unread, entry.provider == "openai"))
+        entry.reasoning = None if entry.input is None else usage.reasoning_output_tokens
 
 
 def _identity(counts: Counts) -> Usage:

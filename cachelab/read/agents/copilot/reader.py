@@ -1,11 +1,13 @@
 """Copilot's `events.jsonl`."""
 
 from pathlib import PurePath
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cachelab.model.log import Count, Duration, Entry, Log, Problem, Timestamp, millis
+from cachelab.model.log import Count, Log, Problem, Timestamp, millis
+from cachelab.read.agents.copilot.usage import Usage, add_request
 from cachelab.read.chain import Chain, ChainReader, only_totals
 from cachelab.read.wire.tokens import Tokens, total
 from cachelab.text.wording import plural
@@ -18,22 +20,6 @@ _EVENTS = {
     "session.permissions_changed": "permissions_changed",
     "session.context_changed": "folder_changed",
 }
-
-
-class Usage(Struct, rename="camel", gc=False):
-    model: str | None = None
-    model_provider: str | None = None
-    input_tokens: Count | None = None
-    cache_read_tokens: Count | None = 0
-    cache_write_tokens: Count | None = 0
-    output_tokens: Count | None = None
-    reasoning_tokens: Count | None = None
-    duration: Duration | None = None
-    reasoning_effort: str | None = None
-    max_prompt_tokens: Count | None = None
-
-    def tokens(self) -> Tokens:
-        return Tokens.of_prompt(self.input_tokens, self.cache_read_tokens, self.cache_write_tokens, self.output_tokens)
 
 
 class Requests(Struct):
@@ -53,9 +39,9 @@ class Data(Struct, rename="camel", gc=False):
     session_id: str | None = None
     copilot_version: str | None = None
     context: Context | str | None = None
-    usage: Usage | None = None
+    usage: dict[str, Any] | None = None
     success: bool | None = None
-    compaction_tokens_used: Usage | None = None
+    compaction_tokens_used: dict[str, Any] | None = None
     model_metrics: dict[str, Metrics] | None = None
 
 
@@ -65,16 +51,6 @@ class Line(Struct, rename="camel", gc=False):
     timestamp: Timestamp | None = None
     agent_id: str | None = None
     data: Data | None = None
-
-
-def add_request(chain: Chain, line: int, time: int | None, usage: Usage, entry_id: str | None = None) -> Entry:
-    """Append a request, under a key that is the same in the log and in the store."""
-    duration = None if usage.duration is None else round(usage.duration)
-    entry = chain.add_request(line, time, usage.tokens(), entry_id, duration)
-    entry.provider, entry.model, entry.thinking = usage.model_provider, usage.model, usage.reasoning_effort
-    entry.reasoning, entry.context_window = usage.reasoning_tokens, usage.max_prompt_tokens
-    entry.request_key = f"{usage.tokens().key()}:{chain.log.session_id if duration is None else duration}"
-    return entry
 
 
 class Reader(ChainReader[Line]):
@@ -108,7 +84,8 @@ class Reader(ChainReader[Line]):
             chain.add(self.line, "tool_result", time, record.id)
         elif record.type == "session.usage_record":
             self._recorded = True
-            add_request(chain, self.line, time, data.usage or Usage(), record.id).version = self._version
+            usage = self.usage(data.usage or {}, Usage, "data.usage")
+            add_request(chain, self.line, time, usage, record.id).version = self._version
         elif record.type == "assistant.message" and not self._recorded:
             self._unrecorded.append(self.line)
         elif record.type == "session.compaction_complete":
@@ -119,10 +96,13 @@ class Reader(ChainReader[Line]):
             self._totals = _totals(self.line, list(data.model_metrics.values()))
         elif record.type in _EVENTS:
             chain.note(_EVENTS[record.type])
+        elif not (self._recorded or self._unrecorded):
+            self.pass_over()
 
     def _add_compaction(self, chain: Chain, time: int | None, record: Line, data: Data) -> None:
-        if data.compaction_tokens_used:
-            entry = add_request(chain, self.line, time, data.compaction_tokens_used, record.id)
+        if data.compaction_tokens_used is not None:
+            usage = self.usage(data.compaction_tokens_used, Usage, "data.compactionTokensUsed")
+            entry = add_request(chain, self.line, time, usage, record.id)
             entry.type = "compaction" if data.success else "usage"
             entry.kind, entry.version = "compaction", self._version
         elif data.success:
@@ -131,6 +111,8 @@ class Reader(ChainReader[Line]):
     def logs(self) -> list[Log]:
         if self._recorded and not self._unrecorded:
             return super().logs()
+        if self._totals or self._unrecorded:  # They say what is missing.
+            self.passed_over = None
         # An older version wrote this, so the store may know more.
         main, *subagents = (replace(log, stand_in=True) for log in super().logs())
         if self._totals:

@@ -3,16 +3,18 @@
 import sqlite3
 from datetime import datetime
 
+import msgspec
 from msgspec import Struct
 
 from cachelab.model.log import Count, Duration, Log, millis
-from cachelab.read.agents.copilot.reader import Usage, add_request
+from cachelab.read.agents.copilot.usage import Bill, Item, NanoAiu, Usage, add_request
 from cachelab.read.chain import Chain, as_subagent
 from cachelab.read.io import database
-from cachelab.read.io.decode import unreadable_values
+from cachelab.read.io.decode import REFUSALS, unreadable_values
+from cachelab.read.wire.reconcile import Counted
 
 
-class Row(Struct):
+class Row(Counted):
     session_id: str | None = None
     agent_id: str | None = None
     model: str | None = None
@@ -25,6 +27,8 @@ class Row(Struct):
     initiator: str | None = None
     reasoning_effort: str | None = None
     created_at: datetime | None = None
+    token_details_json: str | None = None
+    total_nano_aiu: NanoAiu | None = None
 
 
 class Session(Struct):
@@ -42,16 +46,20 @@ def read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
         if key not in chains:
             log = Log("copilot", row.agent_id or session, projects.get(session), started=time, stand_in=True)
             chains[key] = Chain(log)
+        try:
+            items = msgspec.json.decode(row.token_details_json or "null", type=list[Item] | None)
+        except REFUSALS:
+            items, bad = None, [*bad, "token_details_json"]
         if bad:
             chains[key].log.problems.append(unreadable_values(line, bad))
-        _add(chains[key], line, time, row)
+        _add(chains[key], line, time, row, Bill(items, row.total_nano_aiu))
     return [
         as_subagent(chain.log, Log("copilot", session, projects.get(session))) if subagent else chain.log
         for (session, subagent), chain in chains.items()
     ]
 
 
-def _add(chain: Chain, line: int, time: int | None, row: Row) -> None:
+def _add(chain: Chain, line: int, time: int | None, row: Row, bill: Bill) -> None:
     if row.initiator == "user":
         chain.add(line, "user", None, f"U{line}")
     usage = Usage(
@@ -63,6 +71,8 @@ def _add(chain: Chain, line: int, time: int | None, row: Row) -> None:
         reasoning_tokens=row.reasoning_tokens,
         duration=row.duration_ms,
         reasoning_effort=row.reasoning_effort,
+        copilot_usage=bill,
+        unread=row.unread,
     )
     entry = add_request(chain, line, time, usage)
     if row.initiator == "compaction":

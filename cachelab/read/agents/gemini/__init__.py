@@ -9,8 +9,9 @@ _is_document = opens_with(b'"sessionId"', b'"projectHash"', marker=rb'"type": ?"
 
 
 def locations() -> list[Path]:
-    """Return the folder of each project's logs."""
-    return sorted(folder("GEMINI_CLI_HOME", "~").glob(".gemini/tmp/*/chats"))
+    """Return the folder of each project's logs. In its sandbox on macOS, Gemini CLI writes under `.cache`."""
+    home = folder("GEMINI_CLI_HOME", "~")
+    return sorted((*home.glob(".gemini/tmp/*/chats"), *home.glob(".cache/.gemini/tmp/*/chats")))
 
 
 def is_record(record: dict[str, Any]) -> bool:

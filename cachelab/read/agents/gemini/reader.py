@@ -1,7 +1,9 @@
 """Gemini CLI's log, which is a list of messages with lines that edit it. An older one is a single document."""
 
+from collections.abc import Set
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import msgspec
 from msgspec import Struct, field
@@ -10,20 +12,29 @@ from msgspec.structs import replace
 from cachelab.model.log import Count, Entry, Log, Problem, Timestamp, millis
 from cachelab.read.agents.gemini import is_record
 from cachelab.read.chain import ChainReader, mentions
+from cachelab.read.counting import count
 from cachelab.read.io import beside, document
+from cachelab.read.wire.gemini import GeminiUsage
+from cachelab.read.wire.reconcile import Counted, Stated, fitting
 from cachelab.read.wire.tokens import Tokens, total
 from cachelab.text.wording import plural
 
 
-class Usage(Struct, gc=False):
+class Usage(Counted, rename="camel", gc=False):
     input: Count | None = None
     cached: Count | None = 0
     tool: Count | None = 0
     output: Count | None = None
     thoughts: Count | None = 0
+    total: Count | None = None
+    traffic_type: str | None = None
+    service_tier: str | None = None
 
     def tokens(self) -> Tokens:
-        return Tokens.of_prompt(total(self.input, self.tool), self.cached, 0, total(self.output, self.thoughts))
+        """The total shows where the thoughts are within the output, as some versions of the API had them."""
+        beside = Tokens.of_prompt(total(self.input, self.tool), self.cached, 0, total(self.output, self.thoughts))
+        holds_thoughts = (self.output or 0) >= (self.thoughts or 0)
+        return fitting(self.total, beside, beside._replace(output=self.output)) if holds_thoughts else beside
 
 
 class ToolCall(Struct, gc=False):
@@ -36,7 +47,7 @@ class Message(Struct, rename="camel", gc=False):
     type: str | None = None
     timestamp: Timestamp | None = None
     model: str | None = None
-    tokens: Usage | None = None
+    tokens: dict[str, Any] | None = None
     content: msgspec.Raw = msgspec.Raw()
     tool_calls: list[ToolCall] | None = None
 
@@ -66,7 +77,7 @@ class Reader(ChainReader[Line]):
     def __init__(self, file: str) -> None:
         super().__init__(file)
         self._entries: dict[str, Entry] = {}
-        self._live: list[str] = []  # The ids of the messages that no edit has dropped.
+        self._live: dict[str, None] = {}  # The ids of the messages that no edit has dropped, in order.
         self._summarised = False  # A summary has come since the last response.
         chats = next((parent for parent in Path(file).parents if parent.name == "chats"), None)
         if chats and (root := beside.text(self.log, chats.with_name(".project_root"))):
@@ -77,10 +88,10 @@ class Reader(ChainReader[Line]):
             self._add_header(record)
         elif edit := record.set or record.patch:
             self._edit(edit)
-        elif record.rewind_to in self._live:
-            self._drop(self._live[self._live.index(record.rewind_to) :])
         elif record.rewind_to is None:
             self._add_message(record)
+        elif record.rewind_to in self._live:
+            self._drop({record.rewind_to, *takewhile(record.rewind_to.__ne__, reversed(self._live))})
 
     def _add_header(self, header: Line) -> None:
         log, folder = self.log, Path(self.file).parent
@@ -94,44 +105,64 @@ class Reader(ChainReader[Line]):
     def _edit(self, edit: Edit) -> None:
         if edit.session_id:
             self.main.note("restart")
-        dropped = set(edit.remove_ids or ())
+        dropped = {name for name in edit.remove_ids or () if name in self._live}
         if edit.messages is not None:
-            dropped = set(self._live) - {message.id for message in edit.messages}
+            dropped = self._live.keys() - {message.id for message in edit.messages}
             self._summarised |= any(_is_summary(each) for each in edit.messages if each.id not in self._entries)
-        self._drop([name for name in self._live if name in dropped])
+        self._drop(dropped)
         for message in edit.messages or ():
             self._add_message(message)
         if edit.messages is not None:
             self._summarised = False
 
-    def _drop(self, names: list[str]) -> None:
+    def _drop(self, names: Set[str]) -> None:
         """Dropping messages for a summary is a compaction, dropping the last ones a rewind, and the rest an edit."""
         if not names:
             return
+        last = list(islice(reversed(self._live), len(names)))
+        are_last = names == set(last)
         if self._summarised:
             self.main.add(self.line, "compaction", None)
-        elif names == self._live[-len(names) :]:
-            self.main.leaf = self._entries[names[0]].parent_id
+        elif are_last:
+            self.main.leaf = self._entries[last[-1]].parent_id
             self.main.add(self.line, "other", None)
         else:
             self.main.add(self.line, "history_edit", None)
-        dropped, self._summarised = set(names), False
-        self._live = [name for name in self._live if name not in dropped]
+        self._summarised = False
+        for name in names:
+            if are_last:
+                self._live.popitem()  # Unlike `del`, this leaves no gap at the end to walk over.
+            else:
+                del self._live[name]
 
     def _add_message(self, message: Message) -> None:
         is_response = message.type == "gemini"
-        if message.type is None or (message.tokens and not is_response):
+        if message.type is None or (message.tokens is not None and not is_response):
             return self.lose_unknown()
         entry = self._entries.get(message.id or "") or self._new_entry(message)
-        if message.tokens and message.tokens.tokens() != Tokens(0, 0, 0, 0):
-            entry.type = entry.kind = "assistant"
-            entry.provider, entry.request_key, entry.reasoning = "google", message.id, message.tokens.thoughts
-            self.main.count(entry, message.tokens.tokens(), self.line)
+        if message.tokens is None:
+            if is_response:
+                self.passed_over = self.passed_over or self.line
+            elif message.type != "user":
+                self.pass_over()
+        else:
+            self._count(entry, message.id, self.usage(message.tokens, Usage, "tokens"))
         if is_response:
             entry.model = message.model or entry.model
         for call in message.tool_calls or ():
             self.main.ready = max(self.main.ready or 0, millis(call.timestamp) or 0) or None
         return None
+
+    def _count(self, entry: Entry, key: str | None, usage: Usage) -> None:
+        tokens = usage.tokens()
+        if tokens == Tokens(0, 0, 0, 0) and not (usage.total or usage.unread):
+            return
+        entry.type = entry.kind = "assistant"
+        entry.provider, entry.request_key, entry.reasoning = "google", key, usage.thoughts
+        entry.tier = GeminiUsage(traffic_type=usage.traffic_type, service_tier=usage.service_tier).tier()
+        count(self.log, entry, tokens, self.line, Stated(usage.total, usage.unread))
+        if tokens.output != total(usage.output, usage.thoughts):
+            self.log.correct(entry)
 
     def _new_entry(self, message: Message) -> Entry:
         chain, time, ready = self.main, millis(message.timestamp), self.main.ready
@@ -149,12 +180,14 @@ class Reader(ChainReader[Line]):
         else:
             chain.ready = ready  # A notice on the screen is no input to the model.
         self._entries[entry.entry_id] = entry
-        self._live.append(entry.entry_id)
+        self._live[entry.entry_id] = None
         return entry
 
     def logs(self) -> list[Log]:
+        if lines := [entry.line for entry in self.log.entries if entry.model and not entry.kind]:
+            self.passed_over = None
         (log,) = super().logs()
-        if lines := [entry.line for entry in log.entries if entry.model and not entry.kind]:
+        if lines:
             problem = f"No usage is logged for {plural(len(lines), 'response')}"
             log = replace(log, problems=[*log.problems, Problem(lines[0], problem, "Left them out", code="no_usage")])
         return [log]

@@ -4,13 +4,14 @@ import sqlite3
 from collections import defaultdict, deque
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cachelab.model.log import MAX_MILLIS, Count, Dollars, Log
 from cachelab.read.chain import Chain, only_totals
 from cachelab.read.io import database
 from cachelab.read.io.database import columns
 from cachelab.read.io.decode import unreadable_values
+from cachelab.read.wire.reconcile import Counted, Stated
 from cachelab.read.wire.tokens import Tokens
 
 _LAST_SECOND = MAX_MILLIS // 1000
@@ -32,17 +33,26 @@ class Session(Struct):
         return tokens._replace(cache_read=read, cache_write=write)
 
 
-class Row(Struct):
+class Row(Counted):
     session_id: str | None = None
     created_timestamp: Annotated[int, Meta(ge=0, le=_LAST_SECOND)] | None = None
     model: str | None = None
     input_tokens: Count | None = None
-    cache_read_tokens: Count | None = 0  # Null where the provider reports no caching.
+    cache_read_tokens: Count | UnsetType | None = UNSET  # Null where the provider reports no caching.
     cache_write_tokens: Count | None = 0
     output_tokens: Count | None = None
+    total_tokens: Count | None = None
     cost: Dollars | None = None
     cost_source: str | None = None
     is_compaction: int | None = 0
+
+    def tokens(self) -> Tokens:
+        """Gemini's thoughts can be in the total alone."""
+        prompt, output = self.input_tokens, self.output_tokens
+        if "gemini" in (self.model or "") and prompt is not None and output is not None:
+            output = max(output, (self.total_tokens or 0) - prompt)
+        read = 0 if self.cache_read_tokens is UNSET else self.cache_read_tokens
+        return Tokens.of_prompt(prompt, read, self.cache_write_tokens, output)
 
 
 Inputs = deque[tuple[int, int, bool]]  # A message's rowid, its second, and whether it is a tool's result.
@@ -86,14 +96,17 @@ def _inputs(connection: sqlite3.Connection) -> defaultdict[str | None, Inputs]:
 
 
 def _add(chain: Chain, line: int, row: Row, session: Session, inputs: Inputs) -> None:
-    tokens = Tokens.of_prompt(row.input_tokens, row.cache_read_tokens, row.cache_write_tokens, row.output_tokens)
+    tokens = row.tokens()
     if row.cost_source == "carried_forward":
         chain.log.problems.append(only_totals(line, tokens))
         return
     while inputs and inputs[0][1] < (row.created_timestamp or 0):
         rowid, second, is_result = inputs.popleft()
         chain.add(rowid, "tool_result" if is_result else "user", second * 1000, f"M{rowid}")
-    entry = chain.add_request(line, None if row.created_timestamp is None else row.created_timestamp * 1000, tokens)
+    time = None if row.created_timestamp is None else row.created_timestamp * 1000
+    entry = chain.add_request(
+        line, time, tokens, stated=Stated(row.total_tokens, row.unread, row.cache_read_tokens == 0)
+    )
     entry.provider, entry.model, entry.total_cost = session.provider_name, row.model, row.cost or None
     chain.log.started = chain.log.entries[0].time
     if row.is_compaction:

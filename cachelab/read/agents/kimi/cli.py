@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,13 +11,14 @@ from cachelab.model.log import Count, Log, Seconds
 from cachelab.model.vocabulary import Type
 from cachelab.read.chain import Chain, ChainReader
 from cachelab.read.io import beside
+from cachelab.read.wire.reconcile import Counted, Stated
 from cachelab.read.wire.tokens import Tokens
 
 _TYPES: dict[str, Type] = {"TurnBegin": "user", "ToolResult": "tool_result", "CompactionEnd": "compaction"}
 _EVENTS = {"StepInterrupted": "interruption", "SteerInput": "queued_message", "StepRetry": "api_error"}
 
 
-class Usage(Struct, gc=False):
+class Usage(Counted, gc=False):
     input_other: Count | None = None
     input_cache_read: Count | None = 0
     input_cache_creation: Count | None = 0
@@ -24,7 +26,7 @@ class Usage(Struct, gc=False):
 
 
 class Payload(Struct, gc=False):
-    token_usage: Usage | None = None
+    token_usage: dict[str, Any] | None = None
     message_id: str | None = None
     max_context_tokens: Count | None = None
     agent_id: str | None = None
@@ -78,8 +80,9 @@ class Reader(ChainReader[Line]):
         while message.payload and message.payload.event:
             chain = self.chain(message.payload.agent_id or message.payload.task_tool_call_id or "subagent")
             message = message.payload.event
-        if message.payload and message.payload.token_usage:
-            self._add_request(chain, time, message.payload, message.payload.token_usage)
+        if message.payload and message.payload.token_usage is not None:
+            usage = self.usage(message.payload.token_usage, Usage, "message.payload.token_usage")
+            self._add_request(chain, time, message.payload, usage)
         elif message.type is None:
             self.lose_unknown()
         elif message.type == "StepBegin":
@@ -88,6 +91,8 @@ class Reader(ChainReader[Line]):
             chain.add(self.line, _TYPES[message.type], time)
         elif message.type in _EVENTS:
             chain.note(_EVENTS[message.type])
+        else:
+            self.pass_over()
 
     def _add_request(self, chain: Chain, time: int | None, payload: Payload, usage: Usage) -> None:
         tokens = Tokens(usage.input_other, usage.input_cache_read, usage.input_cache_creation, usage.output)
@@ -96,7 +101,7 @@ class Reader(ChainReader[Line]):
         moment = (self.log.parent_session or self.log.session_id) if is_subagent else time
         key = f"{payload.message_id or moment}:{tokens.key()}"
         if not self.is_repeat(key if payload.message_id else f"{time}:{key}"):
-            entry = chain.add_request(self.line, time, tokens)
+            entry = chain.add_request(self.line, time, tokens, stated=Stated(unread=usage.unread))
             entry.request_key, entry.context_window = key, payload.max_context_tokens
 
     def logs(self) -> list[Log]:

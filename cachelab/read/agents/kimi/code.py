@@ -1,6 +1,7 @@
 """Kimi Code's `wire.jsonl`, of which each of a session's agents has one."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -9,6 +10,7 @@ from cachelab.model.log import Count, Millis, Section, prefix_key
 from cachelab.model.vocabulary import Type
 from cachelab.read.chain import ChainReader
 from cachelab.read.io import beside
+from cachelab.read.wire.reconcile import Counted, Stated
 from cachelab.read.wire.tokens import Tokens
 from cachelab.text.cleaning import digest
 
@@ -29,7 +31,7 @@ _EVENTS = {
 }
 
 
-class Usage(Struct, rename="camel", gc=False):
+class Usage(Counted, rename="camel", gc=False):
     input_other: Count | None = None
     input_cache_read: Count | None = None
     input_cache_creation: Count | None = None
@@ -47,7 +49,7 @@ class Step(Struct, gc=False):
 class Line(Struct, rename="camel", gc=False):
     type: str | None = None
     time: Millis | None = None
-    usage: Usage | None = None
+    usage: dict[str, Any] | None = None
     event: Step | None = None
     kind: str | None = None
     provider: str | None = None
@@ -106,16 +108,18 @@ class Reader(ChainReader[Line]):
             self._sent = None if record.type == "turn.cancel" else self._sent
         elif record.event and record.event.type == "tool.result":
             chain.add(self.line, "tool_result", record.time)
-        elif record.usage and "." not in record.type:
+        elif record.usage is not None and "." not in record.type:
             self.lose_unknown()
+        else:
+            self.pass_over()
 
     def _add_request(self, record: Line) -> None:
-        usage, sent, self._sent = record.usage or Usage(), self._sent or Line(), None
+        usage, sent, self._sent = self.usage(record.usage or {}, Usage, "usage"), self._sent or Line(), None
         tokens = Tokens(usage.input_other, usage.input_cache_read, usage.input_cache_creation, usage.output)
         key = f"{record.time}:{tokens.key()}" if record.time else None
         if self.is_repeat(key):
             return
-        entry = self.main.add_request(self.line, record.time, tokens)
+        entry = self.main.add_request(self.line, record.time, tokens, stated=Stated(unread=usage.unread))
         entry.start, entry.request_key, entry.thinking = sent.time or entry.start, key, sent.thinking_effort
         entry.provider = "moonshotai" if sent.provider == "kimi" else None  # The others name a protocol.
         entry.model = sent.model or (None if record.model == _UNNAMED_MODEL else record.model)

@@ -1,12 +1,15 @@
 """OpenCode's messages, of versions 1 and 2, and the log that they make. `reader` finds them in files."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from cachelab.model.log import MAX_COUNT, Count, Dollars, Entry, Event, Log, Millis, Problem
+from cachelab.model.log import Count, Dollars, Entry, Event, Log, Millis, Problem
 from cachelab.model.vocabulary import Code
+from cachelab.read.agents.opencode import usage
+from cachelab.read.agents.opencode.usage import Usage
+from cachelab.read.io.decode import typed_usage
 from cachelab.read.waits import Waits
 
 # By a part's tool, the kind of its file or its type.
@@ -17,19 +20,6 @@ _EVENTS: dict[str | None, str] = {
     "image": "image",
     "retry": "api_error",
 }
-
-
-class Cache(Struct, frozen=True, gc=False):
-    read: Count | None = None
-    write: Count | None = None
-
-
-class Tokens(Struct, frozen=True, gc=False):
-    input: Count | None = None
-    output: Count | None = None
-    reasoning: Count | None = 0
-    total: Count | None = None
-    cache: Cache | None = None
 
 
 class Time(Struct, gc=False):
@@ -51,7 +41,7 @@ class Part(Struct, gc=False):
     tool: str | None = None
     mime: str | None = None
     state: Timed | None = None
-    tokens: Tokens | None = None
+    tokens: dict[str, Any] | None = None
     cost: Dollars | None = None
 
 
@@ -79,7 +69,7 @@ class Error(Struct, gc=False):
 
 class Message(Timed, gc=False):
     id: str | None = None
-    tokens: Tokens | None = None
+    tokens: dict[str, Any] | None = None
     cost: Dollars | None = None
     error: Error | None = None
     agent: str | None = None  # A profile, such as build or plan, with its own prompt and tools.
@@ -138,7 +128,15 @@ def fill(log: Log, rows: list[Row]) -> Log:
     for _, entry in sorted(timed, key=lambda pair: pair[0]):
         entry.parent_id = log.entries[-1].entry_id if log.entries else None
         log.entries.append(entry)
+    if not log.gaps and not any(entry.kind for entry in log.entries):
+        _report_other_roles(log, rows)
     return log
+
+
+def _report_other_roles(log: Log, rows: list[Row]) -> None:
+    """Version 1 has two roles, so a session with another and no request is not OpenCode's own."""
+    if line := next((row.line for row in rows if row.message.role not in (None, "user", "assistant")), None):
+        lose(log, line, "unknown_entry", "A message has a role that we do not know", "Did not count it")
 
 
 def lose(log: Log, line: int | None, code: Code, problem: str, action: str) -> None:
@@ -150,12 +148,12 @@ def lose(log: Log, line: int | None, code: Code, problem: str, action: str) -> N
 def _entries(log: Log, row: Row, name: str) -> Iterator[Entry]:
     message, time = row.message, row.message.time or Time()
     role = message.role or message.type
-    if any(part.type is None or (part.tokens and part.type != "step-finish") for part in row.parts):
+    if any(part.type is None or (part.tokens is not None and part.type != "step-finish") for part in row.parts):
         problem = "A part has no type, or tokens and a type that we do not know"
         lose(log, row.line, "unknown_entry", problem, "Skipped the part")
-    if role == "assistant" or (role == "compaction" and message.tokens):
+    if role == "assistant" or (role == "compaction" and message.tokens is not None):
         yield from _requests(log, row, name)
-    elif role is None or message.tokens:
+    elif role is None or message.tokens is not None:
         problem = "A message has no role, or tokens and a role that we do not know"
         lose(log, row.line, "unknown_entry", problem, "Did not count it")
     elif role == "compaction" and message.status in (None, "completed"):
@@ -201,50 +199,39 @@ def _tool_runs(row: Row) -> Iterator[tuple[int | None, int, str | None]]:
             yield content.time.created, content.time.completed, content.name
 
 
-def _steps(row: Row) -> list[Part]:
-    """Return the calls behind a response. The message itself repeats the last, and in version 2 is the only one."""
+def _steps(log: Log, row: Row) -> list[tuple[Usage, float | None]]:
+    """Return the usage and cost of each call. The message itself repeats the last, and in version 2 is the only one."""
     message = row.message
-    if steps := [part for part in row.parts if part.type == "step-finish"]:
+    parts: list[Part | Message] = [part for part in row.parts if part.type == "step-finish"]
+    steps = [
+        (typed_usage(step.tokens or {}, Usage, "tokens", row.line, log.problems), step.cost)
+        for step in parts or [message]
+    ]
+    if parts:
         return steps
     if message.tokens is None:
         was_sent = message.error is None and message.time is not None and message.time.completed is not None
     else:  # Zeros are the placeholder of a response under way, or of one that OpenCode wrote itself.
-        was_sent = message.error is not None or message.tokens != Tokens(0, 0, 0, message.tokens.total, Cache(0, 0))
-    return [Part(tokens=message.tokens, cost=message.cost)] if was_sent else []
+        was_sent = message.error is not None or steps[0][0].tokens().sum() != 0 or bool(steps[0][0].unread)
+    return steps if was_sent else []
 
 
 def _requests(log: Log, row: Row, name: str) -> Iterator[Entry]:
-    message, time, steps = row.message, row.message.time or Time(), _steps(row)
+    message, time, steps = row.message, row.message.time or Time(), _steps(log, row)
     model = message.model or Model(message.model_id, message.provider, message.variant)
-    for number, step in enumerate(steps, 1):
+    for number, (tokens, cost) in enumerate(steps, 1):
         entry = Entry(row.line, name if number == 1 else f"{name}.{number}", None, "assistant", kind="assistant")
         entry.start, entry.time = time.created, time.streamed or time.completed or time.created
         entry.provider, entry.model, entry.thinking = model.provider, model.id, model.variant
-        entry.version, entry.total_cost = row.version, step.cost or None
+        entry.version, entry.total_cost = row.version, cost or None
         if message.summary is True or message.type == "compaction":
             entry.kind = "compaction"
             entry.type = "compaction" if number == len(steps) and not message.error else "usage"
         if (error := message.error) and number == len(steps):
             entry.status = "cancelled" if "abort" in f"{error.name}{error.type}".lower() else "error"
             entry.http_status = error.data.status_code if error.data else None
-        _count(entry, step.tokens or Tokens())
-        if entry.output is None:
-            problem = "Tokens lack a valid input, cache or output count"
-            log.problems.append(Problem(row.line, problem, "Kept the row with unknown counts", code="unreadable_usage"))
+        usage.fill(log, entry, tokens)
         if time.created is not None:  # A fork copies times and tokens under new ids.
-            counts = entry.input, entry.cache_read, entry.cache_write, entry.output
-            entry.request_key = f"{time.created}:{number}:{model.id}:{counts}"
+            entry.request_key = f"{time.created}:{number}:{model.id}:{tokens.key()}"
             entry.inherited = time.created < (log.started or 0)
         yield entry
-
-
-def _count(entry: Entry, tokens: Tokens) -> None:
-    cache = tokens.cache or Cache()
-    if tokens.input is None or cache.read is None or cache.write is None:
-        return
-    entry.input, entry.cache_read, entry.cache_write = tokens.input, cache.read, cache.write
-    if tokens.output is not None and tokens.reasoning is not None:
-        # Older versions count reasoning within output, which the total gives away.
-        within = tokens.total == tokens.input + cache.read + cache.write + tokens.output
-        entry.output = min(tokens.output + (0 if within else tokens.reasoning), MAX_COUNT)
-        entry.reasoning = tokens.reasoning

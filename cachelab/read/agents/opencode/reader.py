@@ -44,18 +44,20 @@ class Exported(Message, gc=False):
     parts: list[Part] | None = None
 
 
-def read_database(database: sqlite3.Connection, tables: set[str]) -> list[Log]:
+def read_database(database: sqlite3.Connection, tables: set[str], agent: str = "opencode") -> list[Log]:
     """Return the sessions in a database of version 1 or 2."""
     sessions: dict[Any, dict[str, Any]] = {}
     for table in sorted(tables & {"session", "session_v2"}):
         sessions |= {row.get("id"): row for row in map(dict, database.execute(f"SELECT * FROM {table}"))}
     sources = sorted(tables & {"message", "session_message"})
     used = database.execute(" UNION ".join(f"SELECT DISTINCT session_id FROM {table}" for table in sources))
-    return [_read_session(database, sources, name, sessions.get(name, {})) for (name,) in used.fetchall()]
+    return [_read_session(database, sources, agent, name, sessions.get(name, {})) for (name,) in used.fetchall()]
 
 
-def _read_session(database: sqlite3.Connection, tables: list[str], name: Any, columns: dict[str, Any]) -> Log:
-    log = Log("opencode", str(name))
+def _read_session(
+    database: sqlite3.Connection, tables: list[str], agent: str, name: Any, columns: dict[str, Any]
+) -> Log:
+    log = Log(agent, str(name))
     version = _describe(log, _decode(log, None, json.dumps(columns, default=list).encode(), Session) or Session())
     rows: list[Row] = []
     try:

@@ -3,9 +3,10 @@
 from typing import Any
 
 import msgspec
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct
 
 from cachelab.model.log import Count, Dollars, Millis, Timestamp
+from cachelab.read.wire.reconcile import Counted
 
 
 class Cost(Struct, rename="camel", gc=False):
@@ -18,10 +19,11 @@ class Cost(Struct, rename="camel", gc=False):
 
 
 class Lifetimes(Struct, gc=False):
+    ephemeral5m: Count | None = None
     ephemeral1h: Count | None = 0
 
 
-class Usage(Struct, rename="camel", gc=False):
+class Usage(Counted, rename="camel", gc=False):
     input: Count | None = None
     cache_read: Count | None = None
     cache_write: Count | None = None
@@ -29,6 +31,7 @@ class Usage(Struct, rename="camel", gc=False):
     cttl: Lifetimes | None = None  # The same, in oh-my-pi.
     output: Count | None = None
     reasoning: Count | None = None
+    total_tokens: Count | None = None
     cost: Cost | None = None
 
 
@@ -38,7 +41,8 @@ class Message(Struct, rename="camel", gc=False):
     provider: str | None = None
     model: str | None = None
     response_model: str | None = None
-    usage: Usage | UnsetType | None = UNSET
+    api: str | None = None
+    usage: msgspec.Raw = msgspec.Raw()
     stop_reason: str | None = None
     tool_name: str | None = None
     error_message: str | None = None
@@ -62,7 +66,7 @@ class Line(Struct, rename="camel", gc=False):
     timestamp: Timestamp | None = None
     message: Message | None = None
     system_message: Message | None = None
-    usage: Usage | UnsetType | None = UNSET
+    usage: msgspec.Raw = msgspec.Raw()
     kind: str | None = None
     provider: str | None = None
     model: str | None = None

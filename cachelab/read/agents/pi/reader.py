@@ -5,14 +5,16 @@ import re
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET
 
 from cachelab.model.log import Entry, Event, Log, Section, millis
 from cachelab.model.vocabulary import Kind, Status, Type
 from cachelab.read.agents.pi import flavours
+from cachelab.read.agents.pi import usage as counts
 from cachelab.read.agents.pi.lines import Block, Line, Message, Usage
 from cachelab.read.io.decode import REFUSALS
 from cachelab.read.io.lines import LineReader
+from cachelab.read.io.raw_usage import raw_usage
 from cachelab.read.waits import Waits
 from cachelab.text.cleaning import digest
 
@@ -24,6 +26,9 @@ _TYPES: dict[str | None, Type] = {
     "context_edit": "history_edit",
 }
 _ROLES: dict[str | None, Type] = {"user": "user", "toolResult": "tool_result"}
+# Pi's other types of entry and roles, which need no handling.
+_BOOKKEEPING = ("model_change", "label", "session_info", "custom", "context_edit")
+_QUIET_ROLES = ("user", "system", "bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled"}
 # By a response's stop reason or a message's role.
 _EVENTS: dict[str | None, str] = {
@@ -75,7 +80,7 @@ class Reader(LineReader[Line]):
 
     def logs(self) -> list[Log]:
         self.log.gaps |= self.lost_lines > 0 and self._is_tree is False
-        return [self.log]
+        return self.with_passed_over([self.log])
 
     def add(self, record: Line) -> None:
         entry_id, parent, message = record.id, record.parent_id, record.message
@@ -110,6 +115,7 @@ class Reader(LineReader[Line]):
         if header.version is not None:
             self._is_tree = header.version > 1
         self._state = State(header.thinking_level)
+        self.pass_over()
         return None
 
     def _link(self, record: Line) -> tuple[str, str | None]:
@@ -148,10 +154,12 @@ class Reader(LineReader[Line]):
             self._note(entry, _EVENTS[message.role])
         if message.role == "system":
             self._patch_prefix(message, self._state.prefix)
-        elif message.role == "toolResult" and message.usage is not UNSET:
+        elif message.role == "toolResult" and message.usage:
             self._add_usage(entry, "tool", message.usage)
-        elif message.role is None or message.usage is not UNSET:
+        elif message.role is None or message.usage:
             self._lose("A message has no role that we know")
+        elif self._last_response is None and message.role not in _QUIET_ROLES:
+            self.passed_over = self.passed_over or self.line
 
     def _add_prompt(self, entry: Entry, message: Message) -> None:
         blocks = _blocks(message.content)
@@ -168,7 +176,7 @@ class Reader(LineReader[Line]):
         self.log.events.append(Event(entry.entry_id, name))
 
     def _add_response(self, entry: Entry, message: Message) -> None:
-        self._add_usage(entry, "assistant", message.usage)
+        self._add_usage(entry, "assistant", message.usage, message.api)
         entry.type, self._last_response = "assistant", entry
         entry.start, entry.provider, entry.model = message.timestamp, message.provider, message.model
         entry.served_model = message.response_model
@@ -202,41 +210,43 @@ class Reader(LineReader[Line]):
             if sent := self._last_response:  # Warming sends the last request again, whatever was set since.
                 entry.thinking, entry.prefix = sent.thinking, sent.prefix
         elif entry.type == "compaction" or entry.type == "branch_summary":
-            if record.usage is not UNSET:
+            if record.usage:
                 self._add_usage(entry, entry.type, record.usage)
             if record.system_message is not None:
                 self._patch_prefix(record.system_message, None)
         elif record.type == "thinking_level_change":
             self._state = State(record.thinking_level, state.prefix, state.skill, entry.time or 0, state)
-        elif record.type == "custom_message" and record.usage is UNSET:
+        elif record.type == "custom_message" and not record.usage:
             self._note(entry, "extension_message")
         elif record.type in (None, "message"):
             self._lose("An entry has no type or no message")
-        elif record.usage is not UNSET or (record.message is not None and record.message.usage is not UNSET):
+        elif record.usage or (record.message is not None and record.message.usage):
             self._lose("Usage on an entry of a type that we do not know")
+        elif self._last_response is None:
+            self._pass_over(record)
+
+    def _pass_over(self, record: Line) -> None:
+        """The programs that we know to be built on Pi have bookkeeping of their own."""
+        if record.type not in _BOOKKEEPING and self.log.flavour is None and self.agent == "pi":
+            self.passed_over = self.passed_over or self.line
+        elif record.type != "custom" or record.custom_type:
+            self.pass_over()
 
     def _lose(self, problem: str) -> None:
         self.report("unknown_entry", problem, "Kept it as bookkeeping; any usage in it is not counted")
         self.lost_lines += 1
 
-    def _add_usage(self, entry: Entry, kind: Kind, usage: Usage | UnsetType | None) -> None:
+    def _add_usage(self, entry: Entry, kind: Kind, given: msgspec.Raw, api: str | None = None) -> None:
         entry.kind = kind
-        if not usage or usage.input is None or usage.cache_read is None or usage.cache_write is None:
+        path = "message.usage" if kind in ("assistant", "tool") else "usage"
+        usage = raw_usage(given, Usage, path, self.line, self.problems)
+        if usage.input is None or usage.cache_read is None or usage.cache_write is None:
             return self.report(
                 "unreadable_usage",
                 "Usage lacks a valid input, cacheRead or cacheWrite",
                 "Kept the row with unknown counts",
             )
-        entry.input, entry.cache_read, entry.cache_write = usage.input, usage.cache_read, usage.cache_write
-        entry.cache_write_1h, entry.output, entry.reasoning = usage.cache_write_1h, usage.output, usage.reasoning
-        if usage.cttl:
-            entry.cache_write_1h = usage.cttl.ephemeral1h
-        if cost := usage.cost:
-            entry.input_cost, entry.read_cost, entry.write_cost = cost.input, cost.cache_read, cost.cache_write
-            entry.output_cost = cost.output
-            if cost.total_from_provider:
-                entry.total_cost = cost.total
-        return None
+        return counts.fill(self.log, entry, usage, api)
 
     def _patch_prefix(self, message: Message, prefix: str | None) -> None:
         """Apply a system message to the sections and tools in force, keeping only their digests."""

@@ -1,17 +1,11 @@
 """Qwen Code."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from cachelab.model.settings import Model, Place, Setting, Values
-from cachelab.read.descriptor import Descriptor, Format, folder
-
-
-def locations() -> list[Path]:
-    """Return the folders of each project's sessions and subagents."""
-    home = folder("QWEN_RUNTIME_DIR", folder("QWEN_HOME", "~/.qwen"))
-    return sorted((*home.glob("projects/*/chats"), *home.glob("projects/*/subagents")))
+from cachelab.read.agents.qwen.folders import locations
+from cachelab.read.descriptor import Descriptor, Format
 
 
 def _is_line(record: dict[str, Any]) -> bool:

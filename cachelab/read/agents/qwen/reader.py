@@ -2,28 +2,20 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct
 
-from cachelab.model.log import Count, Duration, Entry, Log, Timestamp, millis
+from cachelab.model.log import Count, Entry, Log, Timestamp, millis
+from cachelab.read.agents.qwen.providers import provider
+from cachelab.read.agents.qwen.usage import Counts, Event, Usage
 from cachelab.read.chain import Chain, ChainReader, as_subagent
+from cachelab.read.counting import count
+from cachelab.read.wire.gemini import GeminiUsage
 from cachelab.read.wire.tokens import Tokens
 
 _SESSION_OF_PROMPT = re.compile(r"[0-9a-f-]{36}(?=#)")
 _COMPRESSED = 1
-
-
-class Event(Struct, gc=False):
-    name: str | None = field(default=None, name="event.name")
-    model: str | None = None
-    prompt_id: str | None = None
-    duration_ms: Duration | None = None
-    input_token_count: Count | None = None
-    cached_content_token_count: Count | None = 0
-    total_token_count: Count | None = None
-    thoughts_token_count: Count | None = None
-    subagent_id: str | None = None
-    subagent_name: str | None = None
 
 
 class Compression(Struct, rename="camel"):
@@ -31,14 +23,11 @@ class Compression(Struct, rename="camel"):
 
 
 class Payload(Struct, rename="camel", gc=False):
-    ui_event: Event | None = None
+    ui_event: dict[str, Any] | None = None
     info: Compression | None = None
-
-
-class Usage(Struct, rename="camel", gc=False):
-    prompt_token_count: Count | None = None
-    cached_content_token_count: Count | None = 0
-    total_token_count: Count | None = None
+    # Of a `session_model` line.
+    model_id: str | None = None
+    base_url: str | None = None
 
 
 class Origin(Struct, rename="camel", gc=False):
@@ -56,16 +45,11 @@ class Line(Struct, rename="camel", gc=False):
     version: str | None = None
     model: str | None = None
     system_payload: Payload | None = None
-    usage_metadata: Usage | None = None
+    usage_metadata: dict[str, Any] | None = None
     context_window_size: Count | None = None
     is_sidechain: bool | None = None
     agent_id: str | None = None
     forked_from: Origin | None = None
-
-
-def _tokens(prompt: int | None, read: int | None, total: int | None) -> Tokens:
-    output = total - prompt if prompt is not None and total is not None and total >= prompt else None
-    return Tokens.of_prompt(prompt, read, 0, output)
 
 
 class Reader(ChainReader[Line]):
@@ -78,6 +62,7 @@ class Reader(ChainReader[Line]):
         super().__init__(file)
         self._sidechain: str | None = None
         self._leaves: dict[str | None, str | None] = {}  # The main conversation's leaf after each line.
+        self._urls: dict[str | None, str | None] = {}  # Where each model was last set to be asked.
         self._of_events: dict[Tokens, Entry] = {}  # The requests that no message has repeated yet,
         self._of_messages: dict[Tokens, Entry] = {}  # and those that no event has.
 
@@ -94,16 +79,20 @@ class Reader(ChainReader[Line]):
         if record.subtype == "rewind":
             self.main.leaf = self._leaves.get(record.parent_uuid)
             self.main.add(self.line, "other", time, record.uuid)
-        elif payload.ui_event:
-            self._add_event(record, payload.ui_event)
-        elif record.usage_metadata:
-            self._add_message(record, record.usage_metadata)
+        elif payload.ui_event is not None:
+            self._add_event(record, self.usage(payload.ui_event, Event, "systemPayload.uiEvent"))
+        elif record.usage_metadata is not None:
+            self._add_message(record, self.usage(record.usage_metadata, Usage, "usageMetadata"))
         elif record.type in ("user", "tool_result"):
             self.main.add(self.line, "user" if record.type == "user" else "tool_result", time, record.uuid)
         elif record.subtype == "chat_compression" and (payload.info or Compression()).compression_status == _COMPRESSED:
             self.main.add(self.line, "compaction", time, record.uuid)
         elif record.subtype == "slash_command":
             self.main.note("local_command")
+        elif record.subtype == "session_model":
+            self._urls[payload.model_id] = payload.base_url
+        else:
+            self.pass_over()
         if record.uuid:
             self._leaves[record.uuid] = self.main.leaf
 
@@ -114,33 +103,48 @@ class Reader(ChainReader[Line]):
         elif event.name != "qwen-code.api_response":
             if event.input_token_count:
                 self.lose_unknown()
-        elif event.input_token_count != 0:  # With zeros, the message has the counts if anything does.
-            tokens = _tokens(event.input_token_count, event.cached_content_token_count, event.total_token_count)
-            if self._of_messages.pop(tokens, None) is None:
-                self._of_events[tokens] = entry = self._add_request(chain, record, tokens, event)
-                entry.reasoning = event.thoughts_token_count
-                if (event.prompt_id or "").startswith("compress-"):
-                    entry.type, entry.kind = "usage", "compaction"
+        elif event.input_token_count == 0:  # The message has the counts, if anything does.
+            self.passed_over = self.passed_over or self.line
+        elif (entry := self._of_messages.pop(event.counts().identity(), None)) is not None:
+            self._count_again(entry, event.counts())
+        else:
+            self._of_events[event.counts().identity()] = entry = self._add_request(chain, record, event.counts(), event)
+            entry.reasoning = event.thoughts_token_count
+            if (event.prompt_id or "").startswith("compress-"):
+                entry.type, entry.kind = "usage", "compaction"
 
     def _add_message(self, record: Line, usage: Usage) -> None:
-        tokens = _tokens(usage.prompt_token_count, usage.cached_content_token_count, usage.total_token_count)
-        if entry := self._of_events.pop(tokens, None):
+        counts = usage.counts()
+        identity = counts.identity()
+        if entry := self._of_events.pop(identity, None):
             entry.context_window = record.context_window_size
-        elif None in tokens and self._of_events:
+            self._count_again(entry, counts)
+        elif None in identity and self._of_events:
             self.report("unreadable_usage", "A message's usage is incomplete", "Took the counts of its event")
-        elif usage.prompt_token_count != 0:
-            self._of_messages[tokens] = self._add_request(self.main, record, tokens, Event(model=record.model))
+        elif usage.prompt_token_count == 0:
+            self.pass_over()
+        else:
+            self._of_messages[identity] = entry = self._add_request(
+                self.main, record, counts, Event(model=record.model)
+            )
+        if entry:
+            entry.tier = GeminiUsage(traffic_type=usage.traffic_type, service_tier=usage.service_tier).tier()
 
-    def _add_request(self, chain: Chain, record: Line, tokens: Tokens, event: Event) -> Entry:
+    def _count_again(self, entry: Entry, counts: Counts) -> None:
+        """The other form of a request can have a count that the first lacks."""
+        if entry.input is not None and (counts.unread or counts.tokens().sum() != counts.total):
+            count(self.log, entry, counts.tokens(), self.line, counts.stated())
+
+    def _add_request(self, chain: Chain, record: Line, counts: Counts, event: Event) -> Entry:
         duration = None if event.duration_ms is None else round(event.duration_ms)
-        entry = chain.add_request(self.line, millis(record.timestamp), tokens, record.uuid, duration)
+        time, tokens = millis(record.timestamp), counts.tokens()
+        entry = chain.add_request(self.line, time, tokens, record.uuid, duration, counts.stated())
+        if tokens != counts.identity():
+            chain.log.correct(entry)
         entry.model, entry.version, entry.inherited = event.model, record.version, record.forked_from is not None
+        entry.provider = provider(event.auth_type, event.model, self._urls.get(event.model))
         if chain is not self.main or record.is_sidechain:  # Both files have the counts, and no id in common.
-            session = record.session_id
-            if record.forked_from:
-                named = _SESSION_OF_PROMPT.match(event.prompt_id or "")
-                session = named[0] if named else record.forked_from.session_id
-            entry.request_key = f"{session}:{tokens.key()}"
+            entry.request_key = f"{_first_session(record, event)}:{counts.identity().key()}"
         return entry
 
     def logs(self) -> list[Log]:
@@ -148,4 +152,13 @@ class Reader(ChainReader[Line]):
         if self._sidechain is None or not main.entries:
             return [main, *subagents]
         own = Log(self.agent, self._sidechain, entries=main.entries, problems=main.problems, stand_in=True)
+        own.corrected = main.corrected
         return [as_subagent(own, main)]
+
+
+def _first_session(record: Line, event: Event) -> str | None:
+    """Name the session that made a request. A fork keeps it in the prompt's id, or writes its own there."""
+    if record.forked_from is None:
+        return record.session_id
+    named = _SESSION_OF_PROMPT.match(event.prompt_id or "")
+    return named[0] if named and named[0] != record.session_id else record.forked_from.session_id
