@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
 from functools import lru_cache, partial
 from importlib import import_module
@@ -13,6 +13,7 @@ from cachelab.errors import CachelabError
 from cachelab.merge import labels
 from cachelab.model import period
 from cachelab.model.command import Command
+from cachelab.model.keeping import Keep, keep_of
 from cachelab.model.log import Log
 from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD, Options
 from cachelab.model.scope import Scope
@@ -50,6 +51,7 @@ def load(
     max_ancestry: int = MAX_ANCESTRY,
     cache: bool = True,
     executor: Any = None,
+    keep: str | Iterable[str] | None = None,
 ) -> "History":
     """Read agent logs. What is wrong in them goes into `problems`, and the rest loads.
 
@@ -67,6 +69,8 @@ def load(
         max_ancestry: A branch with more entries than this is unavailable.
         cache: Whether to use the index, with which only changed files are read again.
         executor: A Dask `Client` or a `concurrent.futures.Executor` to read on.
+        keep: The further text columns of your own rows, and the keys that you added to responses, that come
+            through, such as `["team"]`. Other text may be private, and is left out.
 
     Raises:
         NoLogsError: The sources hold no log.
@@ -77,26 +81,26 @@ def load(
     >>> load(rows).session().totals.hit_rate
     95.0
     """
-    options = Options(Scope.of(since, until, tz), miss_threshold, max_ancestry, cache)
+    options = Options(Scope.of(since, until, tz), miss_threshold, max_ancestry, cache, keep_of(keep))
     sources.check_agent(agent)
     table = PriceTable(prices, listings.listing if cache else listed.listing)
 
     named = labels.by_label(source)
-    batch, places, meant = _read(named, agent, cache, executor)
+    batch, places, meant = _read(named, agent, cache, executor, options.keep)
     tables = _merged(batch, places, meant, agent, [label for label in named if label])
     command = Command()
     if not isinstance(prices, Mapping) and not any(map(_is_in_memory, named.values())):
         prices_file = absolute(os.fspath(prices)) if prices else None
         command = Command.of(labels.as_arguments(named), options, agent, prices_file)
-    with_subagents = lru_cache(partial(_with_subagents, meant, places, cache, tables))
+    with_subagents = lru_cache(partial(_with_subagents, meant, places, options, tables))
     return _history(tables, table, options, command, with_subagents)
 
 
 def _read(
-    named: Mapping[str | None, Any], agent: str | None, cache: bool, executor: Any
+    named: Mapping[str | None, Any], agent: str | None, cache: bool, executor: Any, keep: Keep
 ) -> tuple["Batch", list[str], dict[str, bool]]:
     """Read the source of each label. Also return where we looked, and whether each file was meant as a log."""
-    frames = {label: batch for label, source in named.items() if (batch := _read_in_memory(source))}
+    frames = {label: batch for label, source in named.items() if (batch := _read_in_memory(source, keep))}
     places = [result.file for batch in frames.values() for result in batch.results]
     searches = {}
     for label, source in named.items():
@@ -108,7 +112,7 @@ def _read(
     meant: dict[str, bool] = {}
     for files in listed.values():
         meant |= {file: is_meant or meant.get(file, False) for file, is_meant in files.items()}
-    read = shards.read(list(meant), cache=cache, executor=executor, meanwhile=lambda: _import_ahead(cache))
+    read = shards.read(list(meant), cache=cache, executor=executor, meanwhile=lambda: _import_ahead(cache), keep=keep)
 
     from cachelab.read.io.batch import joined
 
@@ -119,12 +123,18 @@ def _read(
     return joined(labels.with_label(batch, label) for label, batch in (frames | parts).items()), places, meant
 
 
-def _with_subagents(asked: Mapping[str, bool], places: list[str], cache: bool, loaded: "Tables") -> "Tables | None":
+def _with_subagents(
+    asked: Mapping[str, bool], places: list[str], options: Options, loaded: "Tables"
+) -> "Tables | None":
     """Read sessions again with their subagents, if logs of those were not asked for."""
     from cachelab.merge.assemble import assemble
 
     files = subagents.with_missing(loaded.logs, asked, places)
-    return assemble(shards.read(files, cache=cache, executor=None, meanwhile=lambda: None), {}) if files else None
+    if not files:
+        return None
+    return assemble(
+        shards.read(files, cache=options.cache, executor=None, meanwhile=lambda: None, keep=options.keep), {}
+    )
 
 
 def _is_frame(source: Any) -> bool:
@@ -135,16 +145,16 @@ def _is_in_memory(source: Any) -> bool:
     return _is_frame(source) or (isinstance(source, list | tuple) and any(map(wrapped.is_record, source)))
 
 
-def _read_in_memory(source: Any) -> "Batch | None":
+def _read_in_memory(source: Any, keep: Keep) -> "Batch | None":
     """Read a frame of usage rows, or a list of responses. Any other source gives None."""
     if _is_frame(source):
         from cachelab.read.usage import rows
 
-        return rows.read(rows.as_polars(source))
+        return rows.read(rows.as_polars(source), keep)
     if _is_in_memory(source):
         from cachelab.read.io.batch import unpacked
 
-        return unpacked(*pack([FileResult(wrapped.LIST, wrapped.of_list(source))]))
+        return unpacked(*pack([FileResult(wrapped.LIST, wrapped.of_list(source, keep))]))
     return None
 
 
@@ -186,11 +196,17 @@ def demo(
     return _history(_merged(read, [], {}, agent), PriceTable(prices), options, Command())
 
 
-def watch(source: sources.Source = None, *, agent: str | None = None, prices: Prices = None) -> "Watch":
+def watch(
+    source: sources.Source = None,
+    *,
+    agent: str | None = None,
+    prices: Prices = None,
+    keep: str | Iterable[str] | None = None,
+) -> "Watch":
     """Show the latest session's status and Cache view in a notebook cell, and keep them current.
 
-    `source`, `agent` and `prices` are as for `load`. Where there is no log yet, it waits for one. Running the cell
-    again stops the watcher that it started before.
+    The arguments are as for `load`. Where there is no log yet, it waits for one. Running the cell again
+    stops the watcher that it started before.
 
     >>> handle = watch()  # doctest: +ELLIPSIS
     Waiting. No agent logs in ...
@@ -201,18 +217,20 @@ def watch(source: sources.Source = None, *, agent: str | None = None, prices: Pr
     from cachelab.report import render
     from cachelab.report.session import cell
 
+    names = keep_of(keep)
+
     def analyse(logs: list[tuple[str, Log]]) -> "Session":
-        return from_logs(logs, prices).session(clean(logs[0][1].session_id))
+        return from_logs(logs, prices, names).session(clean(logs[0][1].session_id))
 
-    return Watch(Follower(source, agent), PriceTable(prices), analyse, cell, render.script("keep.js"))
+    return Watch(Follower(source, agent, names), PriceTable(prices), analyse, cell, render.script("keep.js"))
 
 
-def from_logs(logs: list[tuple[str, Log]], prices: Prices = None) -> "History":
+def from_logs(logs: list[tuple[str, Log]], prices: Prices = None, keep: Keep = ()) -> "History":
     """Analyse logs that are already read, each given with its file."""
     from cachelab.read.io.batch import unpacked
 
     batch = unpacked(*pack(FileResult(file, [log]) for file, log in logs))
-    return _history(_merged(batch, [], {}), PriceTable(prices), Options(Scope(None, None, None)), Command())
+    return _history(_merged(batch, [], {}), PriceTable(prices), Options(Scope(None, None, None), keep=keep), Command())
 
 
 def _merged(

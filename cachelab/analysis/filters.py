@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import product
 from typing import Any
@@ -17,11 +17,18 @@ _MAX_WORDS = 300
 _SIGNS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def chosen(requests: pl.DataFrame, predicates: Sequence[Any], equal: Mapping[str, Any]) -> pl.Series:
-    """Tell which requests pass all predicates and equalities."""
+def chosen(
+    requests: pl.DataFrame,
+    predicates: Sequence[Any],
+    equal: Mapping[str, Any],
+    hint: Callable[[str], str] = lambda _: "",
+) -> pl.Series:
+    """Tell which requests pass all predicates and equalities. `hint` words what else to say of an unknown name."""
     for name in columns(predicates, equal):
         if name not in requests.columns:
-            raise CachelabError(f"Requests have no column {name!r}. Choose from {', '.join(requests.columns)}.")
+            raise CachelabError(
+                f"Requests have no column {name!r}. Choose from {', '.join(requests.columns)}.{hint(name)}"
+            )
     try:
         equalities = [_equals(name, value) for name, value in equal.items()]
         numbered = requests.with_row_index(" row")

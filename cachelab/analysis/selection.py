@@ -9,7 +9,7 @@ import polars as pl
 
 from cachelab.analysis import filters
 from cachelab.analysis.accounting import is_response
-from cachelab.analysis.aggregate import compare, policies, spend, summary
+from cachelab.analysis.aggregate import compare, further, policies, spend, summary
 from cachelab.analysis.aggregate.active import Active
 from cachelab.analysis.aggregate.leaves import leaves
 from cachelab.analysis.aggregate.records import trend
@@ -68,7 +68,11 @@ class Selection:
 
     def passing(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> pl.Series:
         """Tell which rows pass a filter on the columns of `requests`."""
-        return filters.chosen(self._filterable, predicates, equal)
+        return filters.chosen(self._filterable, predicates, equal, self._hint)
+
+    def _hint(self, unknown: object) -> str:
+        tables = self.enrichment.tables
+        return further.hint(unknown, tables.problems) if any(each.is_program for each in tables.agents.values()) else ""
 
     @cached_property
     def _filterable(self) -> pl.DataFrame:
@@ -176,8 +180,8 @@ class Selection:
         return self.enrichment.compared.filter(self._chosen)
 
     def _extras_of(self, rows: pl.DataFrame) -> list[pl.Series]:
-        further = self.enrichment.extras
-        return [further[name].gather(rows["index"]) for name in summary.further_columns(further)]
+        own = self.enrichment.extras
+        return [own[name].gather(rows["index"]).alias(public) for name, public in further.names(own).items()]
 
     @cached_property
     def leaves(self) -> pl.DataFrame:
@@ -192,6 +196,8 @@ class Selection:
     @cached_property
     def problems(self) -> pl.DataFrame:
         problems = self.enrichment.problems
+        if (keep := self.enrichment.options.keep) and not isinstance(self.enrichment, Anonymous):
+            problems = pl.concat([problems, further.problems(self.enrichment.extras, keep)], how="diagonal_relaxed")
         if self.log is not None:
             problems = problems.filter(session_id=self.active.ancestry.tables.logs["session_id"].item())
         return checked(schemas.Problems, self.of_sessions(problems))
@@ -248,11 +254,13 @@ class Selection:
 
     def _keyed(self, rows: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, list[pl.Expr]]:
         """Return rows that have the keys, and the keys."""
-        further = {column.name: column for column in self._extras_of(rows)}
-        known = summary.KEYS | {name: pl.col(extras.PREFIX + name) for name in further}
+        own = {column.name: column for column in self._extras_of(rows)}
+        known = summary.KEYS | {name: pl.col(extras.PREFIX + name) for name in own}
         if unknown := [key for key in by if not isinstance(key, str) or key not in known]:
-            raise CachelabError(f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(known)}.")
-        rows = rows.with_columns(further[key].alias(extras.PREFIX + key) for key in further.keys() & set(by))
+            raise CachelabError(
+                f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(known)}.{self._hint(unknown[0])}"
+            )
+        rows = rows.with_columns(own[key].alias(extras.PREFIX + key) for key in own.keys() & set(by))
         if "hour" in by:
             rows = rows.with_columns(hour=periods.hours(rows["time"], self.scope.tz))
         return rows, [known[key] for key in dict.fromkeys(by)]

@@ -67,6 +67,9 @@ class Loading:
         Keep an index, so that only changed files are read again.
     scheduler
         Read on the Dask cluster at this address.
+    keep
+        Let this further text column of your own rows, or this key that you added to responses, come through.
+        Give several with commas.
     problems
         List every problem in the logs. By default, routine ones are summed up in one line.
     """
@@ -80,6 +83,7 @@ class Loading:
     max_ancestry: int = MAX_ANCESTRY
     cache: bool = True
     scheduler: str | None = None
+    keep: Several = None
     problems: Flag = False
 
     def load(self, sources: tuple[str, ...]) -> "History":
@@ -87,7 +91,9 @@ class Loading:
         from cachelab.loading import load
 
         with _client(self.scheduler) if self.scheduler else nullcontext() as executor:
-            history = load(from_arguments(sources), cache=self.cache, executor=executor, **self._analysis)
+            history = load(
+                from_arguments(sources), cache=self.cache, executor=executor, keep=keys(self.keep), **self._analysis
+            )
         _tell(history.problems, every=self.problems)
         return history
 
@@ -99,11 +105,15 @@ class Loading:
 
     @property
     def _analysis(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name not in ("cache", "scheduler", "problems")}
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if name not in ("cache", "scheduler", "keep", "problems")
+        }
 
 
 def keys(by: list[str] | None) -> list[str]:
-    """Split the values of --by at their commas."""
+    """Split the values of --by or --keep at their commas."""
     return [key.strip() for given in by or () for key in given.split(",")]
 
 

@@ -31,5 +31,7 @@ def print_csv(frame: "pl.DataFrame", history: "History") -> None:
     import polars as pl
 
     flat = _plain(frame, history).with_columns(pl.col(pl.List(pl.String)).list.join(" "))
-    inert = flat.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@])", "'$1"))  # Or it would be a formula.
-    sys.stdout.buffer.write(inert.write_csv().encode())
+    header = pl.DataFrame([flat.columns], orient="row")
+    for part in (header, flat):
+        inert = part.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@])", "'$1"))  # Or it would be a formula.
+        sys.stdout.buffer.write(inert.write_csv(include_header=False).encode())

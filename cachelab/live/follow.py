@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cachelab.live.newest import RECENT, Newest
+from cachelab.model.keeping import Keep
 from cachelab.model.log import Log
 from cachelab.read.io.finding import without_credentials
 from cachelab.read.io.stamp import stamp
@@ -17,10 +18,10 @@ POLL_SECONDS = 1.0
 class Follower:
     """The latest session in `source`, as of the last `update`. Only the latest file is read."""
 
-    def __init__(self, source: Source = None, agent: str | None = None) -> None:
+    def __init__(self, source: Source = None, agent: str | None = None, keep: Keep = ()) -> None:
         self.file: str | None = None
         self.log: Log | None = None
-        self._places, self._agent = places(source, agent), agent
+        self._places, self._agent, self._keep = places(source, agent), agent, keep
         self._newest = Newest(None if source is None else self._places, agent)
         self._tails: dict[str, Tail] = {}
         self._tap_stamp = ""
@@ -66,7 +67,7 @@ class Follower:
 
     def _tail(self, file: str) -> Tail:
         if file not in self._tails:
-            self._tails[file] = Tail(file)
+            self._tails[file] = Tail(file, self._keep)
         return self._tails[file]
 
     def _sessions(self, files: list[str], session_id: str) -> Iterator[tuple[str, Log]]:

@@ -28,7 +28,7 @@ class Command:
         """Write a call of `load` as arguments that mean the same on any day."""
         scope = options.scope
         zone_name = "UTC" if scope.tz is UTC else getattr(scope.tz, "key", None)
-        if scope.tz and not zone_name:
+        if (scope.tz and not zone_name) or any("," in name for name in options.keep):
             return cls()
         given = {
             "--agent": agent,
@@ -39,7 +39,9 @@ class Command:
             "--miss-threshold": None if options.miss_threshold == MISS_THRESHOLD else str(options.miss_threshold),
             "--max-ancestry": None if options.max_ancestry == MAX_ANCESTRY else str(options.max_ancestry),
         }
-        flags = {flag: (value,) for flag, value in given.items() if value}
+        flags: dict[str, tuple[str, ...]] = {flag: (value,) for flag, value in given.items() if value}
+        if options.keep:
+            flags["--keep"] = options.keep
         return cls(sources, flags if options.cache else flags | {"--no-cache": ()})
 
     def where(self, **equal: Any) -> "Command":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cachelab.errors import CachelabError
+from cachelab.model.keeping import Keep
 from cachelab.model.log import MAX_COUNT
 from cachelab.model.scope import Scope
 
@@ -15,6 +16,7 @@ class Options:
     miss_threshold: int = MISS_THRESHOLD
     max_ancestry: int = MAX_ANCESTRY
     cache: bool = False  # Whether the cache folder may be used.
+    keep: Keep = ()
 
     def __post_init__(self) -> None:
         for name, least in (("miss_threshold", 0), ("max_ancestry", 1)):

@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cachelab.model.keeping import Keep
 from cachelab.model.profile import Profile
 
 _MORE_LINES = rb"[^\n]*\}\r?\n\{"  # A log of lines can start with a whole document.
@@ -20,11 +22,13 @@ class Format(NamedTuple):
 
     recognises: Callable[..., bool]
     reader: str  # As `module:name`.
+    keeps: bool = False  # Its reader takes `keep`.
 
-    def load(self) -> Any:
+    def load(self, keep: Keep = ()) -> Any:
         """Import the reader."""
         module, name = self.reader.split(":")
-        return getattr(import_module(module), name)
+        reader = getattr(import_module(module), name)
+        return partial(reader, keep=keep) if self.keeps else reader
 
 
 @dataclass(frozen=True, kw_only=True)

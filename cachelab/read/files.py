@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
 
+from cachelab.model.keeping import Keep
 from cachelab.model.log import Log, Problem, UnreadableError
 from cachelab.read import registry
 from cachelab.read.io import compressed
@@ -25,18 +26,20 @@ _RECOGNISE_WITHIN_LINES = 1000
 _BROKEN = (OSError, UnreadableError, *compressed.DAMAGE)
 
 
-def read_file(file: str, reader_of: Callable[[bytes], ReadWhole | None] | None = None) -> FileResult:
+def read_file(
+    file: str, keep: Keep = (), reader_of: Callable[[bytes, Keep], ReadWhole | None] | None = None
+) -> FileResult:
     """Read a local path or an fsspec URL. `reader_of` takes the place of `whole_reader`."""
     result = FileResult(file)
     reader = None
     try:
         with _open(file) as stream:
             head = stream.peek()
-            if whole := (reader_of or whole_reader)(head):
+            if whole := (reader_of or whole_reader)(head, keep):
                 found = whole(file, stream)
                 return found if isinstance(found, FileResult) else FileResult(file, found)
             lines = split(stream)
-            reader, seen = recognise(file, lines)
+            reader, seen = recognise(file, lines, keep)
             if reader is None:
                 raise _foreign(head)
             reader.feed(chain(seen, lines))
@@ -52,13 +55,13 @@ def read_file(file: str, reader_of: Callable[[bytes], ReadWhole | None] | None =
     return result
 
 
-def whole_reader(head: bytes) -> ReadWhole | None:
+def whole_reader(head: bytes, keep: Keep = ()) -> ReadWhole | None:
     """Return what reads a file that starts like this, unless it is read line by line."""
     if head.startswith(b"SQLite format 3\0"):
         from cachelab.read.io import database
 
         return partial(database.read, reader=_read_tables)
-    return next((each.load() for each in registry.DOCUMENTS if each.recognises(head)), None)
+    return next((each.load(keep) for each in registry.DOCUMENTS if each.recognises(head)), None)
 
 
 def _read_tables(connection: "Connection", tables: set[str]) -> list[Log]:
@@ -68,7 +71,7 @@ def _read_tables(connection: "Connection", tables: set[str]) -> list[Log]:
     raise UnreadableError("foreign_file", "A SQLite database of no agent that cachelab reads")
 
 
-def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None, list[bytes]]:
+def recognise(file: str, lines: Iterable[bytes], keep: Keep = ()) -> tuple[LineReader[Any] | None, list[bytes]]:
     """Return a new reader for the first line that tells its agent, and the lines used up to find it."""
     seen = []
     for line in islice(lines, _RECOGNISE_WITHIN_LINES):
@@ -77,7 +80,7 @@ def recognise(file: str, lines: Iterable[bytes]) -> tuple[LineReader[Any] | None
             for record in objects(line):
                 for each in registry.LINES:
                     if each.recognises(record):
-                        return each.load()(file), seen
+                        return each.load(keep)(file), seen
     return None, seen
 
 

@@ -55,11 +55,11 @@ from cachelab.cli import run
 from cachelab.read.io import workers
 from cachelab.store.archive import archive_file
 
-def read_file(file):
+def read_file(file, keep):
     if file.endswith("0.jsonl"):
         time.sleep(0.3)  # The other workers are idle by now.
         os.killpg(0, signal.SIGINT)
-    return real(file)
+    return real(file, keep)
 
 real, archive_file.read_file, workers._WORTH_PROCESSES = archive_file.read_file, read_file, 0
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -5,8 +5,6 @@ import polars as pl
 from cachelab.analysis.accounting import BUCKETS
 from cachelab.analysis.sums import narrowed, partial, percent, total, wide
 from cachelab.analysis.versions import natural
-from cachelab.model import schemas
-from cachelab.model.schemas import dtypes
 
 OF_MISSES = ("cause", "break_at", "trigger")
 _NAMES = ("project", "model", "provider", "agent", "version", "turn", "kind", "base_model", "variant", "label", "role")
@@ -72,12 +70,3 @@ def summary(requests: pl.DataFrame, by: list[pl.Expr]) -> pl.DataFrame:
     groups = narrowed(rows.group_by(keys).agg(**sums) if keys else rows.select(**sums))
     share = pl.when(unthreaded=0).then(percent(pl.col("miss_cost"), pl.col("cost")))
     return groups.with_columns(miss_share=share)
-
-
-def further_columns(extras: pl.DataFrame) -> list[str]:
-    """Return the users' own columns that come through: those whose name no frame of requests or sums has."""
-    if extras.is_empty():
-        return []
-    frames = (schemas.Requests, schemas.Misses, schemas.Summary, schemas.Spend, schemas.WhatIf)
-    taken = {*KEYS, *(name for frame in frames for name in dtypes(frame))}
-    return [name for name in extras.columns if name not in taken and not name.startswith(("^", "*"))]

@@ -47,7 +47,7 @@ class Enrichment:
     @cached_property
     def extras(self) -> pl.DataFrame:
         """The further columns of users' own rows, with one row for each usage row."""
-        return extras.of_rows(self.ancestry.usage["extras"])
+        return extras.of_rows(self.ancestry.usage["extras"], self.options.keep)
 
     @cached_property
     def _looked_up(self) -> costs.LookedUp:

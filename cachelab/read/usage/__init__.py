@@ -1,16 +1,22 @@
 """Usage that people's own programs record, and what a program that calls Anthropic itself can change."""
 
 import re
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from cachelab.model.settings import Model, Place, Setting
 from cachelab.read.descriptor import Descriptor, Format
+from cachelab.read.io.decode import objects
+from cachelab.read.usage import columns
 
-HEAD_BYTES = 8192  # A table names its columns within these.
+CSV_WORDS = r"(?i)cache|usage_?details|call_type"  # A table's header has one of these.
 
-_CSV = rb"(?i)(?:\A|[\r\n])[^{}:\r\n]*(cache[ _-]?(read|write)|usage_?details|call_type)[^{}:\r\n]*(?:[\r\n]|\Z)"
+_HEAD_BYTES = 8192
+_JSON_LINE = rb'"\s*:|\}\s*$'
+_CACHE_KEY = rb'"cache[ _-]?(read|write)"\s*:'
 _ROW = rb'(?m)^(?:\xef\xbb\xbf)?\{[^{\n]*"cache_(read|write)"\s*:'
+_ROW_LIST = rb"(?i)(?:\xef\xbb\xbf)?\s*\[\s*\{(?:[^{}]|\{[^{}]*\})*?" + _CACHE_KEY
 _WRAPPED = rb'(?:\xef\xbb\xbf)?\s*(\[\s*\{|\{\s*\n\s*"|\{\s*"data"\s*:\s*\[)'
 _USAGE = (
     rb'"(usage(_?[mM]etadata|_?[dD]etails)?|call_type|custom_id|resource(Spans|Logs)|trace(_?[iI]d)?|observations)"'
@@ -33,12 +39,23 @@ def _is_wrapped(head: bytes) -> bool:
 
 
 def _is_rows(head: bytes) -> bool:
-    start = head[:HEAD_BYTES].lower()
-    return (b'"cache_read"' in start or b'"cache_write"' in start) and re.search(_ROW, start) is not None
+    start = head[:_HEAD_BYTES].lower()
+    if (b'"cache_read"' in start or b'"cache_write"' in start) and re.search(_ROW, start):
+        return True
+    first = head.partition(b"\n")[0]
+    with suppress(ValueError):
+        return b"cache" in first.lower() and len(columns.missing(next(objects(first), ()))) <= 1
+    return False
+
+
+def _is_row_list(head: bytes) -> bool:
+    return re.match(_ROW_LIST, head[:_HEAD_BYTES]) is not None
 
 
 def _is_csv(head: bytes) -> bool:
-    return not head.startswith(b"{") and re.search(_CSV, head[:HEAD_BYTES]) is not None
+    if head.removeprefix(b"\xef\xbb\xbf").startswith(b"{") or re.search(rb'\n\{"\w', head):
+        return False
+    return any(re.search(CSV_WORDS.encode(), line) and not re.search(_JSON_LINE, line) for line in head.splitlines())
 
 
 def _is_otel(record: dict[str, Any]) -> bool:
@@ -89,10 +106,11 @@ _SOURCES = (
         name="rows",
         title="your own rows",
         documents=(
-            Format(lambda head: head.startswith(b"PAR1"), f"{__name__}.tables:read_parquet"),
-            Format(_is_wrapped, f"{__name__}.wrapped:read_document"),
-            Format(_is_rows, f"{__name__}.tables:read_lines"),
-            Format(_is_csv, f"{__name__}.tables:read_csv"),
+            Format(lambda head: head.startswith(b"PAR1"), f"{__name__}.tables:read_parquet", keeps=True),
+            Format(_is_row_list, f"{__name__}.tables:read_list", keeps=True),
+            Format(_is_wrapped, f"{__name__}.wrapped:read_document", keeps=True),
+            Format(_is_rows, f"{__name__}.tables:read_lines", keeps=True),
+            Format(_is_csv, f"{__name__}.tables:read_csv", keeps=True),
         ),
         always=("start", "writes", "final_output"),
         sometimes=("cost", "one_hour_writes", "side_calls"),
@@ -121,7 +139,7 @@ _SOURCES = (
     _source(
         name="api",
         title="API responses",
-        lines=(Format(_is_response, f"{__name__}.responses:Reader"),),
+        lines=(Format(_is_response, f"{__name__}.added:Reader", keeps=True),),
         always=("final_output",),
         sometimes=("start", "cost", "writes", "one_hour_writes", "side_calls", "miss_reason"),
     ),

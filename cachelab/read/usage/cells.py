@@ -1,7 +1,7 @@
 """Turn the cells of a file's rows into values. What could be read in two ways becomes null, never a guess."""
 
-import re
 from array import array
+from collections.abc import Container
 from typing import Any
 
 import polars as pl
@@ -9,12 +9,16 @@ import polars as pl
 from cachelab.model.log import MAX_COUNT, MAX_MILLIS
 
 _CHUNK_ROWS = 20_000
-_LAST_SECOND = MAX_MILLIS // 1000
 _FIRST_SECOND = 100_000_000  # In 1973. A smaller number is more likely a spreadsheet's count of days.
+_FIRST_MILLI = 10**12  # In 2001.
 _ISO = r"^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?:\d\d))?"
 _DOTTED = r"^(\d\d?)\.(\d\d?)\.(\d{4})"  # Everywhere that writes dots puts the day first.
 _FORMATS = ("%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
 _NESTED = "\n"  # Stands for a list or an object, whose content we never keep.
+_NUMBER = r"^-?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?$"
+_COMPACT = r"^(20\d\d)(0[1-9]|1[0-2])([0-3]\d)T?(?:(\d\d)(\d\d)(\d\d)?)?(Z?)$"
+_COMPACT_HOUR = r"^20\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d$"  # Or epoch seconds from 2033 on.
+_ROUNDED = r"^\d(\.\d{0,8})?[eE]"  # As a spreadsheet shows a long number, without the digits of its seconds.
 AMBIGUOUS_DATE = r"^\d\d?[/-]\d\d?[/-]\d{2,4}\b"
 
 
@@ -38,12 +42,13 @@ class Sheet:
         columns = {name.encode(errors="replace").decode(): [row.get(name) for row in rows] for name in names}
         self._chunks.append(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
 
-    def finished(self) -> tuple[pl.DataFrame, pl.Series]:
-        """Return the rows, and the line of each."""
+    def finished(self, texts: Container[str] = ()) -> tuple[pl.DataFrame, pl.Series]:
+        """Return the rows, and the line of each. The columns in `texts` are known to be no numbers."""
         self._flush()
         text = pl.concat(self._chunks, how="diagonal", rechunk=True)
         self._chunks = []
-        return pl.DataFrame(list(map(_narrowed, text.get_columns()))), pl.Series(self._lines, dtype=pl.Int64)
+        columns = [column if column.name in texts else _narrowed(column) for column in text.get_columns()]
+        return pl.DataFrame(columns), pl.Series(self._lines, dtype=pl.Int64)
 
 
 def _narrowed(text: pl.Series) -> pl.Series:
@@ -59,6 +64,15 @@ def _narrowed(text: pl.Series) -> pl.Series:
     return text
 
 
+def numbers(column: pl.Series) -> pl.Series:
+    """Make numbers of text in which every cell is one, however it is padded. `007` is a name, and `1,234` unclear."""
+    if column.dtype != pl.String or not column.str.contains(_NUMBER).all():
+        return column
+    values = _decimal(column)
+    is_exact = column.str.contains("[.,eE]") | (values.abs() <= MAX_COUNT)
+    return values if values.null_count() == column.null_count() and is_exact.all() else column
+
+
 def as_text(value: Any) -> str | None:
     """Write a value of JSON as a table's cell would hold it."""
     if value is None:
@@ -66,15 +80,6 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return _NESTED if isinstance(value, list | dict) else str(value).encode(errors="replace").decode()
-
-
-def named(column: str) -> str:
-    """Return our name for a column, however a spreadsheet's user wrote it.
-
-    >>> named(" Cache Read"), named("Session-ID"), named("cacheWrite")
-    ('cache_read', 'session_id', 'cache_write')
-    """
-    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", column.strip()).lower()
 
 
 def is_plain(dtype: pl.DataType) -> bool:
@@ -92,7 +97,7 @@ def text(column: pl.Series) -> pl.Series:
 def count(column: pl.Series) -> pl.Series:
     """Read whole numbers. `9.000` and `9,000` are 9 to some and 9000 to others."""
     if column.dtype == pl.String:
-        digits = column.str.replace_all(r"(\d)['’\s](\d{3})", "${1}${2}")
+        digits = _ungrouped(column)
         return _within(digits.str.extract(r"^(\d+)(?:[.,]00?)?$").cast(pl.Int64, strict=False), MAX_COUNT)
     number = _number(column)
     whole = column.cast(pl.Int64, strict=False) if column.dtype.is_numeric() else number.cast(pl.Int64)
@@ -100,24 +105,63 @@ def count(column: pl.Series) -> pl.Series:
 
 
 def dollars(column: pl.Series) -> pl.Series:
-    """Read amounts, which may have a dollar sign or a decimal comma."""
+    """Read amounts, which may have a dollar sign, thousands separators or a decimal comma."""
     if column.dtype == pl.String:
-        column = column.str.strip_chars("$ ").str.replace(r"^(\d+),(\d+)$", "${1}.${2}").cast(pl.Float64, strict=False)
+        column = _decimal(_ungrouped(column.str.replace(r"^(US)?\$|^USD|(USD|(US)?\$)$", "").str.strip_chars()))
     return _within(_number(column), 1e12)
 
 
+def _ungrouped(text: pl.Series) -> pl.Series:
+    """Take out the thousands separators that can be nothing else."""
+    cell = pl.lit(text.str.replace_all(r"['’\s](\d{3})", "${1}"))
+    has_commas = cell.str.contains(r"^[1-9]\d{0,2}(,\d{3})+(,\d{3}|\.\d+)$")
+    has_points = cell.str.contains(r"^[1-9]\d{0,2}(\.\d{3})+(\.\d{3}|,\d+)$")
+    plain = pl.when(has_commas).then(cell.str.replace_all(",", "")).when(has_points)
+    return pl.select(plain.then(cell.str.replace_all(".", "", literal=True)).otherwise(cell)).to_series()
+
+
+def _decimal(text: pl.Series) -> pl.Series:
+    """Read numbers with either decimal mark. What the mark in `1,234` is, only the column's other cells can show."""
+    unclear = text.str.contains(r"^-?[1-9]\d{0,2}[.,]\d{3}$")
+    has_point, has_comma = (text.str.contains(rf"^-?\d*{mark}\d") for mark in (r"\.", ","))
+    points, commas = (has_point & ~unclear).any(), (has_comma & ~unclear).any()
+    in_doubt = unclear & ((has_comma & (points == commas)) | (has_point & commas & points))
+    groups = unclear & ((has_comma & points) | (has_point & commas))
+    digits = pl.when(groups).then(text.str.replace("[.,]", "")).otherwise(text.str.replace(",", "."))
+    return pl.select(pl.when(~in_doubt).then(digits).cast(pl.Float64, strict=False).alias(text.name)).to_series()
+
+
 def time(column: pl.Series) -> pl.Series:
-    """Read times as epoch milliseconds. One without a zone is in UTC, and a number is seconds or milliseconds."""
+    """Read times as epoch milliseconds. One without a zone is in UTC."""
     if column.dtype in (pl.Datetime, pl.Date):
         return _within(column.cast(pl.Datetime("ms", "UTC")).dt.epoch("ms"), MAX_MILLIS)
-    text = column if column.dtype == pl.String else pl.Series(dtype=pl.String).clear(len(column))
-    number = pl.lit(text.cast(pl.Float64, strict=False) if column.dtype == pl.String else _number(column))
-    of_number = pl.when(number > _LAST_SECOND).then(number).when(number >= _FIRST_SECOND).then(number * 1000)
-    plain = pl.lit(text).str.replace(_DOTTED, "${3}-${2}-${1}").str.replace(_ISO, "${1}-${2}-${3} ${4}")
+    if column.dtype == pl.String:
+        written = column.str.strip_chars()
+        number = written.cast(pl.Float64, strict=False).set(written.str.contains(_ROUNDED).fill_null(False), None)
+    else:
+        number = _number(column)
+        written = number.cast(pl.Int64, strict=False).cast(pl.String)
+    epoch = pl.when(~written.str.contains(_COMPACT_HOUR)).then(_of_epoch(pl.lit(number)))
+    return _within(pl.select(pl.coalesce(*_of_dates(written), epoch)).to_series(), MAX_MILLIS)
+
+
+def _of_dates(text: pl.Series) -> list[pl.Expr]:
+    """Read the text in each of the ways to write a date."""
+    plain = text.str.replace(_COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}${7}").str.replace(r":+(Z?)$", "${1}")
+    plain = plain.str.replace(_DOTTED, "${3}-${2}-${1}").str.replace(_ISO, "${1}-${2}-${3} ${4}")
     plain = plain.str.strip_chars().str.replace(r" ?(Z|UTC)$", "+00:00")
-    of_text = (plain.str.to_datetime(each, time_unit="ms", time_zone="UTC", strict=False) for each in _FORMATS)
-    millis = pl.coalesce(*(each.dt.epoch("ms") for each in of_text), of_number.round().cast(pl.Int64, strict=False))
-    return _within(pl.select(millis).to_series(), MAX_MILLIS)
+    dates = pl.when(plain.str.contains("-", literal=True)).then(plain)
+    return [
+        dates.str.to_datetime(each, time_unit="ms", time_zone="UTC", strict=False).dt.epoch("ms") for each in _FORMATS
+    ]
+
+
+def _of_epoch(number: pl.Expr) -> pl.Expr:
+    """A number's size tells seconds, milliseconds, microseconds and nanoseconds apart."""
+    of_seconds = pl.when(number.is_between(_FIRST_SECOND, MAX_MILLIS // 1000)).then(number * 1000)
+    finer = (number / 1000**power for power in range(3))
+    millis = pl.coalesce(of_seconds, *(pl.when(each.is_between(_FIRST_MILLI, MAX_MILLIS)).then(each) for each in finer))
+    return millis.round().cast(pl.Int64)
 
 
 def _number(column: pl.Series) -> pl.Series:

@@ -1,46 +1,65 @@
-"""The further columns of users' own rows, such as `team`, which come through to the requests."""
+"""The further columns of users' own rows. Numbers and truth values come through, and text only where it is named."""
 
 import re
+from collections.abc import Container
 
 import polars as pl
 
+from cachelab.model.keeping import Keep, how_to_keep, matched
 from cachelab.model.log import Problem
 from cachelab.read.io.batch import cleaned
-from cachelab.read.usage.cells import is_plain, named
+from cachelab.read.usage import cells
 from cachelab.text.cleaning import MAX_NAME, clean
+from cachelab.text.wording import listed
 
 _MAX_EXTRAS = 64
-_PRIVATE_NAME = re.compile(
-    r"(.*_)?(prompts?|messages?|content|text|completion|response|question|answer|body|e?mail|ip|address|key|secret"
-    r"|password|token|authorization)"
-)
-_PRIVATE_VALUE = r"\n|\S@\S+\.\w|(\S+ +){12}"  # Several lines, an address, or a sentence.
+_SHOWN_NAME = re.compile(r"[\w .-]{1,30}")  # Any other header may itself be private text.
 
 
-def chosen(further: pl.DataFrame) -> tuple[list[pl.Series], list[Problem]]:
-    """Keep the columns that describe a row. One that may hold a prompt, an address or a key must reach no frame."""
-    kept: list[pl.Series] = []
-    problems = []
-    for column in further.iter_columns():
-        if not column.name.strip() or column.null_count() == len(column):
+def chosen(
+    table: pl.DataFrame, ours: Container[str], keep: Keep, untyped: Container[str]
+) -> tuple[list[pl.Series], list[Problem]]:
+    """Return the columns that come through, and say which do not. The `untyped` ones may hold numbers as text."""
+    further = [column for column in table.iter_columns() if column.name not in ours and column.name.strip()]
+    names = matched(keep, [column.name for column in further])
+    kept: dict[str, pl.Series] = {}
+    text, nested, surplus = list[str](), list[str](), list[str]()
+    for column in sorted(further, key=lambda column: column.name not in names):
+        if column.null_count() == len(column):
             continue
-        is_number = column.dtype.is_integer() or column.dtype.is_float() or column.dtype == pl.Boolean
-        if not is_number and is_plain(column.dtype):
-            column = column.cast(pl.String)
-        if len(kept) == _MAX_EXTRAS:
-            why = f"is past the limit of {_MAX_EXTRAS} further columns"
-        elif not is_number and _may_be_private(column):
-            why = "may hold a prompt, an address or a key"
+        is_named, shown = column.name in names, _shown(table, column.name)
+        values = _values(cells.numbers(column) if column.name in untyped and not is_named else column, is_named)
+        if is_named and (values is None or values.null_count() > column.null_count()):
+            nested.append(shown)
+        if values is None:
+            text += [] if is_named else [shown]
+        elif len(kept) == _MAX_EXTRAS:
+            surplus.append(shown)
         else:
-            kept.append((column if is_number else cleaned(column, MAX_NAME)).alias(clean(column.name.strip())))
-            continue
-        position = further.get_column_index(column.name) + 1
-        name = column.name if re.fullmatch(r"[\w .-]{1,30}", column.name) else f"number {position}"
-        problems.append(Problem(None, f"The further column {clean(name)} {why}", "Left it out", code="unused_column"))
-    return list({column.name: column for column in kept}.values()), problems
+            kept[column.name] = values.alias(names.get(column.name) or clean(column.name.strip()))
+    columns = {kept[each.name].name: kept[each.name] for each in further if each.name in kept}
+    example = next((name for name in text if name in table), "NAME")
+    reasons = (
+        (
+            text,
+            "Further columns with text that is not named in keep",
+            f"Left them out; to keep one, give {how_to_keep(example)}",
+        ),
+        (nested, "Lists, objects, bytes and spans of time cannot be kept", "Left those values out"),
+        (surplus, f"More further columns than the limit of {_MAX_EXTRAS}", "Left them out"),
+    )
+    return list(columns.values()), [
+        Problem(None, f"{why}: {listed(which, _MAX_EXTRAS)}", action, code="unused_column")
+        for which, why, action in reasons
+        if which
+    ]
 
 
-def _may_be_private(column: pl.Series) -> bool:
-    if column.dtype != pl.String or _PRIVATE_NAME.fullmatch(named(column.name)):
-        return True
-    return bool((column.str.contains(_PRIVATE_VALUE) | (column.str.len_chars() > MAX_NAME)).any())
+def _values(column: pl.Series, is_named: bool) -> pl.Series | None:
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return column.cast(pl.Float64) if column.dtype.is_decimal() else column
+    return cleaned(cells.text(column), MAX_NAME) if is_named and cells.is_plain(column.dtype) else None
+
+
+def _shown(table: pl.DataFrame, name: str) -> str:
+    return clean(name) if _SHOWN_NAME.fullmatch(name) else f"number {table.columns.index(name) + 1}"

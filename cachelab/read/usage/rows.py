@@ -1,25 +1,26 @@
 """Usage rows that people logged themselves."""
 
+from collections.abc import Container
 from typing import Any
 
 import polars as pl
 from msgspec.structs import replace
 
 from cachelab.errors import CachelabError, NoLogsError
+from cachelab.model.keeping import Keep
 from cachelab.model.log import Problem, UnreadableError
 from cachelab.read.io.batch import Batch, unpacked
+from cachelab.read.io.lines import MAX_BAD_LINES
 from cachelab.read.io.results import FileResult, pack
-from cachelab.read.usage import cells, extras, row_sessions
-from cachelab.read.usage.cells import named
+from cachelab.read.usage import cells, columns, extras, row_checks, row_sessions, sum_rows
+from cachelab.read.usage.columns import COUNTS, NAMES, NEEDED, OURS
 
-NEEDED = ("time", "input", "cache_read", "cache_write")
 _REQUIRED = ("session_id", *NEEDED)
-_COUNTS = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
-_NAMES = ("session_id", "provider", "model", "project", "version")
-_READERS = dict.fromkeys(_COUNTS, cells.count) | {"cost": cells.dollars, "time": cells.time}
-_NO_ROWS = "The table has no rows with a session_id and usage"
-_TOTAL = r"(?i)^(grand |sub)?(totals?|summe?|gesamt)\b"
-_OURS = (*_READERS, *_NAMES, "epoch")
+_READERS = dict.fromkeys(COUNTS, cells.count) | {"cost": cells.dollars, "time": cells.time}
+_TAKES = dict.fromkeys(COUNTS, "whole numbers without thousands separators") | {
+    "cost": "dollars such as 1234.50",
+    "time": "times such as 2026-04-03 10:00:00, or epoch seconds with all their digits",
+}
 
 
 def as_polars(source: Any) -> pl.DataFrame:
@@ -33,10 +34,10 @@ def as_polars(source: Any) -> pl.DataFrame:
         raise CachelabError(f"Cannot read this {type(source).__name__} as a frame: {type(error).__name__}.") from error
 
 
-def read(frame: pl.DataFrame) -> Batch:
+def read(frame: pl.DataFrame, keep: Keep = ()) -> Batch:
     """Make one chain of each session's rows, in time order. A row's line is its position, from 1."""
     _check(frame)
-    return unpacked(*pack([_result(row_sessions.FRAME, frame, positions(frame))]))
+    return unpacked(*pack([_result(row_sessions.FRAME, frame, positions(frame), [], keep, ())]))
 
 
 def positions(frame: pl.DataFrame) -> pl.Series:
@@ -44,33 +45,19 @@ def positions(frame: pl.DataFrame) -> pl.Series:
     return pl.int_range(1, frame.height + 1, eager=True)
 
 
-def refuse_twins(columns: list[str]) -> None:
-    """Refuse a table in which one of our columns could be either of two."""
-    ours = [name for name in map(named, columns) if name in _OURS]
-    if len(set(ours)) < len(ours):
-        raise UnreadableError("unreadable_file", "Two columns have the same name, apart from letter case or spaces")
-
-
-def of_file(file: str, frame: pl.DataFrame, lines: pl.Series, problems: list[Problem]) -> FileResult:
-    """Read a file's rows. Where it has no column `session_id`, they are no conversation."""
+def of_file(
+    file: str, frame: pl.DataFrame, lines: pl.Series, problems: list[Problem], keep: Keep, untyped: Container[str] = ()
+) -> FileResult:
+    """Read a file's rows. The `untyped` columns are those of which the file does not say whether they are text."""
     if frame.is_empty():
-        raise UnreadableError("empty_file", _NO_ROWS)
-    ours = {name: named(name) for name in frame.columns if named(name) in _OURS}
-    frame = frame.rename(ours)
+        if not problems:
+            raise UnreadableError("empty_file", "The table has no rows")
+        return FileResult(file, problems=_limited(problems))
+    frame = frame.rename(columns.ours(frame.columns))
     if frame["time"].dtype == pl.String and frame["time"].str.contains(cells.AMBIGUOUS_DATE).any():
         problem = "A time such as 03/04/2026 could be in March or April; write times like 2026-04-03 10:00:00"
         raise UnreadableError("unreadable_file", problem)
-    named_total = pl.any_horizontal(False, pl.col(pl.String).str.contains(_TOTAL))
-    is_sum = frame.select(named_total & cells.time(frame["time"]).is_null()).to_series().fill_null(False)
-    problems += [
-        Problem(line, "A row of totals", "Skipped the row", code="only_totals") for line in lines.filter(is_sum)
-    ]
-    frame, lines = frame.filter(~is_sum), lines.filter(~is_sum)
-    result = _result(file, frame, lines)
-    if not result.logs:
-        raise UnreadableError("empty_file", _NO_ROWS)
-    result.logs[0].problems = problems + result.problems  # An archive keeps only the problems of sessions.
-    return replace(result, problems=[])
+    return _result(file, frame, lines, problems, keep, untyped)
 
 
 def _check(frame: pl.DataFrame) -> None:
@@ -82,35 +69,56 @@ def _check(frame: pl.DataFrame) -> None:
                 f"Column time is {dtype}, but must be a Datetime, or epoch seconds or milliseconds. "
                 "Try .str.to_datetime()."
             )
-        if name in (*_COUNTS, "epoch", "cost") and not (dtype.is_numeric() or dtype == pl.Null):
+        if name in (*COUNTS, "epoch", "cost") and not (dtype.is_numeric() or dtype == pl.Null):
             raise CachelabError(f"Column {name} is {dtype}, but must hold numbers.")
-        if name in _NAMES and not cells.is_plain(dtype):
+        if name in NAMES and not cells.is_plain(dtype):
             raise CachelabError(f"Column {name} is {dtype}, but must hold text.")
     if frame.is_empty():
         raise NoLogsError("The frame has no rows.")
 
 
-def _result(file: str, frame: pl.DataFrame, lines: pl.Series) -> FileResult:
-    given = frame.with_columns(pl.lit(None).alias(name) for name in _OURS if name not in frame)
+def _result(
+    file: str, frame: pl.DataFrame, lines: pl.Series, problems: list[Problem], keep: Keep, untyped: Container[str]
+) -> FileResult:
+    given = frame.with_columns(pl.lit(None).alias(name) for name in OURS if name not in frame)
     rows = pl.DataFrame(
         {
             "line": lines,
             **{name: read(given[name]) for name, read in _READERS.items()},
-            **{name: cells.text(given[name]) for name in (*_NAMES, "epoch")},
+            **{name: cells.text(given[name]).replace("", None) for name in (*NAMES, "epoch")},
         }
     )
-    problems = [
-        _unreadable(line, name, given[name].dtype)
-        for name in dict.fromkeys((*NEEDED, *_READERS))
-        for line in rows.filter(rows[name].is_null() & (given[name].is_not_null() | (name in NEEDED)))["line"]
+    if (is_sum := sum_rows.found(given, rows)).any():
+        sums = lines.filter(is_sum).head(MAX_BAD_LINES + 1)
+        problems += [Problem(line, "A row of totals", "Skipped the row", code="only_totals") for line in sums]
+        given, rows = given.filter(~is_sum), rows.filter(~is_sum)
+    if rows.is_empty():
+        return FileResult(file, problems=_limited(problems))
+    for name in _READERS:
+        unread = rows["line"].filter(rows[name].is_null() & (given[name].is_not_null() | (name in NEEDED)))
+        takes = f", which takes {_TAKES[name]}" if given[name].dtype == pl.String else ""
+        problems += [
+            Problem(line, f"Unreadable value in {name}{takes}", "Treated as unknown", code="unreadable_value")
+            for line in unread.head(MAX_BAD_LINES + 1)
+        ]
+    rows, doubts = row_checks.reconciled(rows, given)
+    further, left_out = extras.chosen(given, OURS, keep, untyped)
+    result, problems = row_sessions.result(file, rows, further), _limited(problems + doubts)
+    if file == row_sessions.FRAME:
+        return replace(result, problems=problems + left_out)
+    result.logs[0].problems = problems  # An archive keeps only the problems of sessions.
+    return replace(result, problems=left_out)
+
+
+def _limited(problems: list[Problem]) -> list[Problem]:
+    """Keep the first problems of a table that has too many, and any that says where its reading stopped."""
+    stops = [problem for problem in problems if problem.code == "over_limit"]
+    if len(problems) - len(stops) <= MAX_BAD_LINES:
+        return problems
+    first = sorted((each for each in problems if each not in stops), key=lambda problem: problem.line or 0)
+    problem = f"More problems with rows than the limit of {MAX_BAD_LINES:,}"
+    action = "Treated the further ones alike, without listing them"
+    return [
+        *first[:MAX_BAD_LINES],
+        *(stops or [Problem(first[MAX_BAD_LINES].line, problem, action, code="over_limit")]),
     ]
-    further, left_out = extras.chosen(frame.drop(_OURS, strict=False))
-    found = row_sessions.result(file, rows, further)
-    return replace(found, problems=problems + left_out)
-
-
-def _unreadable(line: int, name: str, dtype: pl.DataType) -> Problem:
-    problem = f"Unreadable value in {name}"
-    if name in _COUNTS and dtype == pl.String:
-        problem += ", which takes whole numbers without thousands separators"
-    return Problem(line, problem, "Treated as unknown", code="unreadable_value")

@@ -4,41 +4,44 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import IO, Any
 
 import polars as pl
 
+from cachelab.model.keeping import Keep
 from cachelab.model.log import Log, Problem, UnreadableError
+from cachelab.read.io import document
 from cachelab.read.io.decode import MAX_LINE_BYTES
-from cachelab.read.io.lines import Lines, split
+from cachelab.read.io.lines import MAX_BAD_LINES, Lines, split
 from cachelab.read.io.results import FileResult
-from cachelab.read.usage import HEAD_BYTES, rows, wrapped
-from cachelab.read.usage.cells import Sheet, as_text, named
-from cachelab.read.usage.rows import NEEDED
+from cachelab.read.usage import CSV_WORDS, columns, delimited, rows, wrapped
+from cachelab.read.usage.cells import Sheet, as_text
+from cachelab.read.usage.columns import COUNTS, NEEDED
 
 Numbered = tuple[int, dict[str, Any]]  # A row with its line.
 
-_HEADER_WITHIN_LINES = 50
+_MAX_TITLE_LINES = 50
 _EXPORTED = ({"usage_details"}, {"usageDetails"}, {"call_type", "startTime"})
 _NUMERIC = re.compile(r"(prompt|completion)_tokens|spend|response_cost")
 
 
-def _is_export(columns: list[str]) -> bool:
-    return any(each <= set(columns) for each in _EXPORTED)
+def _is_export(header: list[str]) -> bool:
+    return any(each <= set(header) for each in _EXPORTED)
 
 
-def read_csv(file: str, stream: io.BufferedReader) -> list[Log] | FileResult:
+def read_csv(file: str, stream: io.BufferedReader, keep: Keep = ()) -> list[Log] | FileResult:
     """Read a table whose delimiter and header its first rows show."""
-    delimiter, position, columns = _header(stream.peek().decode("utf-8-sig", "replace")[:HEAD_BYTES])
     problems: list[Problem] = []
     limit = csv.field_size_limit(MAX_LINE_BYTES)
     try:
+        delimiter, line, header = _header(stream.peek().decode("utf-8-sig", "replace"))
         with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
-            found = _filled_rows(csv.reader(text, delimiter=delimiter), position, columns, problems)
-            if _is_export(columns):
-                return _exported(file, found)
-            rows.refuse_twins(columns)
+            for _ in range(line - 1):
+                next(text)
+            found = _filled_rows(text, delimiter, line, header, problems)
+            if _is_export(header):
+                logs = _exported(file, found)
+                return FileResult(file, logs, problems)
             sheet = Sheet()
             for line, row in found:
                 sheet.add(line, row)
@@ -46,41 +49,60 @@ def read_csv(file: str, stream: io.BufferedReader) -> list[Log] | FileResult:
         raise UnreadableError("unreadable_file", 'Not saved as UTF-8; in a spreadsheet, choose "CSV UTF-8"') from None
     finally:
         csv.field_size_limit(limit)
-    return rows.of_file(file, *sheet.finished(), problems)
+    return rows.of_file(file, *sheet.finished(), problems, keep, untyped=header)
 
 
-def _filled_rows(reader: Any, header: int, columns: list[str], problems: list[Problem]) -> Iterator[Numbered]:
-    for cells in islice(reader, header + 1, None):
-        if not "".join(cells).strip() or cells == columns:
+def _filled_rows(
+    text: IO[str], delimiter: str, first: int, header: list[str], problems: list[Problem]
+) -> Iterator[Numbered]:
+    """Yield the rows of text that starts with the header, on line `first`."""
+    ours = {} if _is_export(header) else columns.ours(header)
+    names = [ours.get(name) for name in header]
+    found = delimited.Rows(text, delimiter, names)
+    lengths = {len(header)}  # Of the rows that were taken.
+    for line, cells in found:
+        if cells is None:
+            problem = "A quote is not closed"
+        elif line == 1 or not "".join(cells).strip() or cells == header:
             continue
-        if any(cells[len(columns) :]) or any(columns[len(cells) :]):
-            problem = f"The row has {'more' if len(cells) > len(columns) else 'fewer'} cells than the header"
-            problems.append(Problem(reader.line_num, problem, "Skipped the row", code="unreadable_line"))
+        elif any(cells[len(header) :]):
+            problem = "The row has more cells than the header"
+        elif len(cells) not in lengths and any(header[len(cells) :]) and _is_cut(names, len(cells), found.is_open):
+            problem = "The row has fewer cells than the header"
         else:
-            yield reader.line_num, {name: cell.strip() or None for name, cell in zip(columns, cells, strict=False)}
+            lengths.add(len(cells))
+            yield first + line - 1, {name: cell.strip() or None for name, cell in zip(header, cells, strict=False)}
+            continue
+        if len(problems) <= MAX_BAD_LINES:
+            problems.append(Problem(first + line - 1, problem, "Skipped the row", code="unreadable_line"))
+
+
+def _is_cut(names: list[str | None], length: int, is_open: bool) -> bool:
+    """Tell a row that was cut short from one that only leaves out its last cells, as some writers do empty ones."""
+    lacks = names[length:]
+    return (
+        not any(names)
+        or any(name in NEEDED for name in lacks)
+        or ("output" in lacks and len(lacks) > 1)
+        or (is_open and names[length - 1] in (*COUNTS, "cost", "time"))
+    )
 
 
 def _header(text: str) -> tuple[str, int, list[str]]:
-    """Find the delimiter, and the position and cells of the first row that names our columns or an export's."""
+    """Find the delimiter, and the line and cells of the first row that names our columns or an export's."""
     best: list[str] = []
     for delimiter in ",;\t|":
-        first = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-        for position, cells in enumerate(islice(first, _HEADER_WITHIN_LINES)):
-            if not _missing(cells) or _is_export(cells):
-                return delimiter, position, cells
-            best = min(best, cells, key=lambda row: len(_missing(row)))
-    raise _lacking(best)
-
-
-def _missing(columns: list[str]) -> list[str]:
-    return [name for name in NEEDED if name not in set(map(named, columns))]
-
-
-def _lacking(columns: list[str]) -> UnreadableError:
-    """With one column missing a table is taken to be ours, so that it is reported even in a folder."""
-    missing = _missing(columns)
-    problem = f"The table has no column {', '.join(missing)}; usage rows need {', '.join(NEEDED)}"
-    return UnreadableError("unreadable_file" if len(missing) == 1 else "foreign_file", problem)
+        for line, cells in delimited.Rows(io.StringIO(text, newline=""), delimiter):
+            if not cells or not re.search(CSV_WORDS, "".join(cells)):
+                continue
+            if columns.missing(cells) and not _is_export(cells):
+                best = max(best, cells, key=lambda row: (columns.likeness(row), -len(columns.missing(row))))
+            elif line - 1 > _MAX_TITLE_LINES:
+                problem = f"The header is on line {line:,}, below more lines than the limit of {_MAX_TITLE_LINES}"
+                raise UnreadableError("over_limit", problem)
+            else:
+                return delimiter, line, cells
+    raise columns.lacking(best)
 
 
 class _RowLines(Lines[dict[str, Any]]):
@@ -88,37 +110,55 @@ class _RowLines(Lines[dict[str, Any]]):
 
     def __init__(self) -> None:
         super().__init__([])
-        self.sheet = Sheet()
+        self._sheet = Sheet()
+        self._texts: set[str] = set()
 
     def add(self, record: dict[str, Any]) -> None:
-        self.sheet.add(self.line, {name: as_text(value) for name, value in record.items()})
+        self._texts.update(name for name, value in record.items() if value and isinstance(value, str))
+        self._sheet.add(self.line, {name: as_text(value) or None for name, value in record.items()})
+
+    def read(self, file: str, lines: Iterable[tuple[int, bytes]], keep: Keep) -> FileResult:
+        """Read objects that start on the given lines."""
+        try:
+            for line, data in lines:
+                self.feed_at(line, data)
+        except UnreadableError as error:
+            self.report(error.code, str(error), "Skipped the rest of the file")
+        frame, numbers = self._sheet.finished(self._texts)
+        if columns.missing(frame.columns):
+            raise columns.lacking(frame.columns)
+        return rows.of_file(file, frame, numbers, self.problems, keep, set(frame.columns) - self._texts)
 
 
-def read_lines(file: str, stream: IO[bytes]) -> FileResult:
-    """Read a row from each JSON object."""
-    reader = _RowLines()
-    reader.feed(split(stream))
-    frame, lines = reader.sheet.finished()
-    if _missing(frame.columns):
-        raise _lacking(frame.columns)
-    rows.refuse_twins(frame.columns)
-    return rows.of_file(file, frame, lines, reader.problems)
+def read_lines(file: str, stream: IO[bytes], keep: Keep = ()) -> FileResult:
+    """Read a row from each line's JSON object."""
+    return _RowLines().read(file, enumerate(split(stream), 1), keep)
 
 
-def read_parquet(file: str, stream: IO[bytes]) -> list[Log] | FileResult:
+def read_list(file: str, stream: IO[bytes], keep: Keep = ()) -> FileResult:
+    """Read a row from each object of a JSON list. Where rows share a line, their positions stand for their lines."""
+    text = stream.read().decode("utf-8-sig", "replace")
+    items, end = document.items(text, text.index("[") + 1)
+    if text[end:].strip() != "]":
+        items.append((document.line_of(text, end), b"?"))
+    if len(dict(items)) < len(items):
+        items = list(enumerate((data for _, data in items), 1))
+    return _RowLines().read(file, items, keep)
+
+
+def read_parquet(file: str, stream: IO[bytes], keep: Keep = ()) -> list[Log] | FileResult:
     """Read Parquet that is no archive file."""
     data = stream.read()
     try:
-        columns = list(pl.read_parquet_schema(io.BytesIO(data)))
-        if _missing(columns) and not _is_export(columns):
-            raise _lacking(columns)
+        header = list(pl.read_parquet_schema(io.BytesIO(data)))
+        if columns.missing(header) and not _is_export(header):
+            raise columns.lacking(header)
         frame = pl.read_parquet(io.BytesIO(data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise UnreadableError("unreadable_file", "The Parquet file is cut short or damaged") from None
-    if _is_export(columns):
+    if _is_export(header):
         return _exported(file, enumerate(frame.iter_rows(named=True), 1))
-    rows.refuse_twins(columns)
-    return rows.of_file(file, frame, rows.positions(frame), [])
+    return rows.of_file(file, frame, rows.positions(frame), [], keep)
 
 
 def _exported(file: str, found: Iterable[Numbered]) -> list[Log]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
 from cachelab.errors import CachelabError
+from cachelab.model.keeping import Keep
 from cachelab.model.log import Log, UnreadableError
 from cachelab.read.io import document
 from cachelab.read.io.decode import objects
@@ -16,7 +17,7 @@ LIST = "(list)"
 _LIST = re.compile(r"\s*\[")
 
 
-def read(file: str, lines: Iterable[tuple[int, bytes]]) -> list[Log]:
+def read(file: str, lines: Iterable[tuple[int, bytes]], keep: Keep = ()) -> list[Log]:
     """Read records that are each one JSON object, on the given lines."""
     lines = list(lines)
     formats = [each for source in SOURCES.values() for each in source.lines]
@@ -24,7 +25,7 @@ def read(file: str, lines: Iterable[tuple[int, bytes]]) -> list[Log]:
     kind = next(found, None)
     if kind is None:
         raise UnreadableError("foreign_file", "Holds no response, span or other usage record that cachelab reads")
-    reader: LineReader[Any] = kind.load()(file)
+    reader: LineReader[Any] = kind.load(keep)(file)
     for line, data in lines:
         reader.feed_at(line, data)
     return reader.logs()
@@ -35,12 +36,12 @@ def is_record(value: Any) -> bool:
     return isinstance(value, dict) or hasattr(value, "model_dump")
 
 
-def of_list(values: Sequence[Any]) -> list[Log]:
+def of_list(values: Sequence[Any], keep: Keep = ()) -> list[Log]:
     """Read records that are in memory. A record's line is its position, from 1."""
     if not all(map(is_record, values)):
         raise CachelabError("The list mixes responses with other things. Give only dicts or SDK objects.")
     try:
-        return read(LIST, enumerate(map(encoded, values), 1))
+        return read(LIST, enumerate(map(encoded, values), 1), keep)
     except UnreadableError as error:
         raise CachelabError(f"Cannot load the list. {error}. Give your own rows as a frame.") from None
 
@@ -73,6 +74,6 @@ def _unwrapped(text: str) -> Iterator[tuple[int, bytes]]:
         yield document.line_of(text, end), b"?"
 
 
-def read_document(file: str, stream: IO[bytes]) -> list[Log]:
+def read_document(file: str, stream: IO[bytes], keep: Keep = ()) -> list[Log]:
     """Read a list of records, or the pages of an API."""
-    return read(file, _unwrapped(stream.read().decode("utf-8-sig", "replace")))
+    return read(file, _unwrapped(stream.read().decode("utf-8-sig", "replace")), keep)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Mapping
 from functools import cache
-from typing import Any, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import fields
@@ -63,21 +63,39 @@ def fitting(total: int | None, *readings: Tokens) -> Tokens:
 def _doubt(tokens: Tokens, stated: Stated) -> Fault | None:
     for name, count in (stated.unread or {}).items():
         if not _repeats(name, count, tokens):
-            shown = name if _PLAIN_NAME.fullmatch(name) else "a name"
-            return "unread_count", f"Usage has a cache count under {shown}, which cachelab does not read", _ACTION
+            return unread_count(name)
     if stated.total and (added := tokens.sum()) not in (None, stated.total):
-        return "wrong_total", f"The counts add up to {added:,}, but their total is given as {stated.total:,}", _ACTION
+        return wrong_total(added or 0, stated.total)
     return None
+
+
+def unread_count(name: str) -> Fault:
+    """Word the fault of a cache count that we do not read."""
+    shown = name if _PLAIN_NAME.fullmatch(name) else "a name"
+    return "unread_count", f"Usage has a cache count under {shown}, which cachelab does not read", _ACTION
+
+
+def wrong_total(added: int, total: int) -> Fault:
+    """Word the fault of counts that differ from their total."""
+    return "wrong_total", f"The counts add up to {added:,}, but their total is given as {total:,}", _ACTION
+
+
+def meaning(name: str) -> Literal["uncached", "long_lived", "part", "whole"]:
+    """Tell which tokens a name that says cache stands for."""
+    name = _snake(name)
+    if _UNCACHED.search(name):
+        return "uncached"
+    return "long_lived" if _LONG_LIVED.search(name) else "part" if _PART.search(name) else "whole"
 
 
 def _repeats(name: str, count: int, tokens: Tokens) -> bool:
     """Tell whether a count only says again what we have read, as gateways do, or is a part of that."""
-    name, cached = _snake(name), (tokens.cache_read or 0, tokens.cache_write or 0)
-    if _UNCACHED.search(name):
+    means, cached = meaning(name), (tokens.cache_read or 0, tokens.cache_write or 0)
+    if means == "uncached":
         return tokens.input is not None and count in (tokens.input, tokens.input + cached[1])
-    if _LONG_LIVED.search(name):  # Such writes have a price of their own.
+    if means == "long_lived":  # Such writes have a price of their own.
         return False
-    return count <= max(cached) if _PART.search(name) else count in cached
+    return count <= max(cached) if means == "part" else count in cached
 
 
 def _snake(name: str) -> str:

@@ -6,11 +6,13 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from cachelab.model.keeping import Keep
 from cachelab.model.log import Entry, Log, UnreadableError
 from cachelab.read import files
 from cachelab.read.io.results import FileResult
@@ -133,7 +135,7 @@ def _read(file: str, stream: IO[bytes]) -> list[Log]:
     return [decode(file, stream.read()).log]
 
 
-def _read_parquet(file: str, stream: IO[bytes]) -> list[Log] | FileResult:
+def _read_parquet(file: str, stream: IO[bytes], keep: Keep) -> list[Log] | FileResult:
     """Tell an archive file that was renamed from other Parquet, which may hold usage rows."""
     from cachelab.read.usage import tables
 
@@ -141,13 +143,13 @@ def _read_parquet(file: str, stream: IO[bytes]) -> list[Log] | FileResult:
     footer = data[-8 - int.from_bytes(data[-8:-4], "little") :]
     if FORMAT_KEY.encode() in footer or LOG_KEY.encode() in footer:  # Either, since one may be damaged.
         return [decode(file, data).log]
-    return tables.read_parquet(file, io.BytesIO(data))
+    return tables.read_parquet(file, io.BytesIO(data), keep)
 
 
-def _reader_of(head: bytes) -> files.ReadWhole | None:
-    return _read_parquet if head.startswith(b"PAR1") else files.whole_reader(head)
+def _reader_of(head: bytes, keep: Keep) -> files.ReadWhole | None:
+    return partial(_read_parquet, keep=keep) if head.startswith(b"PAR1") else files.whole_reader(head, keep)
 
 
-def read_file(file: str) -> FileResult:
+def read_file(file: str, keep: Keep = ()) -> FileResult:
     """Read a log or an archive file. What has the name of an archive file is one, however little is left of it."""
-    return files.read_file(file, (lambda _: _read) if session_of(file) else _reader_of)
+    return files.read_file(file, keep, (lambda *_: _read) if session_of(file) else _reader_of)

@@ -15,9 +15,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from cachelab.model.keeping import Keep
 from cachelab.read.io import workers
 from cachelab.read.io.results import FileResult
 from cachelab.read.io.stamp import stamp
+from cachelab.read.usage import SOURCES
 from cachelab.store import disk
 from cachelab.store.archive import archive_file
 from cachelab.store.index.tail import Tail
@@ -35,15 +37,17 @@ _CLOCK_TICK = 0.02  # Seconds. A write within one tick of another may leave the 
 
 class _Stored(Struct):
     stamps: dict[str, str] = {}
+    keeps: dict[str, Keep] = {}  # What `keep` named when each file was read.
     results: list[FileResult] = []
     rows: list[bytes] = []  # Arrow IPC streams, without the columns that hold nothing.
 
 
 class _Shard:
-    def __init__(self, number: int, files: list[str], cache: bool) -> None:
+    def __init__(self, number: int, files: list[str], cache: bool, keep: Keep) -> None:
         self._name, self._cache = f"index-{number:02}", cache
         self._stored = (disk.recall(self._name, code_version(), _Stored) if cache else None) or _Stored()
         self._stamps = {file: stamp(file) for file in (*files, *self._stored.stamps)}
+        self._keeps = self._stored.keeps | dict.fromkeys(files, keep)
         self._current = [result.file for result in self._stored.results if self._is_current(result)]
         stale = sorted(set(files).difference(self._current))
         self.changed = set(stale).intersection(self._stored.stamps)
@@ -51,6 +55,9 @@ class _Shard:
 
     def _is_current(self, result: FileResult) -> bool:
         if not result.logs and stamp(f"{result.file}-wal"):  # No session holds the stamp of this database's journal.
+            return False
+        is_program = any(log.agent in SOURCES for log in result.logs)
+        if is_program and self._keeps[result.file] != self._stored.keeps[result.file]:
             return False
         others = (stamp(file) == seen for log in result.logs for file, seen in log.depends.items())
         return self._stamps[result.file] == self._stored.stamps[result.file] and all(others)
@@ -72,26 +79,27 @@ class _Shard:
         lasting = sorted(r.file for r in batch.results if self._stamps[r.file] and not r.transient)
         gained, lost = len(lasting) > len(self._current), len(stored.results) > len(self._current)
         if self._cache and (gained or lost):
-            keep = batch.take(lasting)
-            rows = [filled(frame).write_ipc_stream(None, compression="lz4").getvalue() for frame in keep.rows]
+            kept = batch.take(lasting)
+            rows = [filled(frame).write_ipc_stream(None, compression="lz4").getvalue() for frame in kept.rows]
             stamps = {file: self._stamps[file] for file in lasting}
-            disk.remember(self._name, code_version(), _Stored(stamps, keep.results, rows))
+            keeps = {file: self._keeps[file] for file in lasting}
+            disk.remember(self._name, code_version(), _Stored(stamps, keeps, kept.results, rows))
         return batch.results, list(map(filled, batch.rows))
 
 
-def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[], object]) -> "Batch":
+def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[], object], keep: Keep = ()) -> "Batch":
     """Return the entries of the files, from the index where they have not changed. `meanwhile` runs in a thread."""
     groups: dict[int, list[str]] = {}
     for file in files:
         groups.setdefault(zlib.crc32(os.fsencode(file)) % _SHARDS, []).append(file)
-    shards = [_Shard(number, group, cache) for number, group in groups.items()]
+    shards = [_Shard(number, group, cache, keep) for number, group in groups.items()]
     jobs = [job for shard in shards for job in shard.jobs]
     if cache and jobs:
         time.sleep(_CLOCK_TICK)
         disk.sweep(disk.cache_folder())
     # A log that has changed once is likely to grow again. A cluster's workers have no cache folder of ours.
     growing = {file for shard in shards for file in shard.changed} if executor is None else set()
-    with workers.reading(jobs, partial(_read_file, growing), executor) as batches:
+    with workers.reading(jobs, partial(_read_file, growing, keep), executor) as batches:
         from cachelab.read.io.batch import Batch, joined, whole
 
         Thread(target=meanwhile).start()  # Only now, since a thread would have ruled out forking.
@@ -102,10 +110,10 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
     return batch if len(batch.results) == len(files) else batch.take(files)
 
 
-def _read_file(growing: set[str], file: str) -> FileResult:
+def _read_file(growing: set[str], keep: Keep, file: str) -> FileResult:
     if file in growing and Path(file).is_file():  # A pipe can be opened only once.
-        tail = Tail(file, lasting=True)
+        tail = Tail(file, keep, lasting=True)
         tail.update()
         if not tail.waits:  # A load reports a half-written line, and does not wait for it.
             return tail.result
-    return archive_file.read_file(file)
+    return archive_file.read_file(file, keep)

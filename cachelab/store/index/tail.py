@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
+from cachelab.model.keeping import Keep
 from cachelab.model.log import Log, UnreadableError
 from cachelab.read.files import recognise, whole_reader
 from cachelab.read.io import compressed
@@ -35,10 +36,10 @@ class _Ends(NamedTuple):
 class Tail:
     """What a file held at the last `update`. With `lasting`, it goes on from where an earlier process left off."""
 
-    def __init__(self, file: str, *, lasting: bool = False) -> None:
+    def __init__(self, file: str, keep: Keep = (), *, lasting: bool = False) -> None:
         self.result = FileResult(file)
         self.waits = False  # The last line is still being written.
-        self._file, self._lasting = file, lasting
+        self._file, self._keep, self._lasting = file, keep, lasting
         self._stamps = {file: "unread", f"{file}-wal": ""}  # SQLite writes beside its database first.
         self._reader: LineReader[Any] | None = None
         self._offset = 0
@@ -58,7 +59,7 @@ class Tail:
         except (OSError, ValueError, UnreadableError):
             self._reader = None  # `read_file` has the words for what is wrong.
         if self._reader is None:
-            before, self.result = self.result, archive_file.read_file(self._file)
+            before, self.result = self.result, archive_file.read_file(self._file, self._keep)
             grew = self.result.table is not None or self.result.logs != before.logs
         elif grew:
             self.result = FileResult(self._file, self._reader.logs())
@@ -88,7 +89,7 @@ class Tail:
         lines, seen = self._whole_lines(stream), list[bytes]()
         if self._reader is None:
             if not (compressed.codec_of(stream.peek()) or whole_reader(stream.peek())):
-                self._reader, seen = recognise(self._file, lines)
+                self._reader, seen = recognise(self._file, lines, self._keep)
         elif not self._ends.last.endswith(b"\n") and (seen := list(islice(lines, 1))):
             self._reader.line -= 1  # This is the rest of a line that was already counted.
         if self._reader is None:

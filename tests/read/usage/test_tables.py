@@ -11,7 +11,6 @@ import cachelab
 from cachelab.live.follow import Follower
 from cachelab.read.usage import cells
 from tests.read import samples
-from tests.read.more_samples import ROWS
 from tests.read.program_samples import as_csv
 
 CLEAN = """session_id,time,input,cache_read,cache_write,output,cost,team,seats
@@ -24,7 +23,7 @@ SEMICOLONS = CLEAN.replace(",", ";").replace("search;", "search,").replace(".", 
 
 def load(text, name="usage.csv", encoding="utf-8"):
     Path(name).write_bytes(text.encode(encoding))
-    return cachelab.load(name, tz="UTC")
+    return cachelab.load(name, tz="UTC", keep="team")
 
 
 def comparable(history):
@@ -64,7 +63,7 @@ def test_csv_json_lines_parquet_and_a_frame_give_the_same_result():
     frame.write_parquet("usage.parquet")
     in_epochs = [frame.with_columns(pl.col("time").dt.epoch(unit)) for unit in ("s", "ms")]
     for source in ("usage.jsonl", "usage.parquet", frame, *in_epochs):
-        assert comparable(cachelab.load(source, tz="UTC")).equals(comparable(history))
+        assert comparable(cachelab.load(source, tz="UTC", keep="team")).equals(comparable(history))
     assert cachelab.load(".").requests.height == 3
 
 
@@ -83,7 +82,7 @@ def test_a_pandas_frame_loads_with_its_missing_values():
     pandas = pytest.importorskip("pandas", reason="needs pandas")
     expected = comparable(load(CLEAN.replace(",60,", ",,")))
     frame = pandas.read_csv("usage.csv", parse_dates=["time"])
-    assert comparable(cachelab.load(frame, tz="UTC")).equals(expected)
+    assert comparable(cachelab.load(frame, tz="UTC", keep="team")).equals(expected)
 
 
 @pytest.mark.parametrize(
@@ -129,8 +128,8 @@ def test_a_table_that_is_not_ours_is_no_problem_in_a_folder():
     Path("wide.csv").write_bytes("name;city\nA;Zürich\n".encode("utf-16"))
     Path("empty.csv").touch()
     pl.DataFrame({"a": [1]}).write_parquet("other.parquet")
-    assert cachelab.load(".").problems.is_empty()
-    assert "no column time, input, cache_write" in cachelab.load(["usage.csv", "other.csv"]).problems["problem"].item()
+    assert cachelab.load(".", keep="team").problems.is_empty()
+    assert "no column time, input, cache_write" in cachelab.load(["usage.csv", "other.csv"]).problems["problem"][0]
 
 
 def test_a_file_without_session_ids_is_no_conversation():
@@ -141,31 +140,11 @@ def test_a_file_without_session_ids_is_no_conversation():
 def test_further_columns_come_through_to_requests_filters_sums_and_archives():
     history = load(CLEAN.replace("seats", "known"))  # A name that the analysis uses too.
     history.archive("kept")
-    for each in (history, cachelab.load("kept"), cachelab.load("usage.csv")):
+    for each in (history, cachelab.load("kept"), cachelab.load("usage.csv", keep="team")):
         assert each.summary("team")["team", "cost"].rows() == [("Zürich", 0.75), ("search, web", 1.0)]
         assert each.filter(known=4).requests["team"].to_list() == ["search, web"]
         assert each.misses["team"].to_list() == ["Zürich"]
         assert each.spend("known")["known"].unique().sort().to_list() == [3, 4]
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("user_prompt", "Hello"),
-        ("user", "me@example.org"),
-        ("note", "word " * 13),
-        ("note", "x" * 129),
-        ("meta", {"a": 1}),
-    ],
-)
-def test_a_further_column_that_may_be_private_is_left_out_and_reported(name, value):
-    row = dict(zip(("input", "cache_read", "cache_write"), ROWS[0], strict=False)) | {
-        "session_id": "a",
-        "time": samples.ms(0),
-    }
-    history = cachelab.load(samples.write(Path("a.jsonl"), [row | {name: value, "team": "x" * 128}]))
-    assert (history.requests.columns[-1], name in history.requests) == ("team", False)
-    assert history.problems["code"].to_list() == ["unused_column"]
 
 
 def test_each_row_keeps_its_own_project():
@@ -178,9 +157,9 @@ def test_a_table_longer_than_a_chunk_is_read_as_one(monkeypatch, name):
     rows = [{"time": 1_780_000_000 + n, "input": n, "cache_read": 9, "cache_write": 0, "size": 1} for n in range(7)]
     rows[-1]["size"] = "large"
     Path(name).write_bytes(as_csv(rows).encode() if name.endswith("csv") else samples.jsonl(rows))
-    whole = cachelab.load(name, cache=False).requests
+    whole = cachelab.load(name, cache=False, keep="size").requests
     monkeypatch.setattr(cells, "_CHUNK_ROWS", 3)
-    assert cachelab.load(name, cache=False).requests.equals(whole)
+    assert cachelab.load(name, cache=False, keep="size").requests.equals(whole)
     assert whole["size"].to_list() == ["1"] * 6 + ["large"]
 
 
