@@ -207,7 +207,9 @@ def test_a_version_2_archive_opens_whole():
 
 def test_the_documented_query_counts_the_requests_of_a_fork_once():
     parent = chain((10, 20, 90), name="parent")
-    fork = chain((10, 20, 90), (10, 90, 0), name="fork")
+    fork = PiLog("fork", parent.now)
+    fork.lines, fork.leaf = fork.lines + parent.lines[1:], parent.leaf
+    fork.response(10, 90, 0)
     load(parent, fork).archive("team")
     assert pl.read_parquet("team/*.parquet")["cache_read"].sum() == 130
     page = (Path(__file__).parents[2] / "docs" / "archives.md").read_text(encoding="utf-8")
