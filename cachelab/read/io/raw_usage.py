@@ -25,9 +25,13 @@ class _Decoder(Generic[Usage]):
         keys = {name.rpartition(".")[2] for name in self._names}
         self._with_digits = [f'"{key}"'.encode() for key in keys if re.search(r"\d", key)]
         self._harmless: set[tuple[object, ...]] = set()
+        self._last: tuple[bytes, Usage | None] = b"", None  # A response can have many lines.
 
     def quickly(self, data: bytes) -> Usage | None:
         """Return the usage, unless one of its names could hide a cache count from us."""
+        previous, usage = self._last
+        if data == previous:
+            return usage
         outline = (data.translate(None, b"0123456789"), *map(data.count, self._with_digits))
         if outline not in self._harmless:
             value = msgspec.json.decode(data.translate(_AS_COUNTS), type=dict)
@@ -35,7 +39,9 @@ class _Decoder(Generic[Usage]):
                 return None
             if len(self._harmless) < _MAX_OUTLINES:
                 self._harmless.add(outline)
-        return self._decode(data)
+        usage = self._decode(data)
+        self._last = data, usage
+        return usage
 
 
 _decoder = cache(_Decoder)

@@ -35,6 +35,10 @@ class Usage(Counted, rename="camel", gc=False):
     cost: Cost | None = None
 
 
+class PlainUsage(Usage, forbid_unknown_fields=True, gc=False):
+    """One with no other field, which so has no count that we do not read."""
+
+
 class Message(Struct, rename="camel", gc=False):
     role: str | None = None
     timestamp: Millis | None = None

@@ -11,7 +11,7 @@ from cachelab.model.log import Entry, Event, Log, Section, millis
 from cachelab.model.vocabulary import Kind, Status, Type
 from cachelab.read.agents.pi import flavours
 from cachelab.read.agents.pi import usage as counts
-from cachelab.read.agents.pi.lines import Block, Line, Message, Usage
+from cachelab.read.agents.pi.lines import Block, Line, Message, PlainUsage, Usage
 from cachelab.read.io.decode import REFUSALS
 from cachelab.read.io.lines import LineReader
 from cachelab.read.io.raw_usage import raw_usage
@@ -40,6 +40,7 @@ _EVENTS: dict[str | None, str] = {
 }
 _AT_LIMIT = re.compile(r"^429\b|usage[ _]limit|rate[ _]limit", re.IGNORECASE)
 _decode_content = msgspec.json.Decoder(str | list[Block]).decode
+_decode_usage = msgspec.json.Decoder(PlainUsage).decode
 
 
 class State(NamedTuple):
@@ -238,8 +239,11 @@ class Reader(LineReader[Line]):
 
     def _add_usage(self, entry: Entry, kind: Kind, given: msgspec.Raw, api: str | None = None) -> None:
         entry.kind = kind
-        path = "message.usage" if kind in ("assistant", "tool") else "usage"
-        usage = raw_usage(given, Usage, path, self.line, self.problems)
+        try:
+            usage: Usage = _decode_usage(given)
+        except REFUSALS:
+            path = "message.usage" if kind in ("assistant", "tool") else "usage"
+            usage = raw_usage(given, Usage, path, self.line, self.problems)
         if usage.input is None or usage.cache_read is None or usage.cache_write is None:
             return self.report(
                 "unreadable_usage",
