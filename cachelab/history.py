@@ -161,7 +161,8 @@ class History:
         Args:
             by: One or more of day, week, month, hour, block, session, project, label, agent, role, version,
                 provider, model, base_model, variant, turn, kind, cause, break_at and trigger; a further column of your
-                own rows; or `[]` for one grand total. By the last three, only misses are counted.
+                own rows, which `load` must `keep` if it holds text; or `[]` for one grand total. By cause, break_at
+                and trigger, only misses are counted.
 
         A sum is null where a part of it is unknown; the `known_` columns then give the rest.
 

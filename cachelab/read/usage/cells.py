@@ -39,7 +39,7 @@ class Sheet:
     def _flush(self) -> None:
         rows, self._rows = self._rows, []
         names = dict.fromkeys(name for row in rows for name in row)
-        columns = {name.encode(errors="replace").decode(): [row.get(name) for row in rows] for name in names}
+        columns = {literal(name.encode(errors="replace").decode()): [row.get(name) for row in rows] for name in names}
         self._chunks.append(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
 
     def finished(self, texts: Container[str] = ()) -> tuple[pl.DataFrame, pl.Series]:
@@ -47,8 +47,15 @@ class Sheet:
         self._flush()
         text = pl.concat(self._chunks, how="diagonal", rechunk=True)
         self._chunks = []
-        columns = [column if column.name in texts else _narrowed(column) for column in text.get_columns()]
+        columns = [
+            column if column.name in texts else _narrowed(column) for column in text.get_columns() if column.name
+        ]
         return pl.DataFrame(columns), pl.Series(self._lines, dtype=pl.Int64)
+
+
+def literal(name: str) -> str:
+    """Rename a column that Polars would take for a pattern of names."""
+    return f"your_{name}" if name.startswith(("^", "*")) else name
 
 
 def _narrowed(text: pl.Series) -> pl.Series:
@@ -77,6 +84,8 @@ def as_text(value: Any) -> str | None:
     """Write a value of JSON as a table's cell would hold it."""
     if value is None:
         return None
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return _NESTED if isinstance(value, list | dict) else str(value).encode(errors="replace").decode()

@@ -42,8 +42,8 @@ def _total(rows: pl.DataFrame, further: dict[str, pl.Series]) -> pl.Series | Non
     if name is None:
         return None
     total = cells.count(further[name])
-    is_like_tokens = (_TOTAL > 0) & (pl.sum_horizontal(_INPUT, _OUTPUT) <= _TOTAL) & _TOTAL.ne_missing(pl.col("cost"))
-    mostly = (is_like_tokens | (pl.max_horizontal(COUNTS) <= _TOTAL)).sum() * 2 >= further[name].count()
+    is_like_tokens = (_TOTAL > 0) & ((_INPUT + _OUTPUT == _TOTAL) | (pl.max_horizontal(COUNTS) <= _TOTAL))
+    mostly = is_like_tokens.sum() * 2 >= pl.max_horizontal(1, further[name].count() - (total == 0).sum())
     return total if name != "total" or rows.with_columns(total=total).select(mostly).item() else None
 
 

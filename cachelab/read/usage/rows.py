@@ -80,6 +80,7 @@ def _check(frame: pl.DataFrame) -> None:
 def _result(
     file: str, frame: pl.DataFrame, lines: pl.Series, problems: list[Problem], keep: Keep, untyped: Container[str]
 ) -> FileResult:
+    frame = pl.DataFrame({cells.literal(column.name): column for column in frame.iter_columns()})
     given = frame.with_columns(pl.lit(None).alias(name) for name in OURS if name not in frame)
     rows = pl.DataFrame(
         {

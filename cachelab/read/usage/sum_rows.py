@@ -46,9 +46,9 @@ def _sums_up() -> pl.Expr:
     equal = pl.sum_horizontal((pl.col(name) > 0) & (pl.col(name) == of_others(pl.col(name))) for name in _COUNTS)
     same_cost = (pl.col("cost") > 0) & ((pl.col("cost") - of_others(pl.col("cost"))).abs() <= _CENT)
     adds_up = pl.when(stated > 0).then((equal == stated) | (equal > 1)).otherwise(same_cost)
-    # The sum of one row is like a second such request, unless it lacks that one's names.
+    # The sum of one row, or in a table without times, is like any request unless it lacks the others' names.
     has_name = pl.any_horizontal(pl.col("session_id", "model").is_not_null())
-    several = of_others(pl.lit(1)) > 1
+    several = (of_others(pl.lit(1)) > 1) & ~pl.col("timeless").all()
     return (adds_up & (several | (~has_name & (equal == stated) & (of_others(has_name.cast(pl.Int64)) > 0)))).fill_null(
         False
     )

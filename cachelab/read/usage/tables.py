@@ -49,7 +49,8 @@ def read_csv(file: str, stream: io.BufferedReader, keep: Keep = ()) -> list[Log]
         raise UnreadableError("unreadable_file", 'Not saved as UTF-8; in a spreadsheet, choose "CSV UTF-8"') from None
     finally:
         csv.field_size_limit(limit)
-    return rows.of_file(file, *sheet.finished(), problems, keep, untyped=header)
+    frame, lines = sheet.finished()
+    return rows.of_file(file, frame, lines, problems, keep, untyped=frame.columns)
 
 
 def _filled_rows(
@@ -59,6 +60,7 @@ def _filled_rows(
     ours = {} if _is_export(header) else columns.ours(header)
     names = [ours.get(name) for name in header]
     found = delimited.Rows(text, delimiter, names)
+    keys = [f"{name}.{seen}" if name and (seen := header[:n].count(name)) else name for n, name in enumerate(header)]
     lengths = {len(header)}  # Of the rows that were taken.
     for line, cells in found:
         if cells is None:
@@ -71,7 +73,7 @@ def _filled_rows(
             problem = "The row has fewer cells than the header"
         else:
             lengths.add(len(cells))
-            yield first + line - 1, {name: cell.strip() or None for name, cell in zip(header, cells, strict=False)}
+            yield first + line - 1, {name: cell.strip() or None for name, cell in zip(keys, cells, strict=False)}
             continue
         if len(problems) <= MAX_BAD_LINES:
             problems.append(Problem(first + line - 1, problem, "Skipped the row", code="unreadable_line"))

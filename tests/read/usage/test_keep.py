@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import cachelab
+from cachelab.cli import main
 from cachelab.cli.output import print_csv
 from cachelab.store.archive import archive_file
 from tests.logs import chain
@@ -51,6 +52,12 @@ def test_what_a_number_is():
     assert further(cachelab.load("a.csv")) == {"padded": [1.5, 2]}
     assert further(cachelab.load("a.csv", keep="zip"))["zip"] == ["007", "8"]
     assert further(cachelab.load(table("a.ndjson", phone="4915112345678"))) == {}
+
+
+def test_every_named_column_is_kept_apart_whatever_its_header():
+    Path("a.csv").write_text(",time,input,cache_read,cache_write,n,n,*,^a$\n0,1772000000,1,1,1,2,3,4,5\n")
+    assert further(cachelab.load("a.csv")) == {"n": [2], "n.1": [3], "your_*": [4], "your_^a$": [5]}
+    assert further(cachelab.load(table().hstack([pl.Series("^a$", [1, 2])]))) == {"your_^a$": [1, 2]}
 
 
 @pytest.mark.parametrize(
@@ -139,6 +146,11 @@ def test_a_printed_command_keeps_the_same_columns():
     checks = cachelab.load(table("a.csv", team="ads"), keep="team").findings["check"]
     assert len(checks) > 0
     assert checks.str.contains("--keep team").all()
+
+
+def test_a_command_keeps_what_it_names(capfd):
+    assert main(["stats", table("a.csv", team="ads", app="x"), "--keep", "team,app", "--by", "team,app", "--csv"]) == 0
+    assert capfd.readouterr().out.splitlines()[1].startswith("ads,x,2,")
 
 
 def test_a_watched_table_keeps_its_columns():

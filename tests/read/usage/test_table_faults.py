@@ -94,6 +94,8 @@ def test_quotes_and_line_ends_inside_cells_are_no_damage():
         ([row(0), row(1), "a,2026-03-01 10:00,3,200,20,10,"], []),
         ([row(0), row(1), "a,,3,150,15,7,"], []),
         ([row(0), "a,,1,100,10,5,"], []),
+        (["a,,1,100,10,5,", "a,,1,100,10,5,", "a,,2,200,20,10,"], []),
+        (["a,,1,100,10,5,", "a,,1,100,10,5,", ",,2,200,20,10,"], [4]),
     ],
 )
 def test_a_row_of_sums_is_left_out(lines, sums):
@@ -169,6 +171,7 @@ def checked(**further):
         ({"total": [1907, 69], "output": None}, [1000, None], [(2, "wrong_total")]),
         ({"total": [0.25, 3.0]}, [1000, 50], []),
         ({"total": [12, 3]}, [1000, 50], []),
+        ({"total": [12, 3], "input": [1, 2], "output": None}, [1, 2], []),
         ({"cache_creation": [0, 21]}, [1000, None], [(2, "unread_count")]),
         ({"cached_tokens": [600, 0], "uncached": [1300, 50], "cache_total": [900, 20]}, [1000, 50], []),
         ({"cache_hit": [1, 1], "cached": True, "cache_ttl": 300, "cacheCost": 2, "cache_rate": 40}, [1000, 50], []),
