@@ -276,3 +276,9 @@ def test_further_columns_stay_when_rows_come_again_with_only_some():
     archive("a.csv", rows(1, 2))
     for history in beside, load("kept"):
         assert history.requests["retries", "size", "tools"].rows() == [(1, 3, 4)] * 2
+
+
+def test_a_kept_text_column_stays_when_its_file_is_corrected_and_loaded_without_it():
+    cachelab.load(write("a.csv", rows(1, 2, team="ads")), keep=["team"]).archive("kept")
+    archive("a.csv", [row(1, team="ads"), row(2, 20, team="ads")])
+    assert by_input("team") == by_input("team", ["kept", "a.csv"]) == {1: "ads", 20: "ads"}

@@ -62,6 +62,7 @@ def rates(pool: pl.DataFrame) -> pl.DataFrame:
 
 def _chance(strata: list[dict[str, int]]) -> float:
     """Return how often as many misses would follow the event if it fell at random within each kind of turn."""
+    strata = sorted(strata, key=lambda each: list(each.values()))  # Their order would show in the last digits.
     first, *rest = (_draws(each["requests"], each["all_requests"], each["all_misses"]) for each in strata)
     at_least = list(accumulate(reversed(rest[0] if rest else [1.0])))[::-1]
     seen = sum(each["misses"] for each in strata)

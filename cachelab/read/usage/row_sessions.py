@@ -1,6 +1,6 @@
 """Make sessions of a user's own rows."""
 
-from pathlib import PurePath
+from pathlib import Path
 
 import polars as pl
 
@@ -21,7 +21,7 @@ def result(file: str, rows: pl.DataFrame, further: list[pl.Series]) -> FileResul
     if further:
         rows = rows.with_columns(pl.DataFrame(further).select(extras=pl.struct(pl.all()).struct.json_encode()))
     spans = {}
-    if file != FRAME:
+    if "://" in file or Path(file).is_file():  # A frame or a pipe has no path by which to know it again.
         source = digest(without_credentials(file))
         rows = rows.with_columns(source=pl.lit(source))
         times = rows["time"].cast(pl.Int64).drop_nulls().sort()
@@ -41,7 +41,7 @@ def _unnamed(file: str, rows: pl.DataFrame) -> str:
     """Name the rows without a session after their file and the earliest of them, since many files are called alike."""
     counts = rows.filter(pl.col("session_id").is_null()).select("time", "input", "cache_read", "cache_write")
     earliest = counts.bottom_k(1, by=counts.columns).cast(pl.Int64)
-    return f"{PurePath(file).name.split('.')[0]}-{digest(str(earliest.rows()))[:8]}"
+    return f"{Path(file).name.split('.')[0]}-{digest(str(earliest.rows()))[:8]}"
 
 
 def _chained(rows: pl.DataFrame) -> pl.DataFrame:
