@@ -32,6 +32,7 @@ def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
             _of_telemetry(rest, logs),
             repeats,
             _inherited(rest, kin),
+            _of_parents(rest, logs),
             _of_twins(rest, kin),
             _of_stand_ins(rest, kin),
             _replays(rows, logs),
@@ -67,6 +68,15 @@ def _inherited(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
     rows = rows.join(ids, ["entry_id", "time"], how="semi").join(kin, "log")
     rows = _with_original(rows.with_columns(mark=pl.struct("entry_id", "time", "model").hash()))
     return rows.filter("inherited", _elsewhere).select(_FOUND)
+
+
+def _of_parents(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
+    """A fork's request that began and ended with one of its parent's is that one, even with corrected counts."""
+    forks = logs.filter(~pl.col("subagent")).select("log", session_id="parent_session")
+    parents = forks.join(logs.select("session_id", original="log"), "session_id").filter(_elsewhere)
+    rows = rows.select("index", "log", "start", "time", "model").filter(pl.col("start") < pl.col("time"))
+    theirs = rows.drop("index").rename({"log": "original"})
+    return rows.join(parents, "log").join(theirs, theirs.columns, how="semi").select(_FOUND)
 
 
 def _of_twins(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""List prices, from the data that ships inside genai-prices."""
+"""List prices, nearly all from the data that ships inside genai-prices."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from cachelab.providers import alibaba
 from cachelab.providers.matching import match
 
 _DAY_SECONDS = 86_400
@@ -37,6 +38,7 @@ class Listing(Struct, frozen=True):
     rules: tuple[Rule, ...] = ()
     variants: dict[str, tuple[Rule, ...]] = {}  # Their rates are multiples of the standard ones.
     named: tuple[str, ...] = ()  # The variants that the name adds to the entry's own.
+    source: str = "genai-prices"
 
     @property
     def seller(self) -> str | None:
@@ -48,6 +50,10 @@ def listing(provider: str | None, model: str) -> Listing:
     """Return the entry that matches a model, or an empty one."""
     from genai_prices.types import ConditionalPrice
 
+    if name := alibaba.entry(provider, model):
+        tiers = alibaba.PRICES[name].items()
+        own = (Rule(*rates[:3], output=rates[3], above=size or -1) for size, rates in tiers)
+        return Listing(f"alibaba/{name}", rules=tuple(own), source="cachelab")
     found = match(provider, model)
     if found is None:
         return Listing()

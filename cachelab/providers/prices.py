@@ -103,7 +103,7 @@ class PriceTable:
         if not any(getattr(rule, rate) for rule in rules for rate in _RATES):
             rules = []
         elif own.cost == Cost():
-            priced_as, source = listed.id, "genai-prices"
+            priced_as, source = listed.id, listed.source
         else:
             priced_as, source = f"{seller}/{name}", "prices"
         return Model(priced_as, source, window, known, rules, listed, own, (*stated, *variants_in(listed.id or "")))

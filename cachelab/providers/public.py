@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from cachelab.providers import alibaba
 from cachelab.providers.matching import spellings
 from cachelab.providers.names import CLOUD_PREFIX, VARIANT_SUFFIX, base_model
 from cachelab.providers.sellers import seller_of
@@ -47,4 +48,4 @@ def _models() -> frozenset[str]:
     models = [model for provider in providers for model in provider.models]
     names = {model.id.lower() for model in models}
     names |= {text for model in models for kind, text in spellings(model.match) if kind != "regex"}
-    return frozenset(names | set(map(base_model, names)))
+    return frozenset(names | set(map(base_model, names)) | alibaba.PRICES.keys())

@@ -7,7 +7,7 @@ from cachelab import CachelabError
 from cachelab.providers.facts import facts, traits
 from cachelab.providers.names import alike, base_model
 from cachelab.providers.prices import PriceTable
-from tests.logs import PRICES
+from tests.logs import PRICES, PiLog
 
 
 @pytest.mark.parametrize(
@@ -135,3 +135,12 @@ def test_bedrocks_regional_premium_is_kept_whoever_is_named(provider):
 def test_a_region_that_bedrocks_list_does_not_name_is_a_variant():
     home, far = (PriceTable().lookup("aws", f"{at}.amazon.nova-pro-v1:0") for at in ("us", "eu"))
     assert [each.variant(None, None, None).name for each in (home, far)] == ["standard", "eu"]
+
+
+@pytest.mark.parametrize(("prompt", "price"), [(32_000, 1.0), (32_001, 1.8)])
+def test_qwen_has_alibabas_tiers(prompt, price):
+    log = PiLog()
+    log.response(prompt, provider="alibaba", model="qwen3-coder-plus")
+    history = log.load()
+    assert history.requests["cost"].item() == pytest.approx(prompt * price / 1e6)
+    assert history.models["priced_as", "price_source"].row(0) == ("alibaba/qwen3-coder-plus", "cachelab")

@@ -17,7 +17,7 @@ class Models(pa.DataFrameModel):
     model: str = maybe("The model, as the log names it.")
     served_model: str = maybe("The model that answered, where the log names it.")
     priced_as: str = maybe("The price-table entry that matched. Matching is loose, so check it.")
-    price_source: str = maybe("The price table.", isin=("prices", "genai-prices"))
+    price_source: str = maybe("The price table.", isin=("prices", "genai-prices", "cachelab"))
     context_window: int = count("The largest prompt and output, in tokens.")
     lifetime: Span = maybe("How long an unused prefix stays cached. Null where none is promised.")
     long_lifetime: Span = maybe("The same under long retention, where that is offered.")

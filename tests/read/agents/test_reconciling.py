@@ -349,3 +349,14 @@ def test_an_archive_does_not_undo_a_correction(tmp_path, as_it_was_read, log):
     assert load(path, archive).requests.select(*COUNTS, "cost").rows() == right != before
     load(path).archive(archive)
     assert load(archive).requests.select(*COUNTS, "cost").rows() == right
+
+
+def test_a_corrected_fork_is_still_a_copy_of_its_archived_parent(tmp_path):
+    parent, fork = PiLog("parent"), PiLog("fork", parentSession="/logs/2026_parent.jsonl")
+    for log, extra in ((parent, {}), (fork, {"totalTokens": 1050})):
+        log.response(1000, 600, 0, 50, id="one", api="google-vertex", extra=extra)
+    for log in (parent, fork):
+        log.lines[-1]["message"]["timestamp"] -= 1000
+    load(parent.write(tmp_path / "parent.jsonl")).archive(tmp_path / "archive")
+    history = load(tmp_path / "archive", fork.write(tmp_path / "fork.jsonl"))
+    assert history.requests["session_id"].to_list() == ["parent"]

@@ -54,6 +54,7 @@ def test_damaged_settings_of_qwen_hide_no_log(text):
     ("auth", "model", "url", "provider", "priced"),
     [
         ("qwen-oauth", "coder-model", None, "alibaba", False),
+        ("openai", "qwen3-coder-plus", None, "alibaba", True),
         ("openai", "deepseek-chat", None, "deepseek", True),
         ("gemini", "gemini-2.5-pro", None, "google", True),
         ("openai", "qwen/qwen3-coder-plus", "https://openrouter.ai/api/v1", "openrouter", True),
