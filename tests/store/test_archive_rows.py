@@ -282,3 +282,15 @@ def test_a_kept_text_column_stays_when_its_file_is_corrected_and_loaded_without_
     cachelab.load(write("a.csv", rows(1, 2, team="ads")), keep=["team"]).archive("kept")
     archive("a.csv", [row(1, team="ads"), row(2, 20, team="ads")])
     assert by_input("team") == by_input("team", ["kept", "a.csv"]) == {1: "ads", 20: "ads"}
+
+
+def test_a_row_can_leave_its_session_for_none():
+    archive("a.csv", rows(1, 2))
+    archive("a.csv", [row(1), row(2, session=None)])
+    assert (inputs(), load("kept").summary([])["unthreaded"].item()) == ([1, 2], 1)
+
+
+def test_an_epoch_stays_when_its_first_row_becomes_the_first_of_the_file():
+    archive("a.csv", [row(1, epoch=0), row(2, epoch=1), row(3, epoch=1)])
+    archive("a.csv", [row(2, epoch=1), row(3, 30, epoch=1), row(4, epoch=2)])
+    assert by_input("epoch") == {1: 0, 2: 1, 30: 1, 4: 2}

@@ -11,11 +11,11 @@ _MAX_PATHS = 7  # As many digests as fit in a name.
 def united(rows: pl.DataFrame) -> pl.DataFrame:
     """Take each value from the first copy that has it, and put each session's rows in time order.
 
-    An outdated copy gives only its project and further columns. Rows of one time keep the order of the longest log.
+    An outdated copy gives only its project, epoch and further columns. Ties keep the order of the longest log.
     """
     values = [name for name in OF_USAGE if name in rows and name not in ("extras", "source")]
     rows = rows.with_columns(
-        pl.when(~pl.col("outdated")).then(pl.col(*values, "time", "boundary")),
+        pl.when(~pl.col("outdated")).then(pl.col(*values, "time")),
         pl.when(~pl.col("corrected")).then(pl.col("source")),
         size=pl.len().over("log"),
         began=pl.col("moment").min().over("log"),

@@ -104,7 +104,8 @@ def _with_sessions(rows: pl.DataFrame) -> pl.DataFrame:
     groups = links.select("label", "log").unique()
     groups = groups.with_columns(group=pl.Series([leader(*each) for each in groups.iter_rows()], dtype=pl.UInt32))
     rows = rows.join(groups, ["label", "log"], how="left", nulls_equal=True, maintain_order="left")
-    session = pl.col("index").min().over("key", "label", "group").rank("dense") - 1
+    group = pl.when(pl.col("key").is_null()).then("group")
+    session = pl.col("index").min().over("key", "label", group).rank("dense") - 1
     return rows.with_columns(session=session)
 
 
