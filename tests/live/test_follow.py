@@ -22,7 +22,7 @@ def written(path, second):
 
 def test_only_the_latest_log_is_read_and_a_new_session_takes_over(tmp_path, monkeypatch):
     opened, recognise = [], tail.recognise
-    monkeypatch.setattr(tail, "recognise", lambda file, lines: (opened.append(file), recognise(file, lines))[1])
+    monkeypatch.setattr(tail, "recognise", lambda file, *more: (opened.append(file), recognise(file, *more))[1])
     for second, name in enumerate(("old", "current"), 1):
         written(RunningLog(tmp_path / f"{name}.jsonl", name).path, second)
     follower = Follower(tmp_path)
