@@ -116,7 +116,8 @@ def count(column: pl.Series) -> pl.Series:
 def dollars(column: pl.Series) -> pl.Series:
     """Read amounts, which may have a dollar sign, thousands separators or a decimal comma."""
     if column.dtype == pl.String:
-        column = _decimal(_ungrouped(column.str.replace(r"^(US)?\$|^USD|(USD|(US)?\$)$", "").str.strip_chars()))
+        amounts = _ungrouped(column.str.replace(r"^(US)?\$|^USD|(USD|(US)?\$)$", "").str.strip_chars())
+        column = _decimal(amounts, is_american=bool(column.str.contains(r"^\$\d").any()))
     return _within(_number(column), 1e12)
 
 
@@ -129,11 +130,12 @@ def _ungrouped(text: pl.Series) -> pl.Series:
     return pl.select(plain.then(cell.str.replace_all(".", "", literal=True)).otherwise(cell)).to_series()
 
 
-def _decimal(text: pl.Series) -> pl.Series:
-    """Read numbers with either decimal mark. What the mark in `1,234` is, only the column's other cells can show."""
+def _decimal(text: pl.Series, *, is_american: bool) -> pl.Series:
+    """Read numbers with either decimal mark. What the mark in `1,234` is, other cells show, or else a `$` before it."""
     unclear = text.str.contains(r"^-?[1-9]\d{0,2}[.,]\d{3}$")
     has_point, has_comma = (text.str.contains(rf"^-?\d*{mark}\d") for mark in (r"\.", ","))
     points, commas = (has_point & ~unclear).any(), (has_comma & ~unclear).any()
+    points |= is_american and not commas
     in_doubt = unclear & ((has_comma & (points == commas)) | (has_point & commas & points))
     groups = unclear & ((has_comma & points) | (has_point & commas))
     digits = pl.when(groups).then(text.str.replace("[.,]", "")).otherwise(text.str.replace(",", "."))
