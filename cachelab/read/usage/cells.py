@@ -130,7 +130,7 @@ def _ungrouped(text: pl.Series) -> pl.Series:
     return pl.select(plain.then(cell.str.replace_all(".", "", literal=True)).otherwise(cell)).to_series()
 
 
-def _decimal(text: pl.Series, *, is_american: bool) -> pl.Series:
+def _decimal(text: pl.Series, *, is_american: bool = False) -> pl.Series:
     """Read numbers with either decimal mark. What the mark in `1,234` is, other cells show, or else a `$` before it."""
     unclear = text.str.contains(r"^-?[1-9]\d{0,2}[.,]\d{3}$")
     has_point, has_comma = (text.str.contains(rf"^-?\d*{mark}\d") for mark in (r"\.", ","))
