@@ -10,6 +10,7 @@ from cachelab.model.log import Log, millis
 from cachelab.read.usage import langfuse_keys
 from cachelab.read.usage.calls import Call, CallReader, sessions
 
+_NO_CALLS = ("SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "GUARDRAIL")
 _COUNT = re.compile(r"[0-9]{1,14}")
 
 
@@ -55,21 +56,23 @@ class Reader(CallReader[Observation]):
         trace, session = record.trace_id or record.api_trace, record.session_id or record.api_session
         if session and (trace or record.id):
             self._sessions[trace or record.id] = session
-        if record.type not in ("GENERATION", "EMBEDDING"):
+        kind, details = (record.type or "").upper(), record.usage_details or record.api_usage or {}
+        if kind not in ("GENERATION", "EMBEDDING"):
+            if kind not in _NO_CALLS and details not in ({}, "{}"):
+                self.lose_unknown()
             return
-        details = record.usage_details or record.api_usage or {}
         usage = self._counts(self.parsed(details) if isinstance(details, str) else details)
         if usage is not None and not any(usage.values()):
             if record.level != "ERROR":
                 self.report("no_usage", "A generation has no usage", "Did not count it")
             return
-        keys = langfuse_keys.Keys({"output": 0} | usage if usage and record.type == "EMBEDDING" else usage or {})
+        keys = langfuse_keys.Keys({"output": 0} | usage if usage and kind == "EMBEDDING" else usage or {})
         model = record.provided_model_name or record.api_model or record.model or None
         start, end = millis(record.start_time or record.api_start), millis(record.end_time or record.api_end)
         entry = self.request(record.id, keys.reading(model), start, end)
         entry.model, entry.tier = model, keys.tier
         entry.reasoning, entry.cache_write_1h = keys.reasoning(), keys.one_hour_writes()
-        if record.type == "EMBEDDING":
+        if kind == "EMBEDDING":
             entry.type = entry.kind = "usage"
         self.keep(entry, session)
         self._traces[entry.entry_id] = trace

@@ -166,6 +166,12 @@ def test_langchains_tier_keys_give_the_counts_and_the_tier(tier, input, output):
     assert (counts(history), history.requests["variant"].item()) == ([(10, 60, 30, 9)], tier)
 
 
+def test_an_observation_of_an_unknown_type_with_usage_is_a_problem():
+    kinds = ("generation", "AGENT", "COMPLETION")
+    observations = [made.observation({"input": 5, "output": 1}, kind, type=kind) for kind in kinds]
+    assert outcome(*observations) == ([(5, 0, 0, 1)], [("unknown_entry", 3)])
+
+
 def test_geminis_thoughts_are_found_in_langfuses_total():
     usage = {"input": 100, "output": 5, "total": 125}
     assert counts(load([made.observation(usage, provided_model_name="gemini-2.5-pro")])) == [(100, 0, 0, 25)]
