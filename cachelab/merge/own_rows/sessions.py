@@ -11,6 +11,7 @@ from cachelab.merge.own_rows import copies
 from cachelab.model.log import Log, Problem
 from cachelab.model.tables import Rows
 from cachelab.read.io.batch import typed
+from cachelab.read.usage.row_sessions import linked
 
 
 class Session(NamedTuple):
@@ -111,13 +112,8 @@ def _with_sessions(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _chained(rows: pl.DataFrame) -> pl.DataFrame:
     """Name and link the rows as their reader does. Lines of different files may have one number."""
-    rows = rows.with_row_index("order").with_columns(nth=pl.col("order").rank("ordinal").over("session", "line"))
+    rows = rows.with_columns(nth=pl.int_range(1, pl.len() + 1).over("session", "line"))
     number = (
         pl.when(pl.col("nth") == 1).then(pl.col("line").cast(pl.String)).otherwise(pl.format("{}~{}", "line", "nth"))
     )
-    responses = rows.with_columns(entry_id="R" + number, type=pl.lit("assistant"), kind=pl.lit("assistant"))
-    boundaries = rows.filter("boundary").select(
-        "order", "session", "log", "line", "time", entry_id="E" + number, type=pl.lit("compaction")
-    )
-    entries = pl.concat([boundaries, responses], how="diagonal").sort("order", maintain_order=True)
-    return entries.with_columns(parent_id=pl.col("entry_id").shift().over("session"))
+    return linked(rows, "session", number, "log")

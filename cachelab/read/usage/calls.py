@@ -36,7 +36,7 @@ class CallReader(LineReader[Record]):
         name = key or f"L{self.line}.{len(self.calls)}"
         entry = Entry(self.line, name, None, "assistant", end or start, "assistant", start=start, request_key=key)
         if fault := fill(entry, *reading):
-            self.report(*fault)
+            self.problems.append(fault.at(self.line))
         return entry
 
     def keep(self, entry: Entry, conversation: str | None = None) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from cachelab.model.log import Count, Duration, Entry, Log, Seconds, millis
 from cachelab.read.usage.calls import Call, CallReader, moment, sessions
 from cachelab.read.wire import anthropic
-from cachelab.read.wire.gemini import GeminiUsage, WireGeminiUsage
+from cachelab.read.wire.gemini import GeminiUsage, WireGeminiUsage, tier
 from cachelab.read.wire.providers import Usage
 
 
@@ -122,10 +122,10 @@ class Reader(CallReader[Body]):
         elif outcome.message or (outcome.body and outcome.body.usage):
             self.lose_unknown()
 
-    def _add_body(self, body: Body, line: Body, tier: str | None) -> None:
+    def _add_body(self, body: Body, line: Body, served_as: str | None) -> None:
         named = body.conversation.id if isinstance(body.conversation, Named) else body.conversation
         for entry in self._entries(body):
-            entry.tier = tier or entry.tier
+            entry.tier = served_as or entry.tier
             if line.time is not None:
                 entry.time = entry.start = moment(line.time)
             self.keep(entry, named if line.session_id is None else str(line.session_id))
@@ -182,7 +182,7 @@ class Reader(CallReader[Body]):
         start = millis(body.create_time or body.wire_time)
         entry = self.request(body.response_id or body.wire_id, usage.reading(), start, end)
         entry.provider, entry.model = "google", body.model_version or body.wire_model
-        entry.reasoning, entry.tier = usage.thoughts_token_count, usage.tier()
+        entry.reasoning, entry.tier = usage.thoughts_token_count, tier(usage.traffic_type, usage.service_tier)
         return entry
 
     def _of_bedrock(self, body: Body, usage: Usage) -> Entry:

@@ -25,13 +25,13 @@ def reconciled(rows: pl.DataFrame, given: pl.DataFrame) -> tuple[pl.DataFrame, l
         if reconcile.unread({name: 1}, ()) and ((counts := cells.count(column)) > 1).any():
             is_unread = (pl.lit(counts) > 0) & _PROMPT.is_not_null() & ~_repeats(name, pl.lit(counts))
             lines = rows.filter(is_unread)["line"].head(MAX_BAD_LINES + 1)
-            problems += [_problem(line, reconcile.unread_count(name)) for line in lines]
+            problems += [reconcile.unread_count(name).at(line) for line in lines]
             rows = _unknown(rows, is_unread)
     if total is not None:
         added = _PROMPT + _OUTPUT.fill_null(0)
         is_wrong = (_TOTAL > 0) & pl.when(_OUTPUT.is_null()).then(added > _TOTAL).otherwise(added != _TOTAL)
         wrong = rows.filter(is_wrong).select("line", added, _TOTAL).head(MAX_BAD_LINES + 1)
-        problems += [_problem(line, reconcile.wrong_total(*sums)) for line, *sums in wrong.iter_rows()]
+        problems += [reconcile.wrong_total(*sums).at(line) for line, *sums in wrong.iter_rows()]
         rows = _unknown(rows, is_wrong).drop("total")
     return rows.with_columns(stated_zero=pl.when(_READ == 0).then(True)), problems
 
@@ -78,8 +78,3 @@ def _repeats(name: str, count: pl.Expr) -> pl.Expr:
 def _unknown(rows: pl.DataFrame, in_doubt: pl.Expr) -> pl.DataFrame:
     is_sound = ~rows.select(in_doubt).to_series().fill_null(False)
     return rows.with_columns(pl.when(is_sound).then(pl.col(COUNTS)))
-
-
-def _problem(line: int, fault: reconcile.Fault) -> Problem:
-    code, problem, action = fault
-    return Problem(line, problem, action, code=code)

@@ -47,13 +47,17 @@ def _unnamed(file: str, rows: pl.DataFrame) -> str:
 def _chained(rows: pl.DataFrame) -> pl.DataFrame:
     """Link the rows, with a boundary wherever the epoch differs from the last one given."""
     moment = pl.col("time").forward_fill().over("session_id")
-    responses = rows.sort("session_id", moment, "line", maintain_order=True).with_row_index("order")
-    responses = responses.with_columns(
-        entry_id=pl.format("R{}", "line"), type=pl.lit("assistant"), kind=pl.lit("assistant"), start="time"
-    )
     new_epoch = pl.col("epoch") != pl.col("epoch").forward_fill().shift().over("session_id")
-    boundaries = responses.filter(new_epoch).select(
-        "order", "session_id", "line", "time", entry_id=pl.format("E{}", "line"), type=pl.lit("compaction")
+    rows = rows.sort("session_id", moment, "line", maintain_order=True).with_columns(start="time", boundary=new_epoch)
+    return linked(rows, "session_id", pl.col("line").cast(pl.String))
+
+
+def linked(rows: pl.DataFrame, session: str, number: pl.Expr, *kept: str) -> pl.DataFrame:
+    """Make a chain of each session's ordered rows, with an entry before each `boundary` that has the `kept` columns."""
+    rows = rows.with_row_index("order")
+    responses = rows.with_columns(entry_id="R" + number, type=pl.lit("assistant"), kind=pl.lit("assistant"))
+    boundaries = rows.filter("boundary").select(
+        "order", session, *kept, "line", "time", entry_id="E" + number, type=pl.lit("compaction")
     )
     entries = pl.concat([boundaries, responses], how="diagonal").sort("order", maintain_order=True)
-    return entries.with_columns(parent_id=pl.col("entry_id").shift().over("session_id"))
+    return entries.with_columns(parent_id=pl.col("entry_id").shift().over(session))

@@ -29,11 +29,6 @@ class GeminiUsage(Counted, gc=False):
         stated = Stated(self.total_token_count, self.unread, reads=self.cached_content_token_count is not None)
         return Reading(Tokens(None, None, None, None) if self.unreadable else self.tokens(), stated)
 
-    def tier(self) -> str | None:
-        """Vertex names how it served a request in one field, and the Gemini API in the other."""
-        named = (self.traffic_type, self.service_tier)
-        return next((name for name in named if name and not name.lower().endswith(_ORDINARY)), None)
-
 
 class WireGeminiUsage(GeminiUsage, rename="camel", gc=False):
     """As the API sends it. Only a field that a class declares itself is renamed."""
@@ -46,3 +41,8 @@ class WireGeminiUsage(GeminiUsage, rename="camel", gc=False):
     total_token_count: Count | None = None
     traffic_type: str | None = None
     service_tier: str | None = None
+
+
+def tier(traffic_type: str | None, service_tier: str | None) -> str | None:
+    """Vertex names how it served a request in one field, and the Gemini API in the other."""
+    return next((name for name in (traffic_type, service_tier) if name and not name.lower().endswith(_ORDINARY)), None)

@@ -99,7 +99,7 @@ class Usage(anthropic.Usage, gc=False):
     def of_anthropic(self) -> list[Reading]:
         """Return the counts of each call behind it. A total would be that of only one."""
         own = self._given(self.input_tokens, self.output_tokens)
-        if self.calls() == [self]:
+        if len(self.calls()) == 1:
             return [own.read_as("neither", certain=True)]
         given = (Given(*call.tokens(), unread=self.unread) for call in self.calls())
         return [each.read_as("neither") for each in given]

@@ -8,15 +8,23 @@ from typing import Any, Literal, NamedTuple, get_args
 from msgspec import Struct, field
 from msgspec.structs import fields
 
-from cachelab.model.log import Entry
+from cachelab.model.log import Entry, Problem
 from cachelab.model.vocabulary import Code
 from cachelab.read.wire.tokens import Tokens
 
-Fault = tuple[Code, str, str]  # What is wrong, and what was done about it.
 
-_ACTION = "Kept the row with unknown counts"
+class Fault(NamedTuple):
+    """Why a request's counts are unknown."""
+
+    code: Code
+    what: str
+
+    def at(self, line: int) -> Problem:
+        return Problem(line, self.what, "Kept the row with unknown counts", code=self.code)
+
+
 _MAX_PATH = 200  # Characters. It keeps a search of nested values within the recursion limit.
-_UNKNOWN: Fault = ("unreadable_usage", "Usage lacks a valid input, cache or output count", _ACTION)
+_UNKNOWN = Fault("unreadable_usage", "Usage lacks a valid input, cache or output count")
 # These take names in snake case.
 _NO_COUNT = re.compile(
     r"(?<![a-z])(costs?|price|usd|dollars|discount|savings?|ttl|seconds|ms|duration|rate|ratio|pct|percent(age)?"
@@ -72,12 +80,12 @@ def _doubt(tokens: Tokens, stated: Stated) -> Fault | None:
 def unread_count(name: str) -> Fault:
     """Word the fault of a cache count that we do not read."""
     shown = name if _PLAIN_NAME.fullmatch(name) else "a name"
-    return "unread_count", f"Usage has a cache count under {shown}, which cachelab does not read", _ACTION
+    return Fault("unread_count", f"Usage has a cache count under {shown}, which cachelab does not read")
 
 
 def wrong_total(added: int, total: int) -> Fault:
     """Word the fault of counts that differ from their total."""
-    return "wrong_total", f"The counts add up to {added:,}, but their total is given as {total:,}", _ACTION
+    return Fault("wrong_total", f"The counts add up to {added:,}, but their total is given as {total:,}")
 
 
 def meaning(name: str) -> Literal["uncached", "long_lived", "part", "whole"]:

@@ -14,7 +14,7 @@ from cachelab.read.agents.gemini import is_record
 from cachelab.read.chain import ChainReader, mentions
 from cachelab.read.counting import count
 from cachelab.read.io import beside, document
-from cachelab.read.wire.gemini import GeminiUsage
+from cachelab.read.wire.gemini import tier
 from cachelab.read.wire.reconcile import Counted, Stated, fitting
 from cachelab.read.wire.tokens import Tokens, total
 from cachelab.text.wording import plural
@@ -159,7 +159,7 @@ class Reader(ChainReader[Line]):
             return
         entry.type = entry.kind = "assistant"
         entry.provider, entry.request_key, entry.reasoning = "google", key, usage.thoughts
-        entry.tier = GeminiUsage(traffic_type=usage.traffic_type, service_tier=usage.service_tier).tier()
+        entry.tier = tier(usage.traffic_type, usage.service_tier)
         count(self.log, entry, tokens, self.line, Stated(usage.total, usage.unread))
         if tokens.output != total(usage.output, usage.thoughts):
             self.log.correct(entry)

@@ -11,7 +11,7 @@ from cachelab.read.agents.qwen.providers import provider
 from cachelab.read.agents.qwen.usage import Counts, Event, Usage
 from cachelab.read.chain import Chain, ChainReader, as_subagent
 from cachelab.read.counting import count
-from cachelab.read.wire.gemini import GeminiUsage
+from cachelab.read.wire.gemini import tier
 from cachelab.read.wire.tokens import Tokens
 
 _SESSION_OF_PROMPT = re.compile(r"[0-9a-f-]{36}(?=#)")
@@ -128,7 +128,7 @@ class Reader(ChainReader[Line]):
                 self.main, record, counts, Event(model=record.model)
             )
         if entry:
-            entry.tier = GeminiUsage(traffic_type=usage.traffic_type, service_tier=usage.service_tier).tier()
+            entry.tier = tier(usage.traffic_type, usage.service_tier)
 
     def _count_again(self, entry: Entry, counts: Counts) -> None:
         """The other form of a request can have a count that the first lacks."""

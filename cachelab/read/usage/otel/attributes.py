@@ -96,7 +96,10 @@ def fields(values: dict[str, Any]) -> dict[str, Any]:
 def reading(counts: Counts, values: dict[str, Any], scope: str) -> Reading:
     """By the convention the input includes cached tokens. Bedrock's does not, nor can one that is less than they."""
     usage = {name: value for name, value in values.items() if _USAGE.search(name)}
-    is_damaged = any(getattr(counts, field) is None for field in fields(values).keys() & {"cache_read", "cache_write"})
+    is_damaged = any(
+        getattr(counts, field) is None and not values.keys().isdisjoint(_NAMES[field])
+        for field in ("cache_read", "cache_write")
+    )
     given = Given(
         input=None if is_damaged else counts.input,
         read=counts.cache_read,

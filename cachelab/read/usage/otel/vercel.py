@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from cachelab.model.log import Count
 from cachelab.read.usage.otel.attributes import Counts
-from cachelab.read.wire.gemini import WireGeminiUsage
+from cachelab.read.wire.gemini import WireGeminiUsage, tier
 from cachelab.read.wire.providers import Usage
 from cachelab.read.wire.readings import filled_in
 from cachelab.read.wire.reconcile import Counted
@@ -40,7 +40,7 @@ def complete(counts: Counts, metadata: Metadata) -> None:
     counts.cache_write = filled_in(counts.cache_write, own.cache_creation_input_tokens, *usage.writes().values())
     counts.cache_write_1h, counts.tier = (
         usage.one_hour_writes(),
-        own.service_tier or usage.service_tier or gemini.tier(),
+        own.service_tier or usage.service_tier or tier(gemini.traffic_type, gemini.service_tier),
     )
     counts.speed, counts.region, counts.unread = usage.speed, usage.inference_geo, metadata.unread
     counts.excludes_cached = bool(exclusive) and counts.uncached is None and usage.input_tokens in (None, counts.input)
