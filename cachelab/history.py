@@ -78,6 +78,11 @@ class History:
         return self._selection.misses.clone()
 
     @property
+    def pieces(self) -> pl.DataFrame:
+        """Each thing that entered a prompt: its kind, name, size and place, and what carrying it cost."""
+        return self._selection.pieces.clone()
+
+    @property
     def prefix_changes(self) -> pl.DataFrame:
         """What changed in the tools or system prompt before which response of an active branch.
 
@@ -182,6 +187,17 @@ class History:
         ['side_calls', 'output', 'cold_starts', 'misses', 'context', 'new_input', 'other']
         """
         return self._selection.spend(_keys(by)).clone()
+
+    def profile(self, by: str | Sequence[str] = ("source", "name")) -> pl.DataFrame:
+        """Tell what fills the context and what each thing costs, the costliest first.
+
+        Args:
+            by: `source` and `name`, which are a piece's own, and any keys of `summary`, which are those of the request
+                that paid.
+
+        The costs add up to the responses' `prompt_cost`. Where none of a group's requests is priced, its cost is null.
+        """
+        return self._selection.profile(_keys(by)).clone()
 
     def what_if(self, by: str | Sequence[str] = ()) -> pl.DataFrame:
         """Price the recorded prompts and gaps under other policies, for everything or by the keys of `summary`.

@@ -1,6 +1,7 @@
 """One session, seen along one branch."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -98,6 +99,15 @@ class Session:
     def findings(self) -> pl.DataFrame:
         """What to look at first on this branch, ranked by dollars."""
         return self._history.findings
+
+    @property
+    def pieces(self) -> pl.DataFrame:
+        """Each thing that entered this branch's prompts, and what the branch paid for it."""
+        return self._history.pieces
+
+    def profile(self, by: str | Sequence[str] = ("source", "name")) -> pl.DataFrame:
+        """Sum this branch's pieces, as `History.profile` does."""
+        return self._history.profile(by)
 
     @property
     def prefix_changes(self) -> pl.DataFrame:

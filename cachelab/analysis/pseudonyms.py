@@ -148,8 +148,8 @@ class Anonymous(Enrichment):
         return Anonymous(self._real._of(tables), self.names)
 
     @cached_property
-    def copies(self) -> pl.Series:
-        return self._real.copies
+    def originals(self) -> pl.Series:
+        return self._real.originals
 
     @cached_property
     def extras(self) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 
 from cachelab.analysis import filters
 from cachelab.analysis.accounting import is_response
-from cachelab.analysis.aggregate import compare, further, policies, spend, summary
+from cachelab.analysis.aggregate import compare, further, policies, profile, spend, summary
 from cachelab.analysis.aggregate.active import Active
 from cachelab.analysis.aggregate.leaves import leaves
 from cachelab.analysis.aggregate.records import trend
@@ -229,11 +229,7 @@ class Selection:
         def summed(rows: pl.DataFrame, keys: list[pl.Expr]) -> pl.DataFrame:
             return self.enrichment.left_out(fuller).added_to(summary.summary(rows, keys), rows, keys)
 
-        if any(key in summary.OF_MISSES for key in by):
-            rows = self._missed
-        else:
-            rows = self.rows if any(key in _LATE_KEYS for key in by) else self._compared
-        return self._grouped(schemas.Summary, summed, rows, by)
+        return self._grouped(schemas.Summary, summed, self._rows_with(by), by)
 
     def spend(self, by: list[str]) -> pl.DataFrame:
         return self._grouped(schemas.Spend, spend.spend, self.rows, by)
@@ -241,21 +237,48 @@ class Selection:
     def what_if(self, by: list[str]) -> pl.DataFrame:
         return self._grouped(schemas.WhatIf, policies.what_if, self.rows, by)
 
+    @cached_property
+    def _pieces(self) -> pl.DataFrame:
+        context = self.enrichment.context
+        return profile.pieces(context, self._chosen.gather(context.steps["index"]))
+
+    @cached_property
+    def pieces(self) -> pl.DataFrame:
+        return checked(schemas.Pieces, profile.placed(self._pieces, self.enrichment.ancestry))
+
+    def profile(self, by: list[str]) -> pl.DataFrame:
+        def make() -> pl.DataFrame:
+            rows, keys = self._keyed(self._rows_with(by), by, profile.OF_PIECES)
+            names = [key.meta.output_name() for key in keys]
+            if of_requests := [key for key, name in zip(keys, names, strict=True) if name not in profile.OF_PIECES]:
+                groups = profile.by_requests(self.enrichment.context, rows.select("index", *of_requests), names)
+            else:
+                groups = profile.by_pieces(self._pieces, names)
+            return _as_named(checked(schemas.Profile, groups, *names), names)
+
+        return self._once((schemas.Profile, *map(str, by)), make)
+
+    def _rows_with(self, by: list[str]) -> pl.DataFrame:
+        """Return the selected rows, enriched no further than the keys need. Only misses have a cause."""
+        if any(key in summary.OF_MISSES for key in by):
+            return self._missed
+        return self.rows if any(key in _LATE_KEYS for key in by) else self._compared
+
     def _grouped(self, model: Model, aggregate: Aggregate, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         """Aggregate rows by keys. A user's own column has a prefix until the end, so that no name can clash."""
 
         def make() -> pl.DataFrame:
             keyed, keys = self._keyed(rows, by)
             names = [key.meta.output_name() for key in keys]
-            groups = checked(model, summary.in_order(aggregate(keyed, keys), names), *names)
-            return groups.rename({name: name.removeprefix(extras.PREFIX) for name in names})
+            return _as_named(checked(model, summary.in_order(aggregate(keyed, keys), names), *names), names)
 
         return self._once((model, *map(str, by)), make)
 
-    def _keyed(self, rows: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, list[pl.Expr]]:
+    def _keyed(self, rows: pl.DataFrame, by: list[str], also: Sequence[str] = ()) -> tuple[pl.DataFrame, list[pl.Expr]]:
         """Return rows that have the keys, and the keys."""
         own = {column.name: column for column in self._extras_of(rows)}
         known = summary.KEYS | {name: pl.col(extras.PREFIX + name) for name in own}
+        known |= {name: pl.col(name) for name in also}
         if unknown := [key for key in by if not isinstance(key, str) or key not in known]:
             raise CachelabError(
                 f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(known)}.{self._hint(unknown[0])}"
@@ -302,3 +325,7 @@ class Selection:
         else:
             found, order = self.requests.filter(self.rows.select(wanted).to_series()), "cost"
         return found.sort(order, "prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
+
+
+def _as_named(groups: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    return groups.rename({name: name.removeprefix(extras.PREFIX) for name in keys})

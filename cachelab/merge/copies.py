@@ -129,8 +129,3 @@ def _replays(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("matched").fill_null(False).cum_min().over("log"))
         .select(_FOUND)
     )
-
-
-def copies(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
-    """Tell which usage rows repeat another."""
-    return originals(usage, logs).is_not_null()

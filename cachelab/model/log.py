@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from cachelab.model.vocabulary import Category, Code, Kind, ReportedCause, Status, Type, Wait
+from cachelab.model.vocabulary import Category, Code, Kind, ReportedCause, Source, Status, Type, Wait
 from cachelab.text.cleaning import digest
 
 MAX_COUNT = 2**53
@@ -21,6 +21,15 @@ Seconds = Annotated[float, Meta(ge=0, le=MAX_MILLIS // 1000)]  # Since the epoch
 Timestamp = Annotated[datetime, Meta(tz=True)]
 
 
+class Piece(Struct, gc=False):
+    """Something that the model was sent: its kind, its name and its size, and never its text."""
+
+    source: Source
+    name: str | None
+    chars: Count
+    line: int
+
+
 class Entry(Struct, omit_defaults=True, gc=False):
     """One node of a session's tree. None means that the log does not say."""
 
@@ -29,8 +38,9 @@ class Entry(Struct, omit_defaults=True, gc=False):
     parent_id: str | None
     type: Type
     time: Millis | None = None
-    # The rest describes a usage record, which is an entry with a kind.
     kind: Kind | None = None
+    pieces: list[Piece] | None = None  # What it adds to the next prompt on its branch, with what is logged after it.
+    # The rest describes a usage record, which is an entry with a kind.
     status: Status = "recorded"
     start: Millis | None = None
     provider: str | None = None

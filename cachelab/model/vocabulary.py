@@ -7,6 +7,20 @@ Kind = Literal["assistant", "cache_warm", "usage", "compaction", "branch_summary
 Status = Literal["recorded", "error", "cancelled"]
 ReportedCause = Literal["system_changed", "tools_changed", "model_changed", "messages_changed"]
 Category = Literal["system", "developer", "instructions", "tools"]
+Source = Literal[
+    "first_prompt",
+    "summary",
+    "user",
+    "reply",
+    "reasoning",
+    "tool_call",
+    "tool_result",
+    "tool_schemas",
+    "skill",
+    "injected",
+    "unlogged",
+]
+OWN_SOURCES: tuple[Source, ...] = ("reply", "reasoning", "tool_call")  # What a model's output consists of.
 Wait = Literal["user", "tool", "background", "subagent", "request", "limit"]
 
 # The agents' own tools whose time is spent by somebody else, by their names in the logs.

@@ -5,6 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from cachelab.analysis import accounting
+from cachelab.analysis.context import carrying, sizes, steps
 from cachelab.analysis.enrich import (
     avoiding,
     breaks,
@@ -23,7 +24,7 @@ from cachelab.analysis.enrich import (
 )
 from cachelab.analysis.tree import branches
 from cachelab.analysis.tree.ancestry import Ancestry
-from cachelab.merge.copies import copies
+from cachelab.merge.copies import originals
 from cachelab.model import schemas
 from cachelab.model.options import Options
 from cachelab.model.schemas import shaped
@@ -41,8 +42,13 @@ class Enrichment:
         self._left_out: omissions.Omissions | None = None
 
     @cached_property
+    def originals(self) -> pl.Series:
+        """The session in which each usage row counts, if that is not its own."""
+        return originals(self.ancestry.usage, self.tables.logs)
+
+    @property
     def copies(self) -> pl.Series:
-        return copies(self.ancestry.usage, self.tables.logs)
+        return self.originals.is_not_null()
 
     @cached_property
     def extras(self) -> pl.DataFrame:
@@ -81,6 +87,12 @@ class Enrichment:
         rows = accounting.with_rates(self.priced, accounting.stated_zero).with_row_index()
         rows = rows.with_columns(day=periods.days(rows["time"], self.options.scope.tz), copied=self.copies)
         return misses.with_baselines(rows, self.ancestry.ancestors, self.options.miss_threshold)
+
+    @cached_property
+    def context(self) -> carrying.Context:
+        """What enters each response's prompt, and what it keeps of the one before."""
+        found = steps.steps(self.compared, self.ancestry, self.originals)
+        return carrying.context(found, sizes.entering(found, steps.logged(found, self.ancestry)))
 
     @property
     def rows(self) -> pl.DataFrame:

@@ -63,16 +63,19 @@ def _on_cycles(parents: pl.Series) -> pl.Series:
     return parents.drop_nulls().unique()
 
 
+def without_cycles(parents: pl.Series) -> pl.Series:
+    """Make a root of each row that is its own ancestor."""
+    return parents.clone().scatter(_on_cycles(parents), None)
+
+
 def paths(parent: pl.Series, leaves: pl.Series) -> pl.DataFrame:
-    """Return each `row` between a leaf and its root, with its `distance` from the leaf."""
-    rows, stride = leaves.rechunk(), 1
-    distances = pl.zeros(len(rows), pl.Int64, eager=True)
-    while (further := parent.gather(rows)).count():
-        reached = further.is_not_null()
-        rows = pl.concat([rows, further.filter(reached).cast(rows.dtype)], rechunk=True)
-        distances = pl.concat([distances, distances.filter(reached) + stride], rechunk=True)
+    """Return each `row` between a leaf and its root, with the position of that `leaf` and the `distance` from it."""
+    found, stride = leaves.to_frame("row").with_row_index("leaf").with_columns(distance=pl.lit(0, pl.Int64)), 1
+    while (further := parent.gather(found["row"])).count():
+        reached = found.with_columns(row=further.cast(leaves.dtype), distance=pl.col("distance") + stride)
+        found = pl.concat([found, reached.drop_nulls("row")], rechunk=True)
         parent, stride = parent.gather(parent), 2 * stride
-    return pl.DataFrame({"row": rows, "distance": distances})
+    return found
 
 
 def nearest(link: pl.Series, wanted: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ Null means unknown. Rates are percentages, money is US dollars at list prices, a
 from cachelab.model.schemas.aggregates import Compare, Findings, Plan, Spend, Summary, Triggers, Unpriced, WhatIf
 from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Records, Sessions, Trend
 from cachelab.model.schemas.columns import band
+from cachelab.model.schemas.context import Pieces, Profile
 from cachelab.model.schemas.diagnostics import Models, Observations, Problems
 from cachelab.model.schemas.requests import Misses, Requests
 from cachelab.model.schemas.validation import checked, dtypes, from_rows, shaped
@@ -18,9 +19,11 @@ __all__ = [
     "Misses",
     "Models",
     "Observations",
+    "Pieces",
     "Plan",
     "PrefixChanges",
     "Problems",
+    "Profile",
     "Records",
     "Requests",
     "Sessions",

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 import polars as pl
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Log
 from cachelab.model.tables import DEFAULTS, Rows, completed, filled
-from cachelab.model.vocabulary import Kind, ReportedCause, Status, Type, Wait
+from cachelab.model.vocabulary import Kind, ReportedCause, Source, Status, Type, Wait
 from cachelab.read.io.results import FileResult, pack
 from cachelab.text import cleaning
 
@@ -20,6 +20,8 @@ _IDS = ("entry_id", "parent_id", "request_key", "replay_key", "request_id")
 _NAMES: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
 _NAMES += ("mode", "speed", "tier", "region", "reported_reason", "awaited_tool", "source")
 _CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause, "waited_for": Wait}
+_PIECE = {"source": pl.Enum(get_args(Source)), "name": pl.Categorical(), "chars": pl.Int64(), "line": pl.Int64()}
+_PIECE_AS_JSON = _PIECE | dict.fromkeys(("source", "name"), pl.String())
 _SPECIAL: dict[str, pl.DataType] = {
     **dict.fromkeys(_IDS, pl.String()),
     **dict.fromkeys(_NAMES, pl.Categorical()),
@@ -33,11 +35,13 @@ _SPECIAL: dict[str, pl.DataType] = {
         "stated_zero": pl.Boolean(),
         "limit_used": pl.Float64(),
         "extras": pl.String(),
+        "pieces": pl.List(pl.Struct(_PIECE)),
         "span_family": pl.String(),
     },
 }
 _TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}
 _AS_JSON = _TYPES | dict.fromkeys((*_NAMES, *_CHOICES), pl.String()) | dict.fromkeys(("time", "start"), pl.Int64())
+_AS_JSON["pieces"] = pl.List(pl.Struct(_PIECE_AS_JSON))
 _OF_ENTRIES, _OF_USAGE = ({name: _TYPES[name] for name in names} for names in (OF_EVERY_ENTRY, OF_USAGE))
 _LIMITS = dict.fromkeys(_NAMES, cleaning.MAX_NAME) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
 _MAY_BE_DIRTY = f"{cleaning.CONTROLS}|{cleaning.KEYS}|{cleaning.MAY_HOLD_ADDRESS}"
@@ -94,13 +98,26 @@ def whole(parts: Iterable[Sequence[pl.DataFrame]]) -> Rows:
 
 def unpacked(results: list[FileResult], columns: bytes) -> Batch:
     """Read what `results.pack` made."""
-    frames = (
+    *parts, pieces = msgspec.msgpack.decode(columns)
+    entries, usage = (
         pl.DataFrame([_typed(pl.Series(name, values, _AS_JSON[name])) for name, values in part.items()])
-        for part in msgspec.msgpack.decode(columns)
+        for part in parts
     )
-    packed = Batch([result for result in results if result.table is None], whole([list(frames)]))
+    packed = Batch(
+        [result for result in results if result.table is None], whole([[_with_pieces(entries, pieces), usage]])
+    )
     tables = (Batch([replace(result, table=None)], result.table) for result in results if result.table is not None)
     return joined([packed, *tables])
+
+
+def _with_pieces(entries: pl.DataFrame, columns: dict[str, list[Any]]) -> pl.DataFrame:
+    """Gather flat columns into a list for each entry, which is many times quicker than building it from objects."""
+    if not columns["row"]:
+        return entries
+    flat = pl.DataFrame(columns, _PIECE_AS_JSON | {"row": pl.UInt32()})
+    flat = flat.with_columns(cleaned(flat["name"], cleaning.MAX_NAME)).cast(pl.Schema(_PIECE))
+    lists = flat.group_by("row").agg(pieces=pl.struct(*_PIECE))
+    return entries.with_row_index("row").join(lists, "row", "left", maintain_order="left").drop("row")
 
 
 def typed(entries: pl.DataFrame) -> Rows:

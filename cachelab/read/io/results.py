@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple, replace
 
-from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Event, Log, Problem, Section
+from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Event, Log, Piece, Problem, Section
 from cachelab.text.cleaning import clean
 
 
@@ -37,7 +37,14 @@ def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
         sizes = [len(log.entries) for log in result.logs]
         packed.append(replace(result, logs=list(map(header, result.logs)), sizes=sizes))
     of_all = {name: list(map(attrgetter(name), entries)) for name in OF_EVERY_ENTRY}
-    return packed, msgspec.msgpack.encode([of_all, _usage_columns([entry for entry in entries if entry.kind])])
+    pieces = _piece_columns(of_all.pop("pieces"))
+    return packed, msgspec.msgpack.encode([of_all, _usage_columns([entry for entry in entries if entry.kind]), pieces])
+
+
+def _piece_columns(of_entries: list[list[Piece] | None]) -> dict[str, list[Any]]:
+    pieces = list(chain.from_iterable(filter(None, of_entries)))
+    columns = {name: list(map(attrgetter(name), pieces)) for name in Piece.__struct_fields__}
+    return columns | {"row": [row for row, held in enumerate(of_entries) if held for _ in held]}
 
 
 def _usage_columns(entries: list[Entry]) -> dict[str, list[Any]]:

@@ -1,0 +1,96 @@
+"""Divide each step's growth among its pieces. Tokens come from the provider's counts; characters only divide them."""
+
+import polars as pl
+
+from cachelab.model.vocabulary import OWN_SOURCES
+
+FRAMING = 100  # Characters that stand for what a provider puts around a piece.
+DENSEST, USUAL, THINNEST = 1.5, 3.5, 6.0  # Characters in a token.
+
+_weight = pl.col("chars") + FRAMING
+_is_reasoning, _is_schemas = pl.col("source") == "reasoning", pl.col("source") == "tool_schemas"
+_COLUMNS = ("step", "piece", "row", "line", "source", "name", "tokens")
+
+
+def entering(steps: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
+    """Return the `tokens` of each piece at each step with which it enters. They add up to that step's growth.
+
+    What the log does not show has no `piece` number, and stands at the request itself.
+    """
+    first_epoch = pl.col("epoch").first().over("log")
+    steps = steps.with_columns(opens=pl.col("parent").is_null() & (pl.col("epoch") <= first_epoch))
+    pieces = logged.with_columns(steps.select("log", "growth", "opens", "before", "parent")[logged["step"]])
+    grown = _of_growth(pieces.filter(pl.col("parent").is_not_null(), pl.col("growth") > 0), steps)
+    density = _densities(grown)
+    opening = pieces.filter("opens", ~_is_schemas).join(density, "log", "left")
+    usual = _weight / pl.col("density").fill_null(USUAL)
+    sized = pl.concat(
+        [
+            _with_schemas(grown.join(density, "log", "left")).select(_COLUMNS),
+            opening.with_columns(tokens=usual * (pl.col("growth") / _of_step(usual)).clip(0, 1)).select(_COLUMNS),
+        ]
+    )
+    return pl.concat([sized, _unseen(steps, sized)], how="diagonal_relaxed").filter(pl.col("tokens") > 1e-6)
+
+
+def _of_step(values: pl.Expr) -> pl.Expr:
+    return values.sum().over("step")
+
+
+def _shared(budget: pl.Expr, among: pl.Expr) -> pl.Expr:
+    return pl.when(among).then(budget * _weight / _of_step(_weight * among))
+
+
+def _of_growth(pieces: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
+    """The earlier response's own pieces take its output count, if that is final and fits. The others share the rest."""
+    earlier = steps.select("output", "reasoning", "early_output", own_row="row")[pieces["before"]]
+    is_own = (pl.col("row") == pl.col("own_row")) & pl.col("source").is_in(OWN_SOURCES)
+    thought = pl.col("reasoning").fill_null(0).clip(0, "output")
+    # Reasoning is sent again only if it is logged, and not always then.
+    keeps = (is_own & _is_reasoning).any().over("step") & (pl.col("output") <= pl.col("growth"))
+    pieces = pieces.with_columns(earlier).with_columns(
+        said=pl.col("output") - thought, kept=thought * keeps, thought=thought
+    )
+    is_counted = is_own & pl.col("early_output").ne_missing(True) & (pl.col("said") <= pl.col("growth"))
+    pieces = pieces.with_columns(counted=is_counted.fill_null(False))
+    counted, apart = pl.col("counted"), _is_reasoning & (pl.col("thought") > 0)
+    most = _weight / DENSEST
+    said = _shared(pl.col("said"), counted & ~apart)
+    own = pl.coalesce(_shared(pl.col("kept"), counted & apart), pl.when(_is_reasoning).then(said), said.clip(0, most))
+    pieces = pieces.with_columns(tokens=own).with_columns(rest=pl.col("growth") - _of_step(pl.col("tokens")))
+    return pieces.with_columns(pl.col("tokens").fill_null(_shared(pl.col("rest"), ~counted).clip(0, most)))
+
+
+def _densities(grown: pl.DataFrame) -> pl.DataFrame:
+    """Measure the characters in a token for each session, on the steps whose growth its pieces explain."""
+    shared = grown.filter(~pl.col("counted"), ~_is_schemas.any().over("step"))
+    of_steps = shared.group_by("log", "step").agg(_weight.sum(), pl.col("rest").first())
+    of_steps = of_steps.filter((pl.col("chars") / pl.col("rest")).is_between(DENSEST, THINNEST))
+    return of_steps.group_by("log").agg(density=pl.col("chars").sum() / pl.col("rest").sum())
+
+
+def _with_schemas(grown: pl.DataFrame) -> pl.DataFrame:
+    """A reference to a tool is tiny and loads its whole definition, so it takes what its neighbours leave."""
+    usual = pl.col("tokens").clip(0, _weight / pl.col("density").fill_null(USUAL))
+    beside = _is_schemas.any().over("step") & ~pl.col("counted")
+    grown = grown.with_columns(tokens=pl.when(_is_schemas).then(None).when(beside).then(usual).otherwise("tokens"))
+    left = pl.col("growth") - _of_step(pl.col("tokens"))
+    return grown.with_columns(pl.col("tokens").fill_null(_shared(left, _is_schemas)))
+
+
+def _unseen(steps: pl.DataFrame, sized: pl.DataFrame) -> pl.DataFrame:
+    """What is left of a first prompt is `first_prompt`, of a later epoch's `summary`, and of growth `unlogged`."""
+    seen = sized.group_by("step").agg(seen=pl.col("tokens").sum())
+    left = pl.col("growth") - pl.col("seen").fill_null(0)
+    steps = steps.join(seen, "step", "left", maintain_order="left").with_columns(left=left.clip(0))
+    is_root = pl.col("parent").is_null()
+    again = pl.min_horizontal("left", pl.col("left").first().over("log"))
+    first = pl.when("opens").then("left").when(is_root).then(again).otherwise(0.0)
+    other = pl.when(is_root).then(pl.lit("summary")).otherwise(pl.lit("unlogged"))
+    source = sized["source"].dtype
+    return pl.concat(
+        [
+            steps.select("step", "row", source=pl.lit("first_prompt", source), tokens=first),
+            steps.select("step", "row", source=other.cast(source), tokens=pl.col("left") - first),
+        ]
+    )

@@ -1,0 +1,63 @@
+"""The responses that sent a prompt, each with the one that it goes on from and the pieces logged between the two."""
+
+import polars as pl
+
+from cachelab.analysis.accounting import BUCKETS, is_response
+from cachelab.analysis.tree import pointers
+from cachelab.analysis.tree.ancestry import Ancestry
+
+_is_step = (is_response & (pl.col("prompt_tokens") > 0)).fill_null(False)
+_OF_A_REQUEST = ("index", "log", "row", "conversation", "prompt_tokens", "output", "reasoning", "early_output")
+
+
+def steps(rows: pl.DataFrame, ancestry: Ancestry, originals: pl.Series) -> pl.DataFrame:
+    """Number the steps, and give each its `parent`, its `growth`, and the `new_cost` that its new pieces bear.
+
+    A fork goes on from the original of the request that it copied, so that what they share is there once.
+    """
+    above = pl.when("conversation").then(ancestry.ancestors.nearest(_is_step, pointers.EPOCH_BOUNDARIES))
+    number = pl.when(_is_step).then(_is_step.cum_sum() - 1)
+    found = rows.with_columns(ancestry.placed["epoch"], original=originals, before=number.gather(above))
+    found = found.filter(_is_step).with_row_index("step")
+    parent = _uncopied(found).gather(found["before"])
+    growth = pl.col("prompt_tokens") - pl.col("prompt_tokens").gather("parent").fill_null(0)
+    found = found.with_columns(parent=pointers.without_cycles(parent)).with_columns(growth=growth)
+    return found.select(
+        "step", "parent", "before", "epoch", "growth", "prompt_cost", *_OF_A_REQUEST, new_cost=_new_cost()
+    )
+
+
+def _uncopied(found: pl.DataFrame) -> pl.Series:
+    """Return each step's own number, or its original's."""
+    own = found.filter(pl.col("original").is_null()).select(*BUCKETS, original="log", instead="step")
+    own = own.unique(["original", *BUCKETS], keep="first")
+    joined = found.select("step", "original", *BUCKETS).join(own, ["original", *BUCKETS], "left", maintain_order="left")
+    return joined["instead"].fill_null(joined["step"])
+
+
+def _new_cost() -> pl.Expr:
+    """Take `cold_starts` and `new_input`. Where no miss can be told, only the growth is new."""
+    paid = pl.col("input_cost") + pl.col("write_cost")
+    sent_again = pl.col("missed_tokens").fill_null(0) * pl.col("paid_price").fill_null(0)
+    grown = pl.when(pl.col("is_miss").is_null()).then(pl.col("growth") * pl.col("paid_price"))
+    return (
+        pl.when(pl.col("parent").is_null() | pl.col("prompt_cost").is_null())
+        .then("prompt_cost")
+        .when(pl.col("growth") > 0)
+        .then(pl.min_horizontal(paid - sent_again, grown).clip(0))
+        .otherwise(0.0)
+    )
+
+
+def logged(found: pl.DataFrame, ancestry: Ancestry) -> pl.DataFrame:
+    """Return a row for each `step` and each logged `piece` that enters with it. The entry of a piece is its `row`."""
+    entries = ancestry.entries
+    holds = entries["pieces"].is_not_null()
+    ends = entries["type"].is_in(pointers.EPOCH_BOUNDARIES).scatter(found["row"], True)
+    above = pointers.nearest(ancestry.links["link"], holds | ends)
+    starts = found.filter("conversation").select("step", row=above.gather(found.filter("conversation")["row"]))
+    starts = starts.drop_nulls()
+    passed = pointers.paths(above.set(ends, None), starts["row"])
+    pieces = entries.select("pieces", row=pointers.row).drop_nulls().explode("pieces", empty_as_null=False)
+    pieces = pieces.unnest("pieces").with_row_index("piece")
+    return passed.select("row", step=starts["step"].gather(passed["leaf"])).join(pieces, "row").sort("step", "piece")
