@@ -38,6 +38,7 @@ _LOGS = {
     "agent_cost": pl.Float64,
     "telemetry": pl.Boolean,  # Whether it is an agent's report on requests that its transcripts hold too.
     "flavour": pl.String,
+    "subagent_type": pl.String,
 }
 _PREFIXES = {"log": pl.UInt32, **dict.fromkeys(("prefix", "category", "name", "digest"), pl.String), "length": pl.Int64}
 _PROBLEMS = {

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from cachelab.model.vocabulary import Category, Code, Kind, ReportedCause, Source, Status, Type, Wait
+from cachelab.model.vocabulary import Category, Code, Kind, ReportedCause, Source, Starter, Status, Type, Wait
 from cachelab.text.cleaning import digest
 
 MAX_COUNT = 2**53
@@ -68,6 +68,10 @@ class Entry(Struct, omit_defaults=True, gc=False):
     tier: str | None = None  # A service tier, or "batch".
     region: str | None = None
     web_searches: Count | None = None
+    # What it was for.
+    started_by: Starter | None = None  # What began its turn.
+    activity: str | None = None  # The command, as `/name`, or the skill that was in force in that turn.
+    git_branch: str | None = None
     # How it went.
     reasoning: Count | None = None  # Part of output.
     early_output: bool | None = None  # The output was counted before the response ended.
@@ -147,6 +151,7 @@ class Log(Struct):
     agent_cost: Dollars | None = None  # The agent's own total for the session, with subagents and side calls.
     gaps: bool = False  # Lines were lost and no broken link would show it, so the report is incomplete.
     stand_in: bool = False  # A poorer record, left out where another log has all its request keys.
+    subagent_type: str | None = None
     flavour: str | None = None  # Another program that wrote it in this agent's format.
     entries: list[Entry] = []
     events: list[Event] = []

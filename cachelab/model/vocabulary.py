@@ -21,6 +21,7 @@ Source = Literal[
     "unlogged",
 ]
 OWN_SOURCES: tuple[Source, ...] = ("reply", "reasoning", "tool_call")  # What a model's output consists of.
+Starter = Literal["user", "command", "teammate", "notification"]
 Wait = Literal["user", "tool", "background", "subagent", "request", "limit"]
 
 # The agents' own tools whose time is spent by somebody else, by their names in the logs.

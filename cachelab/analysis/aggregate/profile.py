@@ -37,7 +37,7 @@ def placed(found: pl.DataFrame, ancestry: Ancestry) -> pl.DataFrame:
     """Say where each of the result of `pieces` stands."""
     entries = ancestry.entries.select("log", "entry_id", "time", entry_line="line")[found["row"]]
     found = found.with_columns(entries).with_columns(pl.col("line").fill_null(pl.col("entry_line")))
-    return ancestry.of_logs(found, "session_id", "file")
+    return ancestry.with_files(ancestry.of_logs(found, "session_id"))
 
 
 def by_pieces(found: pl.DataFrame, names: list[str]) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from cachelab.analysis.versions import natural
 
 OF_MISSES = ("cause", "break_at", "trigger")
 _NAMES = ("project", "model", "provider", "agent", "version", "turn", "kind", "base_model", "variant", "label", "role")
+_PURPOSES = ("started_by", "activity", "subagent_type", "git_branch")
 KEYS = {
     "day": pl.col("day"),
     "week": pl.col("day").dt.truncate("1w").alias("week"),
@@ -15,7 +16,7 @@ KEYS = {
     "hour": pl.col("hour"),
     "block": pl.col("block"),
     "session": pl.col("session_id"),
-    **{name: pl.col(name).cast(pl.String) for name in (*_NAMES, *OF_MISSES)},
+    **{name: pl.col(name).cast(pl.String) for name in (*_NAMES, *_PURPOSES, *OF_MISSES)},
 }
 
 

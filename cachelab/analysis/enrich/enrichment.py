@@ -63,7 +63,9 @@ class Enrichment:
     def priced(self) -> pl.DataFrame:
         """With costs, which is all that a branch's records need."""
         priced = costs.with_costs(costs.with_table(self.ancestry.usage, self._looked_up))
-        priced = self.ancestry.of_logs(priced, "session_id", "agent", "project", "label", "role", "conversation")
+        priced = self.ancestry.of_logs(
+            priced, "session_id", "agent", "project", "label", "role", "conversation", "subagent_type"
+        )
         if "project" in self.extras:
             priced = priced.with_columns(project=pl.coalesce(self.extras["project"], pl.col("project").cast(pl.String)))
         return priced
@@ -107,12 +109,7 @@ class Enrichment:
     @cached_property
     def _explained(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         ancestry, ancestors, options = self.ancestry, self.ancestry.ancestors, self.options
-        rows = ancestry.of_logs(self.compared, "marks_turns", "file", "family", "flavour")
-        if not self.tables.files.is_empty():
-            own = rows.select("log", "entry_id").join(
-                self.tables.files, ["log", "entry_id"], "left", maintain_order="left"
-            )
-            rows = rows.with_columns(file=pl.coalesce(own["file"], "file"))
+        rows = ancestry.with_files(ancestry.of_logs(self.compared, "marks_turns", "family", "flavour"))
         rows = rows.with_columns(
             *ancestry.placed, *self._habits[rows["log"]], turn=misses.turns(ancestors), block=periods.blocks(rows)
         )

@@ -60,3 +60,11 @@ class Ancestry:
     def of_logs(self, frame: pl.DataFrame, *names: str) -> pl.DataFrame:
         """Add columns of each row's session."""
         return frame.with_columns(self.logs[name].gather(frame["log"]) for name in names)
+
+    def with_files(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Add the `file` of each row's entry, which is its session's unless that has several."""
+        frame, keys = self.of_logs(frame, "file"), ["log", "entry_id"]
+        if self.tables.files.is_empty():
+            return frame
+        own = frame.select(keys).join(self.tables.files, keys, "left", maintain_order="left")
+        return frame.with_columns(file=pl.coalesce(own["file"], "file"))

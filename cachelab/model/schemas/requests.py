@@ -6,7 +6,7 @@ import pandera.polars as pa
 import polars as pl
 
 from cachelab.model.schemas.columns import FINITE, Served, Span, Time, Usage, Words, count, dollars, maybe, sure
-from cachelab.model.vocabulary import Wait
+from cachelab.model.vocabulary import Starter, Wait
 
 
 class _Request(Usage):
@@ -65,6 +65,12 @@ class _Explained(pa.DataFrameModel):
     limit_minutes: int = count("The length of that window.")
     awaited_tool: str = maybe("The tool whose call took most of the time before it.")
     flavour: str = maybe("The program that wrote the log in its agent's format, such as OpenClaw in Pi's.")
+    started_by: str = maybe("What began its turn.", isin=get_args(Starter))
+    activity: str = maybe(
+        "The command or skill in force in that turn. A subagent has that of the turn that started it."
+    )
+    subagent_type: str = maybe("The type of its subagent.")
+    git_branch: str = maybe("The branch that was checked out. A subagent has that of the turn that started it.")
 
 
 class Requests(_Explained, Served, _Detail, _MaybeMiss):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Log
 from cachelab.model.tables import DEFAULTS, Rows, completed, filled
-from cachelab.model.vocabulary import Kind, ReportedCause, Source, Status, Type, Wait
+from cachelab.model.vocabulary import Kind, ReportedCause, Source, Starter, Status, Type, Wait
 from cachelab.read.io.results import FileResult, pack
 from cachelab.text import cleaning
 
@@ -20,6 +20,7 @@ _IDS = ("entry_id", "parent_id", "request_key", "replay_key", "request_id")
 _NAMES: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
 _NAMES += ("mode", "speed", "tier", "region", "reported_reason", "awaited_tool", "source")
 _CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause, "waited_for": Wait}
+_CHOICES["started_by"] = Starter
 _PIECE = {"source": pl.Enum(get_args(Source)), "name": pl.Categorical(), "chars": pl.Int64(), "line": pl.Int64()}
 _PIECE_AS_JSON = _PIECE | dict.fromkeys(("source", "name"), pl.String())
 _SPECIAL: dict[str, pl.DataType] = {
