@@ -40,7 +40,8 @@ class Rows(NamedTuple):
 
     @classmethod
     def split(cls, wide: pl.DataFrame) -> "Rows":
-        return cls(wide.select(OF_EVERY_ENTRY), wide.drop(OF_EVERY_ENTRY).filter(wide["kind"].is_not_null()))
+        of_all = [name for name in OF_EVERY_ENTRY if name in wide]
+        return cls(wide.select(of_all), wide.drop(of_all).filter(wide["kind"].is_not_null()))
 
     def wide(self) -> pl.DataFrame:
         """Return one frame with every field."""

@@ -18,7 +18,7 @@ from cachelab.text import cleaning
 TIME = pl.Datetime("ms", "UTC")
 _IDS = ("entry_id", "parent_id", "request_key", "replay_key", "request_id")
 _NAMES: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
-_NAMES += ("mode", "speed", "tier", "region", "reported_reason", "awaited_tool", "source")
+_NAMES += ("mode", "speed", "tier", "region", "reported_reason", "awaited_tool", "source", "activity", "git_branch")
 _CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause, "waited_for": Wait}
 _CHOICES["started_by"] = Starter
 _PIECE = {"source": pl.Enum(get_args(Source)), "name": pl.Categorical(), "chars": pl.Int64(), "line": pl.Int64()}
