@@ -165,9 +165,9 @@ class History:
 
         Args:
             by: One or more of day, week, month, hour, block, session, project, label, agent, role, version,
-                provider, model, base_model, variant, turn, kind, cause, break_at and trigger; a further column of your
-                own rows, which `load` must `keep` if it holds text; or `[]` for one grand total. By cause, break_at
-                and trigger, only misses are counted.
+                provider, model, base_model, variant, turn, kind, started_by, activity, subagent_type, git_branch,
+                cause, break_at and trigger; a further column of your own rows, which `load` must `keep` if it holds
+                text; or `[]` for one grand total. By cause, break_at and trigger, only misses are counted.
 
         A sum is null where a part of it is unknown; the `known_` columns then give the rest.
 
@@ -205,6 +205,19 @@ class History:
         `change` is the best estimate, and a saving is negative. It is null where nothing is priced.
         """
         return self._selection.what_if(_keys(by)).clone()
+
+    def reprice(self, model: str, by: str | Sequence[str] = ()) -> pl.DataFrame:
+        """Price the same tokens at another model's prices. This predicts neither its quality nor its token counts.
+
+        Args:
+            model: A name as the logs have it, with `provider/` before it for a seller other than the maker.
+            by: Any keys of `summary`.
+
+        >>> import cachelab
+        >>> cachelab.demo().filter(role="subagent").reprice("claude-haiku-4-5")["difference"][0] < 0
+        True
+        """
+        return self._selection.reprice(model, _keys(by)).clone()
 
     def compare(
         self,

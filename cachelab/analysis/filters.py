@@ -1,9 +1,7 @@
 """Turn what `filter` and `compare` are given into a choice of requests, and into words."""
 
 import operator
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from difflib import get_close_matches
 from itertools import product
 from typing import Any
 
@@ -86,18 +84,3 @@ def _condition(predicate: Any) -> str:
             if len(values) == 1:
                 return f"{name} {sign} {values[0]}"
     return f"a condition on {', '.join(names)} holds" if names else "a condition holds"
-
-
-def near(name: str, known: Iterable[str]) -> list[str]:
-    """Return the few known names that are most like one which matched nothing.
-
-    >>> near("shpo", ["/src/shop", "/src/docs"])
-    ['/src/shop']
-    """
-    ends, wanted = {each: _last_part(each) for each in sorted(known)}, _last_part(name)
-    alike = get_close_matches(wanted, ends.values(), 5)
-    return [each for each, end in ends.items() if end in alike or wanted in each.lower()][:8]
-
-
-def _last_part(path: str) -> str:
-    return re.split(r"[/\\]", path.rstrip("/\\"))[-1].lower()

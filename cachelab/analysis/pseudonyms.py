@@ -13,7 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.analysis.enrich import costs
+from cachelab.analysis.enrich import costs, extras
 from cachelab.analysis.enrich.enrichment import Enrichment
 from cachelab.analysis.public import RELEASE, is_public
 from cachelab.analysis.versions import natural
@@ -153,8 +153,8 @@ class Anonymous(Enrichment):
 
     @cached_property
     def extras(self) -> pl.DataFrame:
-        """No page shows a user's further columns, so only a row's own project is kept."""
-        return self.names.frame(self._real.extras.select(pl.col("^project$")))
+        """No page shows a user's further columns, so only those that fill ours are kept."""
+        return self.names.frame(self._real.extras.select(name for name in extras.OURS if name in self._real.extras))
 
     @cached_property
     def _looked_up(self) -> costs.LookedUp:

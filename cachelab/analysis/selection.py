@@ -9,7 +9,7 @@ import polars as pl
 
 from cachelab.analysis import filters
 from cachelab.analysis.accounting import is_response
-from cachelab.analysis.aggregate import compare, further, policies, profile, spend, summary
+from cachelab.analysis.aggregate import compare, further, policies, profile, repricing, spend, summary
 from cachelab.analysis.aggregate.active import Active
 from cachelab.analysis.aggregate.leaves import leaves
 from cachelab.analysis.aggregate.records import trend
@@ -237,6 +237,14 @@ class Selection:
     def what_if(self, by: list[str]) -> pl.DataFrame:
         return self._grouped(schemas.WhatIf, policies.what_if, self.rows, by)
 
+    def reprice(self, model: str, by: list[str]) -> pl.DataFrame:
+        other = repricing.checked_model(model, self.enrichment)
+
+        def summed(rows: pl.DataFrame, keys: list[pl.Expr]) -> pl.DataFrame:
+            return repricing.summed(rows.with_columns(other[rows["index"]]), keys)
+
+        return self._grouped(schemas.Repriced, summed, self._rows_with(by), by, model)
+
     @cached_property
     def _pieces(self) -> pl.DataFrame:
         context = self.enrichment.context
@@ -264,7 +272,9 @@ class Selection:
             return self._missed
         return self.rows if any(key in _LATE_KEYS for key in by) else self._compared
 
-    def _grouped(self, model: Model, aggregate: Aggregate, rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+    def _grouped(
+        self, model: Model, aggregate: Aggregate, rows: pl.DataFrame, by: list[str], of: str = ""
+    ) -> pl.DataFrame:
         """Aggregate rows by keys. A user's own column has a prefix until the end, so that no name can clash."""
 
         def make() -> pl.DataFrame:
@@ -272,7 +282,7 @@ class Selection:
             names = [key.meta.output_name() for key in keys]
             return _as_named(checked(model, summary.in_order(aggregate(keyed, keys), names), *names), names)
 
-        return self._once((model, *map(str, by)), make)
+        return self._once((model, of, *map(str, by)), make)
 
     def _keyed(self, rows: pl.DataFrame, by: list[str], also: Sequence[str] = ()) -> tuple[pl.DataFrame, list[pl.Expr]]:
         """Return rows that have the keys, and the keys."""
@@ -328,4 +338,6 @@ class Selection:
 
 
 def _as_named(groups: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    return groups.rename({name: name.removeprefix(extras.PREFIX) for name in keys})
+    """Take the prefix off a user's own columns, unless that leaves the name of one of ours."""
+    own = {key: key.removeprefix(extras.PREFIX) for key in keys if key.startswith(extras.PREFIX)}
+    return groups.rename({key: f"your_{name}" if name in groups else name for key, name in own.items()})

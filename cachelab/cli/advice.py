@@ -35,16 +35,43 @@ def spend(*sources: Source, by: Several = None, options: Printing = PRINTING) ->
     options.write(history.spend(keys(by)), history, tables.spend)
 
 
-def what_if(*sources: Source, by: Several = None, options: Printing = PRINTING) -> None:
+def profile(*sources: Source, by: Several = None, pieces: Flag = False, options: Printing = PRINTING) -> None:
+    """Tell what fills the context and what each thing costs, the costliest first.
+
+    Parameters
+    ----------
+    by
+        source and name (the default), or any keys that stats takes. Give several with commas.
+    pieces
+        List single pieces instead, each with its file and line.
+    """
+    if by and pieces:
+        raise CachelabError("Choose --by or --pieces, not both.")
+    history = options.history(sources)
+    if pieces:
+        costliest = history.pieces.sort("cost", "tokens", descending=True, nulls_last=True, maintain_order=True)
+        options.write(costliest, history, tables.pieces)
+    else:
+        options.write(history.profile(keys(by or ["source,name"])), history, tables.profile)
+
+
+def what_if(
+    *sources: Source, by: Several = None, model_prices: str | None = None, options: Printing = PRINTING
+) -> None:
     """Price the same requests under other policies, such as one-hour retention or compacting sooner.
 
     Parameters
     ----------
     by
         Price each group instead, by any keys that stats takes.
+    model_prices
+        Instead, price the same tokens at this model's prices. That predicts neither quality nor token counts.
     """
     history = options.history(sources)
-    options.write(history.what_if(keys(by)), history, tables.what_if)
+    if model_prices is None:
+        options.write(history.what_if(keys(by)), history, tables.what_if)
+    else:
+        options.write(history.reprice(model_prices, keys(by)), history, tables.repriced)
 
 
 def compare(

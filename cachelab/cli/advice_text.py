@@ -3,7 +3,8 @@
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from cachelab.cli.tables import closing, how_to_price, wrapped
+from cachelab.cli.layout import wrapped
+from cachelab.cli.tables import closing, how_to_price
 from cachelab.report import headline, shortlist
 from cachelab.text import advice
 from cachelab.text.wording import plural

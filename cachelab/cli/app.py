@@ -12,6 +12,7 @@ for command in (
     commands.report,
     advice.findings,
     advice.spend,
+    advice.profile,
     advice.what_if,
     advice.compare,
     commands.stats,

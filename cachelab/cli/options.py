@@ -13,8 +13,10 @@ from cachelab.cli import output
 from cachelab.errors import CachelabError
 from cachelab.merge.labels import from_arguments
 from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD
+from cachelab.model.vocabulary import PURPOSES
 from cachelab.read.registry import DESCRIPTORS
 from cachelab.text.cleaning import clean
+from cachelab.text.near import near
 from cachelab.text.wording import listed, plural
 
 if TYPE_CHECKING:
@@ -152,6 +154,14 @@ class Selecting:
         Only the session whose id starts like this.
     role
         Only main conversations, or only subagents.
+    started_by
+        Only the turns that this began: user, command, teammate or notification.
+    activity
+        Only the turns under this command or skill, such as /review, with the subagents that they started.
+    subagent_type
+        Only subagents of this type.
+    git_branch
+        Only the work on this branch.
     """
 
     project: Several = None
@@ -159,6 +169,10 @@ class Selecting:
     label: Several = None
     session: str | None = None
     role: Literal["main", "subagent"] | None = None
+    started_by: Several = None
+    activity: Several = None
+    subagent_type: Several = None
+    git_branch: Several = None
 
     def of(self, history: "History") -> "History":
         """Filter a history. A name that no request has is a mistake, and the error lists the near ones."""
@@ -168,7 +182,7 @@ class Selecting:
         if self.model:
             by_base = set(self.model) <= set(history.models["base_model"])
             equal["base_model" if by_base else "model"] = self.model
-        equal |= {name: values for name in ("project", "label") if (values := getattr(self, name))}
+        equal |= {name: values for name in ("project", "label", *PURPOSES) if (values := getattr(self, name))}
         for column, values in equal.items():
             for value in values:
                 if history.requests.height and not chosen(history.requests, [], {column: value}).any():
@@ -220,12 +234,10 @@ READING, PRINTING = Reading(), Printing()
 
 
 def _unknown(noun: str, name: str, column: "pl.Series") -> CachelabError:
-    from cachelab.analysis.filters import near
-
     known = column.drop_nulls().value_counts(sort=True)[column.name].to_list()
     alike = near(name, known)
     hint = f"Did you mean {' or '.join(alike)}?" if alike else f"The most used are {', '.join(known[:8])}."
-    return CachelabError(f"No request has the {noun} {clean(name)!r}. {hint if known else f'None has a {noun}.'}")
+    return CachelabError(f"No request has the {noun} {clean(name)!r}. {hint if known else 'None has one.'}")
 
 
 def _client(address: str) -> Any:

@@ -1,27 +1,19 @@
 """Frames as text for people. Each ends with the headline of the history that it is from."""
 
-import shutil
-import sys
-import textwrap
 from collections.abc import Callable
-from datetime import datetime
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from cachelab.cli.layout import Columns, Row, grouped, table, wrapped
 from cachelab.read.registry import profile
 from cachelab.report import headline
-from cachelab.text.wording import count, measure, moment, money, rate, share
+from cachelab.text.wording import count, measure, moment, money, plural, rate, share
 
 if TYPE_CHECKING:
     import polars as pl
 
     from cachelab.history import History
 
-Row = dict[str, Any]
-Columns = dict[str, Callable[[Row], str]]
-_MAX_MISSES_SHOWN = 20
-_PARTIAL = "* A partial figure: it leaves out the requests for which it is unknown."
-_UNWRAPPED = ("time", "block", "cause")
+_MAX_SHOWN = 20
 
 
 def summary(frame: "pl.DataFrame", history: "History") -> None:
@@ -40,7 +32,7 @@ def summary(frame: "pl.DataFrame", history: "History") -> None:
         columns["to misses"] = lambda row: _partial(share(headline.miss_share(row)), row)
         if frame["limit_used"].count():
             columns["limit used"] = headline.limit
-    _grouped(frame, "requests", {}, columns, history)
+    grouped(frame, "requests", {}, columns, history)
     print(closing(history))
 
 
@@ -51,7 +43,7 @@ def miss_summary(frame: "pl.DataFrame", history: "History") -> None:
         "missed tokens": lambda row: count(row["missed_tokens"]),
         "miss cost": lambda row: _figure(row, "miss_cost", money),
     }
-    _grouped(frame, "requests", {}, columns, history)
+    grouped(frame, "requests", {}, columns, history)
     print(closing(history))
 
 
@@ -61,10 +53,10 @@ def misses(frame: "pl.DataFrame", history: "History") -> None:
         "time": lambda row: moment(row["time"], history.scope.tz),
         "session": lambda row: row["session_id"][:13],
         "cause": lambda row: row["cause"],
-        "evidence": lambda row: f"{row['evidence']}\n{row['file']}:{row['line']}",
+        "evidence": lambda row: f"{row['evidence']}\n{_place(row)}",
     }
-    _table(frame.head(_MAX_MISSES_SHOWN), words, {"miss cost": lambda row: money(row["miss_cost"])})
-    if (more := frame.height - _MAX_MISSES_SHOWN) > 0:
+    table(frame.head(_MAX_SHOWN), words, {"miss cost": lambda row: money(row["miss_cost"])})
+    if (more := frame.height - _MAX_SHOWN) > 0:
         print(f"{more:,} more are left out; --csv and --json have them all, and --by sums them.")
     print(closing(history))
 
@@ -72,8 +64,53 @@ def misses(frame: "pl.DataFrame", history: "History") -> None:
 def spend(frame: "pl.DataFrame", history: "History") -> None:
     """Print the parts of the cost that are not zero."""
     columns: Columns = {"cost": lambda row: _partial(money(row["cost"]), row), "share": lambda row: share(row["share"])}
-    _grouped(frame.remove(cost=0), "part", {"part": lambda row: row["title"]}, columns, history)
+    grouped(frame.remove(cost=0), "part", {"part": lambda row: row["title"]}, columns, history)
     print(closing(history))
+
+
+def profile(frame: "pl.DataFrame", history: "History") -> None:
+    """Print what the prompts cost, and the costliest things in them."""
+    shown = frame.head(_MAX_SHOWN)
+    words: Columns = {}
+    keys = frame.columns[: frame.get_column_index("tokens")]
+    if keys and set(keys) <= {"source", "name"}:
+        costliest = history.pieces.sort("cost", "tokens", descending=True, nulls_last=True).unique(keys, keep="first")
+        shown = shown.join(costliest.select(*keys, "file", "line"), keys, nulls_equal=True, maintain_order="left")
+        words = {"costliest piece": _place}
+    columns: Columns = {
+        "tokens": lambda row: count(row["tokens"]),
+        "cost": lambda row: money(row["cost"]) + ("*" if row["partial"] and row["cost"] is not None else ""),
+        "share": lambda row: share(row["share"]),
+    }
+    if frame["cost"].count():
+        least = "at least " if frame["partial"].any() else ""
+        print(f"The responses' prompts cost {least}{money(float(frame['cost'].sum()))}, which went to these:\n")
+    grouped(shown, "tokens", {}, columns, history, words)
+    _rest(frame)
+    print(closing(history))
+
+
+def pieces(frame: "pl.DataFrame", history: "History") -> None:
+    """Print the first pieces."""
+    columns: Columns = {
+        "tokens": lambda row: count(row["tokens"]),
+        "requests": lambda row: count(row["requests"]),
+        "cost": lambda row: _partial(money(row["cost"]), row),
+    }
+    shown = frame.head(_MAX_SHOWN).select("source", "name", "tokens", "requests", "cost", "unpriced", "file", "line")
+    grouped(shown, "tokens", {}, columns, history, {"place": _place})
+    _rest(frame)
+    print(closing(history))
+
+
+def _place(row: Row) -> str:
+    return f"{row['file']}:{row['line']}"
+
+
+def _rest(frame: "pl.DataFrame") -> None:
+    if (rest := frame[_MAX_SHOWN:]).height:
+        together = f", at {money(float(rest['cost'].sum()))} together" if not rest["cost"].has_nulls() else ""
+        print(f"{rest.height:,} more are left out{together}; --csv and --json have them all.")
 
 
 def what_if(frame: "pl.DataFrame", history: "History") -> None:
@@ -83,11 +120,28 @@ def what_if(frame: "pl.DataFrame", history: "History") -> None:
         "range": lambda row: f"{_change(row['change_low'])} to {_change(row['change_high'])}" if row["offered"] else "",
     }
     others = frame.remove(policy="recorded")
-    _grouped(others, "policy", {"policy": lambda row: row["title"]}, columns, history)
+    grouped(others, "policy", {"policy": lambda row: row["title"]}, columns, history)
     for title, assumes in others.remove(offered=0).select("title", "assumes").unique(maintain_order=True).iter_rows():
         print(wrapped(f"{title}: {assumes}", "", "  "))
     print()
     print(closing(history))
+
+
+def repriced(frame: "pl.DataFrame", history: "History") -> None:
+    """Print the cost as recorded and at the other model's prices, and what that does not tell."""
+    columns: Columns = {
+        "requests": lambda row: count(row["requests"]),
+        "cost": lambda row: _figure(row, "cost", money),
+        f"at the prices of {frame['priced_as'].max() or 'that model'!s}": lambda row: _figure(
+            row, "repriced_cost", money
+        ),
+        "difference": lambda row: _figure(row, "difference", _change),
+    }
+    grouped(frame, "requests", {}, columns, history)
+    notes = frame["assumes"].head(1).to_list()
+    if too_long := int(frame["too_long"].sum()):
+        notes.append(f"Its context window is too small for {plural(too_long, 'request')}.")
+    print(wrapped(" ".join(notes), "", ""), closing(history), sep="\n\n")
 
 
 def compare(frame: "pl.DataFrame", history: "History") -> None:
@@ -98,7 +152,7 @@ def compare(frame: "pl.DataFrame", history: "History") -> None:
         "95% interval of the change": _interval,
         "sessions": lambda row: f"{row['sessions_before']:,} and {row['sessions_after']:,}",
     }
-    _table(frame, {"measure": lambda row: row["title"], "verdict": lambda row: row["verdict"]}, figures)
+    table(frame, {"measure": lambda row: row["title"], "verdict": lambda row: row["verdict"]}, figures)
     if notes := frame["note"].drop_nulls().to_list():
         print(wrapped(max(notes, key=len), "", ""))
     print(closing(history))
@@ -126,21 +180,6 @@ def _figure(row: Row, name: str, show: Callable[[Any], str]) -> str:
     return f"{show(known)}*" if row[name] is None and known is not None else show(known)
 
 
-def _key(name: str, history: "History", row: Row) -> str:
-    value = row[name]
-    if isinstance(value, datetime):
-        return moment(value, history.scope.tz)
-    if value is None:
-        return "none" if name in ("trigger", "label") else "unknown"
-    return profile(value).title if name == "agent" else str(value)
-
-
-def _grouped(frame: "pl.DataFrame", first: str, words: Columns, figures: Columns, history: "History") -> None:
-    """Print the keys, which stand before the column `first`, and then columns of words and of figures."""
-    keys = frame.columns[: frame.get_column_index(first)]
-    _table(frame, {key: partial(_key, key, history) for key in keys} | words, figures)
-
-
 def closing(history: "History") -> str:
     """Word the headline with which a command ends."""
     return "\n  ".join([repr(history), *how_to_price(history)])
@@ -149,30 +188,3 @@ def closing(history: "History") -> str:
 def how_to_price(history: "History") -> list[str]:
     """Name the flag for prices, if any are missing."""
     return ["To give prices, use --prices FILE."] if history.unpriced.height else []
-
-
-def wrapped(text: str, first: str = "    ", later: str = "    ") -> str:
-    """Break a paragraph into lines, and keep paths and flags whole."""
-    width = min(shutil.get_terminal_size((100, 0)).columns, 100)
-    return textwrap.fill(
-        text, width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False, break_long_words=False
-    )
-
-
-def _table(frame: "pl.DataFrame", words: Columns, figures: Columns) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    left = (Column(name, overflow="fold", no_wrap=name in _UNWRAPPED) for name in words)
-    table = Table(*left, *(Column(name, justify="right", no_wrap=True) for name in figures), box=box.SIMPLE_HEAD)
-    table.show_edge = table.pad_edge = False
-    is_partial = False
-    for row in frame.to_dicts():
-        shown = [show(row) for show in figures.values()]
-        table.add_row(*(show(row) for show in words.values()), *shown)
-        is_partial |= any(figure.endswith("*") for figure in shown)
-    if frame.height:
-        Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table, "")
-    if is_partial:
-        print(_PARTIAL)

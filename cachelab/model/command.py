@@ -10,9 +10,11 @@ from typing import Any
 
 from cachelab.model import period
 from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD, Options
+from cachelab.model.vocabulary import PURPOSES
 
 MAX_SOURCES = 20  # A longer command is of no use to a reader.
 _SEVERAL = {"project": "--project", "model": "--model", "base_model": "--model", "label": "--label"}
+_SEVERAL |= {name: f"--{name.replace('_', '-')}" for name in PURPOSES}
 _SINGLE = {"agent": "--agent", "role": "--role", "session_id": "--session"}
 
 

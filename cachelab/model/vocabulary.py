@@ -22,6 +22,7 @@ Source = Literal[
 ]
 OWN_SOURCES: tuple[Source, ...] = ("reply", "reasoning", "tool_call")  # What a model's output consists of.
 Starter = Literal["user", "command", "teammate", "notification"]
+PURPOSES = ("started_by", "activity", "subagent_type", "git_branch")  # The columns that say what a request was for.
 Wait = Literal["user", "tool", "background", "subagent", "request", "limit"]
 
 # The agents' own tools whose time is spent by somebody else, by their names in the logs.

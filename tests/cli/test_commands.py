@@ -169,3 +169,21 @@ def test_a_name_that_matches_nothing_lists_the_near_ones(run):
 def test_times_are_in_the_users_zone_and_the_demo_obeys_the_options(run):
     assert "2026-03-02 18:07:00 JST" in run("misses logs --tz Asia/Tokyo")[1]
     assert "since 2026-04-20 00:00:00 JST" in run("report --since 2026-04-20 --tz Asia/Tokyo")[1]
+
+
+def test_what_if_takes_another_models_prices_and_says_what_that_does_not_tell(run):
+    out = " ".join(run("what-if logs --prices models.json --model-prices claude-haiku-4-5")[1].split())
+    assert "at the prices of anthropic/claude-haiku-4-5" in out
+    assert "3 $23.40 $0.02 -$23.38" in out
+    assert "predicts neither" in out
+    code, _, err = run("what-if logs --model-prices unheard-of")
+    assert (code, "No price is known for the model 'unheard-of'" in err) == (2, True)
+
+
+def test_profile_leads_to_file_and_line(run):
+    out = run("profile logs --prices models.json")[1]
+    assert out.startswith("The responses' prompts cost $23.40")
+    assert re.search(r"first_prompt +9,000 +\$23\.40 +100% +\S*s\.jsonl:2", out)
+    assert re.search(r"9,000 +3 +\$23\.40 +\S*s\.jsonl:2", run("profile logs --pieces --prices models.json")[1])
+    assert json.loads(run("profile logs --by model --json")[1])[0]["cost"] is None
+    assert run("profile logs --by model --pieces")[0] == 2

@@ -3,6 +3,7 @@
 import polars as pl
 
 from cachelab.analysis.aggregate.summary import KEYS
+from cachelab.analysis.enrich.extras import OURS
 from cachelab.model import schemas
 from cachelab.model.keeping import Keep, how_to_keep
 from cachelab.model.schemas import dtypes
@@ -25,17 +26,16 @@ def names(extras: pl.DataFrame) -> dict[str, str]:
             name = f"your_{name}"
         taken.add(name)
         public[own] = name
-    public.pop("project", None)  # It is in our column of that name already.
-    return public
+    return {own: name for own, name in public.items() if own not in OURS}
 
 
 def problems(extras: pl.DataFrame, keep: Keep) -> pl.DataFrame:
     """Report the names in `keep` that gave no column, or one of another name."""
     public, found = names(extras), []
     for name in keep:
-        if name not in public:
+        if name not in extras:
             found.append((f"No source has a further column or added key {name} to keep", "Went on without it"))
-        elif public[name] != name:
+        elif public.get(name, name) != name:
             found.append((f"Your column {name} has a name that cachelab uses", f"Called it {public[name]}"))
     rows = [(_FILE, problem, action, "unused_column") for problem, action in found]
     return pl.DataFrame(rows, dict.fromkeys(("file", "problem", "action", "code"), pl.String), orient="row")

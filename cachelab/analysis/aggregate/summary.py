@@ -5,10 +5,10 @@ import polars as pl
 from cachelab.analysis.accounting import BUCKETS
 from cachelab.analysis.sums import narrowed, partial, percent, total, wide
 from cachelab.analysis.versions import natural
+from cachelab.model.vocabulary import PURPOSES
 
 OF_MISSES = ("cause", "break_at", "trigger")
 _NAMES = ("project", "model", "provider", "agent", "version", "turn", "kind", "base_model", "variant", "label", "role")
-_PURPOSES = ("started_by", "activity", "subagent_type", "git_branch")
 KEYS = {
     "day": pl.col("day"),
     "week": pl.col("day").dt.truncate("1w").alias("week"),
@@ -16,7 +16,7 @@ KEYS = {
     "hour": pl.col("hour"),
     "block": pl.col("block"),
     "session": pl.col("session_id"),
-    **{name: pl.col(name).cast(pl.String) for name in (*_NAMES, *_PURPOSES, *OF_MISSES)},
+    **{name: pl.col(name).cast(pl.String) for name in (*_NAMES, *PURPOSES, *OF_MISSES)},
 }
 
 

@@ -19,6 +19,7 @@ from cachelab.analysis.enrich import (
     neighbours,
     omissions,
     periods,
+    repricing,
     triggers,
     waits,
 )
@@ -57,7 +58,15 @@ class Enrichment:
 
     @cached_property
     def _looked_up(self) -> costs.LookedUp:
-        return costs.look_up(self.ancestry.usage, self.prices, [log.prices for log in self.tables.headers])
+        return costs.look_up(self.ancestry.usage, self.prices, self._archived_prices)
+
+    @property
+    def _archived_prices(self) -> list[bytes]:
+        return [log.prices for log in self.tables.headers]
+
+    def repriced(self, model: str) -> pl.DataFrame:
+        """Price each usage row's tokens as if they had gone to another model."""
+        return repricing.repriced(self.ancestry.usage, model, self.prices, self._archived_prices)
 
     @cached_property
     def priced(self) -> pl.DataFrame:
@@ -66,9 +75,8 @@ class Enrichment:
         priced = self.ancestry.of_logs(
             priced, "session_id", "agent", "project", "label", "role", "conversation", "subagent_type"
         )
-        if "project" in self.extras:
-            priced = priced.with_columns(project=pl.coalesce(self.extras["project"], pl.col("project").cast(pl.String)))
-        return priced
+        given = (column.cast(pl.String) for column in self.extras if column.name in extras.OURS)
+        return priced.with_columns(pl.coalesce(column, pl.col(column.name).cast(pl.String)) for column in given)
 
     @property
     def _billed(self) -> omissions.Billed:

@@ -3,7 +3,17 @@
 Null means unknown. Rates are percentages, money is US dollars at list prices, and times are UTC.
 """
 
-from cachelab.model.schemas.aggregates import Compare, Findings, Plan, Spend, Summary, Triggers, Unpriced, WhatIf
+from cachelab.model.schemas.aggregates import (
+    Compare,
+    Findings,
+    Plan,
+    Repriced,
+    Spend,
+    Summary,
+    Triggers,
+    Unpriced,
+    WhatIf,
+)
 from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Records, Sessions, Trend
 from cachelab.model.schemas.columns import band
 from cachelab.model.schemas.context import Pieces, Profile
@@ -25,6 +35,7 @@ __all__ = [
     "Problems",
     "Profile",
     "Records",
+    "Repriced",
     "Requests",
     "Sessions",
     "Spend",

@@ -106,6 +106,22 @@ class WhatIf(pa.DataFrameModel):
         return data.lazyframe.select(pl.col("cost_low") <= pl.col("cost_high"))
 
 
+class Repriced(pa.DataFrameModel):
+    """The same tokens at another model's prices, after one column per key."""
+
+    requests: int = sure("Billed requests.", ge=0)
+    cost: float = dollars("Their cost as recorded. Null if any request's is unknown.")
+    repriced_cost: float = dollars("The cost of their tokens at the other prices. Null if any request's is unknown.")
+    difference: float = dollars("repriced_cost less cost. A saving is negative.", -FINITE)
+    known_cost: float = dollars("A partial sum: cost without the unpriced requests.")
+    known_repriced_cost: float = dollars("A partial sum: repriced_cost where it is known.")
+    known_difference: float = dollars("A partial sum: difference over the requests with both costs.", -FINITE)
+    unpriced: int = sure("Requests that lack one of the two costs.", ge=0)
+    too_long: int = count("Requests whose prompt would not fit the other model. Null if its window is unknown.")
+    priced_as: str = maybe("The entry whose prices were used.")
+    assumes: str = sure("What the figures do not tell.")
+
+
 class Findings(pa.DataFrameModel):
     """What to change first, ranked by `recoverable`. Findings can share misses, so their savings do not add up."""
 

@@ -6,7 +6,7 @@ import pandera.polars as pa
 import polars as pl
 
 from cachelab.model.schemas.columns import FINITE, Served, Span, Time, Usage, Words, count, dollars, maybe, sure
-from cachelab.model.vocabulary import Starter, Wait
+from cachelab.model.vocabulary import Wait
 
 
 class _Request(Usage):
@@ -65,7 +65,7 @@ class _Explained(pa.DataFrameModel):
     limit_minutes: int = count("The length of that window.")
     awaited_tool: str = maybe("The tool whose call took most of the time before it.")
     flavour: str = maybe("The program that wrote the log in its agent's format, such as OpenClaw in Pi's.")
-    started_by: str = maybe("What began its turn.", isin=get_args(Starter))
+    started_by: str = maybe("What began its turn: `user`, `command`, `teammate` or `notification`.")
     activity: str = maybe(
         "The command or skill in force in that turn. A subagent has that of the turn that started it."
     )
