@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from cachelab.cli.layout import Columns, Row, grouped, table, wrapped
-from cachelab.read.registry import profile
 from cachelab.report import headline
 from cachelab.text.wording import count, measure, moment, money, plural, rate, share
 

@@ -16,8 +16,8 @@ WRITTEN = {"input": 0, "cache_read": 0, "cache_write": 100_000, "output": 0}
 def history(*requests):
     usual = Entry(1, "e", None, "assistant", RUN_START, "assistant", provider="acme", model="large")
     usual = msgspec.structs.replace(usual, input=10, cache_read=1000, cache_write=100, output=20)
-    logs = [Log("pi", f"s{n}", entries=[msgspec.structs.replace(usual, **each)]) for n, each in enumerate(requests)]
-    return of_logs(logs, PRICES)
+    entries = [msgspec.structs.replace(usual, time=RUN_START + n * 1000, **each) for n, each in enumerate(requests)]
+    return of_logs([Log("pi", f"s{n}", entries=[entry]) for n, entry in enumerate(entries)], PRICES)
 
 
 def total(history, model):
