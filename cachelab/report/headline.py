@@ -79,7 +79,7 @@ def left_out(row: Row) -> list[str]:
 
     >>> import cachelab
     >>> row = cachelab.demo().summary([]).row(0, named=True)
-    >>> left_out(row | {"early_outputs": 3, "unlogged_side_calls": False})
+    >>> left_out(row | {"early_outputs": 3, "estimated_missing_output": None, "unlogged_side_calls": False})
     ['The cost is a lower bound: it leaves out some output of 3 requests that were logged before they ended.']
     """
     gaps = []
@@ -96,11 +96,21 @@ def left_out(row: Row) -> list[str]:
     if gaps:
         opening = "It also leaves out" if sentences else "The cost is a lower bound: it leaves out"
         sentences.append(f"{opening} {', and '.join(gaps)}.")
+    if row["estimated_missing_output"]:
+        sentences.append(_missing_output(row))
     if row["agent_cost"] is not None:
         whose = plural(row["agent_cost_sessions"], "whole session")
         ours = "" if row["logged_cost"] is None else f", where the logs show {money(row['logged_cost'])}"
         sentences.append(f"The agent's own total for {whose} with subagents is {money(row['agent_cost'])}{ours}.")
     return sentences
+
+
+def _missing_output(row: Row) -> str:
+    estimated, cost = row["estimated_outputs"], row["estimated_missing_cost"]
+    whose = "" if estimated == row["early_outputs"] else f" of {estimated:,} of those requests"
+    tokens = plural(row["estimated_missing_output"], "token")
+    size = tokens if cost is None else f"{money(cost)} more, for {tokens}"
+    return f"The missing output{whose} is estimated at {size}, which is not added in."
 
 
 def _subagents(row: Row) -> list[str]:

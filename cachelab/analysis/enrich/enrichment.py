@@ -5,7 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from cachelab.analysis import accounting
-from cachelab.analysis.context import carrying, sizes, steps
+from cachelab.analysis.context import carrying, output, sizes, steps
 from cachelab.analysis.enrich import (
     avoiding,
     breaks,
@@ -85,8 +85,14 @@ class Enrichment:
     def left_out(self, fuller: Tables | None) -> omissions.Omissions:
         """Tell what the costs leave out. `fuller` has the subagents that were not asked for too, and never changes."""
         if self._left_out is None:
-            self._left_out = omissions.Omissions(self._billed, self._of(fuller)._billed if fuller else None)
+            loaded = omissions.with_estimates(self._billed, self._missing_output)
+            self._left_out = omissions.Omissions(loaded, self._of(fuller)._billed if fuller else None)
         return self._left_out
+
+    @property
+    def _missing_output(self) -> pl.DataFrame:
+        is_early = self.priced["early_output"].any()
+        return output.missing(self.context, self.ancestry.entries) if is_early else output.NONE_MISSING
 
     def _of(self, tables: Tables) -> "Enrichment":
         return Enrichment(tables, self.prices, self.options)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from cachelab.analysis.enrich.costs import unit_price
 from cachelab.analysis.sums import partial, total
 from cachelab.analysis.tree import pointers
 from cachelab.model.profile import Profile
@@ -14,12 +15,18 @@ from cachelab.model.tables import Tables
 
 _cost, _subagent = pl.col("cost"), pl.col("subagent")
 _subagents_cost = pl.col("subagent_cost").filter(_subagent.is_not_null())
+_missing = pl.col("missing_output")
+_missing_cost = (_missing * pl.col("output_price")).filter(_missing.is_not_null())
+_is_estimated = _missing.count() > 0
 _LEFT_OUT = {
     "subagents": _subagent.drop_nulls().n_unique(),
     "unloaded_subagents": _subagent.filter(~pl.col("loaded")).n_unique(),
     "subagent_cost": total(_subagents_cost),
     "known_subagent_cost": partial(_subagents_cost),
     "early_outputs": pl.col("early_output").sum(),
+    "estimated_outputs": _missing.count(),
+    "estimated_missing_output": pl.when(_is_estimated).then(_missing.sum()),
+    "estimated_missing_cost": pl.when(_is_estimated).then(total(_missing_cost)),
     "unlogged_side_calls": pl.col("unlogged_side_calls").any(),
     "unsplit_writes": pl.col("unsplit_write").sum(),
 }
@@ -43,10 +50,16 @@ def billed(priced: pl.DataFrame, copied: pl.Series, tables: Tables, models: pl.D
     offers_hours = (models["long_lifetime"] == timedelta(hours=1)).gather(priced["model_number"])
     requests = priced.select(
         *("log", "session_id", "time", "request_key", "cost", "early_output"),
+        output_price=unit_price("output", "output_cost", "table_output"),
         unsplit_write=(pl.col("cache_write") > 0) & pl.lit(hides_hours & offers_hours),
         unlogged_side_calls=_unlogged_side_calls(tables).gather(priced["log"]),
     )
     return Billed(tables.logs, requests.with_row_index().filter(~copied))
+
+
+def with_estimates(loaded: Billed, missing: pl.DataFrame) -> Billed:
+    """Add the `missing_output` that some requests are estimated to have."""
+    return loaded._replace(requests=loaded.requests.join(missing, "index", "left", maintain_order="left"))
 
 
 def _never(agents: Mapping[str, Profile], record: str) -> list[str]:
@@ -129,7 +142,8 @@ def _of_subagents(loaded: Billed, fuller: Billed | None) -> pl.DataFrame:
     if fuller:
         unasked = fuller.logs.join(logs, "file", "anti")
         more = fuller.requests.join(unasked, "log", "semi").join(requests, "request_key", "anti")
-        logs, requests = pl.concat([logs, unasked]), pl.concat([requests, more.with_columns(loaded=False)])
+        logs = pl.concat([logs, unasked])
+        requests = pl.concat([requests, more.with_columns(loaded=False)], how="diagonal")
     spent = requests.select("time", "loaded", subagent="session_id", subagent_cost=_cost)
     return spent.join(_lineage(logs).join(loaded.logs, "session_id", "semi"), "subagent", maintain_order="left")
 

@@ -9,6 +9,7 @@ import pytest
 
 import cachelab
 from cachelab.live.follow import Follower
+from cachelab.model.vocabulary import PURPOSES
 from cachelab.read.usage import cells
 from tests.read import samples
 from tests.read.program_samples import as_csv
@@ -150,6 +151,25 @@ def test_further_columns_come_through_to_requests_filters_sums_and_archives():
 def test_each_row_keeps_its_own_project():
     history = load(CLEAN.replace("seats", "project").replace("Zürich,3\na", "Zürich,/one\na"))
     assert history.summary("project")["project", "requests"].rows() == [("/one", 1), ("3", 1), ("4", 1)]
+
+
+@pytest.mark.parametrize("name", PURPOSES)
+def test_a_kept_column_says_what_a_row_was_for(name):
+    counts = {"input": 1, "cache_read": 9, "cache_write": 0}
+    rows = [counts | {"time": 1_780_000_000 + n, name: word} for n, word in enumerate("aab")]
+    Path("rows.csv").write_text(as_csv(rows))
+    history = cachelab.load("rows.csv", keep=name)
+    assert history.summary(name)[name, "requests"].rows() == [("a", 2), ("b", 1)]
+    assert history.filter(**{name: "b"}).requests[name].to_list() == ["b"]
+    assert history.problems.is_empty()
+    assert cachelab.load("rows.csv").requests[name].count() == 0
+
+
+@pytest.mark.parametrize("name", ["tokens", "pieces"])
+def test_a_column_named_like_a_figure_of_the_profile_is_a_key_of_it(name):
+    counts = {"model": "claude-haiku-4-5", "input": 1_000_000, "cache_read": 0, "cache_write": 0, "output": 0}
+    Path("rows.csv").write_text(as_csv([counts | {"time": 1_780_000_000 + n, name: n} for n in (1, 2)]))
+    assert cachelab.load("rows.csv").profile(name)[f"your_{name}", "cost"].rows() == [(1, 1.0), (2, 1.0)]
 
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.ndjson"])
