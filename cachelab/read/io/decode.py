@@ -59,7 +59,7 @@ def salvage(value: dict[str, Any], shape: type[Record], bad: list[str], path: st
     Every field of `shape` needs a default.
     """
     fields = {
-        field.name: _fit(value[field.encode_name], field.type, bad, path + field.encode_name)
+        field.name: fit(value[field.encode_name], field.type, bad, path + field.encode_name)
         for field in _fields(shape)
         if field.encode_name in value
     }
@@ -89,13 +89,14 @@ def unreadable_values(line: int | None, bad: list[str]) -> Problem:
 _fields = cache(msgspec.structs.fields)
 
 
-def _fit(value: Any, annotation: Any, bad: list[str], path: str) -> Any:
+def fit(value: Any, annotation: Any, bad: list[str], path: str) -> Any:
+    """Type one parsed value as `salvage` types a field."""
     options = get_args(annotation) if NoneType in get_args(annotation) else (annotation,)
     for option in options:
         if isinstance(value, dict) and isinstance(option, type) and issubclass(option, msgspec.Struct):
             return salvage(value, option, bad, f"{path}.")
         if isinstance(value, list) and get_origin(option) is list:
-            items = (_fit(item, get_args(option)[0], bad, f"{path}[]") for item in value)
+            items = (fit(item, get_args(option)[0], bad, f"{path}[]") for item in value)
             return [item for item in items if item is not None]
     if isinstance(value, float) and value.is_integer():
         value = int(value)

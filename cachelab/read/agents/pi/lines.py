@@ -52,7 +52,11 @@ class Message(Struct, rename="camel", gc=False):
     error_message: str | None = None
     duration_ms: float | None = None
     thinking_level: str | None = None
-    content: msgspec.Raw = msgspec.Raw()  # Decoded for system and user messages only.
+    content: msgspec.Raw = msgspec.Raw()
+    custom_type: str | None = None
+    command: msgspec.Raw = msgspec.Raw()  # Of a shell command that the user ran.
+    output: msgspec.Raw = msgspec.Raw()
+    exclude_from_context: Any = None
     sections: dict[str, str | None] | None = None
     tools_added: list[dict[str, Any]] | None = None
     tools_removed: list[dict[str, Any]] | None = None
@@ -60,7 +64,10 @@ class Message(Struct, rename="camel", gc=False):
 
 class Block(Struct, gc=False):
     type: str | None = None
-    text: str = ""
+    text: str | None = None
+    thinking: str | None = None
+    name: str | None = None
+    arguments: msgspec.Raw = msgspec.Raw()
 
 
 class Line(Struct, rename="camel", gc=False):
@@ -76,6 +83,7 @@ class Line(Struct, rename="camel", gc=False):
     model: str | None = None
     model_id: str | None = None
     custom_type: str | None = None
+    content: msgspec.Raw = msgspec.Raw()
     thinking_level: str | None = None
     version: Count | None = None
     cwd: str | None = None

@@ -8,10 +8,10 @@ import msgspec
 from msgspec import UNSET
 
 from cachelab.model.log import Entry, Event, Log, Section, millis
-from cachelab.model.vocabulary import Kind, Status, Type
-from cachelab.read.agents.pi import flavours
+from cachelab.model.vocabulary import Kind, Starter, Status, Type
+from cachelab.read.agents.pi import content, flavours
 from cachelab.read.agents.pi import usage as counts
-from cachelab.read.agents.pi.lines import Block, Line, Message, PlainUsage, Usage
+from cachelab.read.agents.pi.lines import Line, Message, PlainUsage, Usage
 from cachelab.read.io.decode import REFUSALS
 from cachelab.read.io.lines import LineReader
 from cachelab.read.io.raw_usage import raw_usage
@@ -39,7 +39,6 @@ _EVENTS: dict[str | None, str] = {
     "hookMessage": "extension_message",
 }
 _AT_LIMIT = re.compile(r"^429\b|usage[ _]limit|rate[ _]limit", re.IGNORECASE)
-_decode_content = msgspec.json.Decoder(str | list[Block]).decode
 _decode_usage = msgspec.json.Decoder(PlainUsage).decode
 
 
@@ -48,7 +47,9 @@ class State(NamedTuple):
 
     thinking: str | None = None
     prefix: str | None = None
-    skill: bool = False  # The last user message loaded one.
+    started_by: Starter | None = None
+    skill: str | None = None  # The one that the last user message loaded.
+    idle: bool = True  # The model has ended its turn, so that the next message begins one.
     # When the thinking level was set, and the state until then.
     since: int = 0
     before: "State | None" = None
@@ -153,7 +154,12 @@ class Reader(LineReader[Line]):
             self._waits.ended(entry.time, "tool", message.tool_name)
         elif message.role in _EVENTS:
             self._note(entry, _EVENTS[message.role])
+        if message.role in ("custom", "hookMessage"):
+            self._notify()
+        content.add_other(entry, message)
         if message.role == "system":
+            if self._last_response and self._state.started_by:
+                content.add_change(entry, message)
             self._patch_prefix(message, self._state.prefix)
         elif message.role == "toolResult" and message.usage:
             self._add_usage(entry, "tool", message.usage)
@@ -163,15 +169,19 @@ class Reader(LineReader[Line]):
             self.passed_over = self.passed_over or self.line
 
     def _add_prompt(self, entry: Entry, message: Message) -> None:
-        blocks = _blocks(message.content)
+        blocks = content.blocks(message.content)
         if any(block.type == "image" for block in blocks):
             self._note(entry, "image")
-        if self._state.skill:
+        if self._state.skill is not None:
             self._note(entry, "turn_after_skill")
-        if skill := any(block.text.startswith('<skill name="') for block in blocks):
+        if (skill := content.add_prompt(entry, blocks)) is not None:
             self._note(entry, "skill")
-        if skill != self._state.skill:
-            self._state = self._state._replace(skill=skill)
+        self._state = self._state._replace(started_by="user" if skill is None else "command", skill=skill, idle=False)
+
+    def _notify(self) -> None:
+        """An extension's message begins a turn if the model is idle, unless a user's message follows it."""
+        if self._state.idle:
+            self._state = self._state._replace(started_by="notification", idle=False)
 
     def _note(self, entry: Entry, name: str) -> None:
         self.log.events.append(Event(entry.entry_id, name))
@@ -184,8 +194,14 @@ class Reader(LineReader[Line]):
         entry.thinking = message.thinking_level or self._state.thinking_at(message.timestamp)
         entry.prefix = self._state.prefix
         entry.status = _STATUSES.get(message.stop_reason, "recorded")
+        entry.started_by = self._state.started_by
+        entry.activity = self._state.skill if entry.started_by == "command" else None
+        if message.stop_reason in ("stop", "aborted"):
+            self._state = self._state._replace(idle=True)
         if message.stop_reason in _STATUSES:
             self._note(entry, _EVENTS[message.stop_reason])
+        else:
+            content.add_response(entry, message)
         if entry.status == "error" and (code := re.match(r"[45][0-9][0-9]\b", message.error_message or "")):
             entry.http_status = int(code[0])
         if message.duration_ms is not None and 0 <= message.duration_ms < 1e12:
@@ -216,9 +232,11 @@ class Reader(LineReader[Line]):
             if record.system_message is not None:
                 self._patch_prefix(record.system_message, None)
         elif record.type == "thinking_level_change":
-            self._state = State(record.thinking_level, state.prefix, state.skill, entry.time or 0, state)
+            self._state = state._replace(thinking=record.thinking_level, since=entry.time or 0, before=state)
         elif record.type == "custom_message" and not record.usage:
             self._note(entry, "extension_message")
+            self._notify()
+            content.add_custom(entry, record.custom_type, record.content)
         elif record.type in (None, "message"):
             self._lose("An entry has no type or no message")
         elif record.usage or (record.message is not None and record.message.usage):
@@ -278,15 +296,6 @@ class Reader(LineReader[Line]):
 
 def _name(tool: dict[str, Any]) -> str:
     return name if isinstance(name := tool.get("name"), str) else "(unnamed)"
-
-
-def _blocks(content: msgspec.Raw) -> list[Block]:
-    """Return the blocks of a user message. Text that cannot be decoded shows no event."""
-    try:
-        value: str | list[Block] = _decode_content(content)
-    except REFUSALS:
-        return []
-    return [Block("text", value)] if isinstance(value, str) else value
 
 
 def _text(content: msgspec.Raw) -> str:
