@@ -82,17 +82,21 @@ def of_response(blocks: list[Block]) -> list[str]:
 
 def of_other(record: Line) -> list[str]:
     """Return the events in a `system`, `attachment` or `progress` line."""
-    if detail := record.attachment or record.data:
-        if detail.hook_event == "SessionStart":
-            return ["session_start_hook", *(["restart"] if detail.hook_name == "SessionStart:resume" else [])]
-        name = _ATTACHMENTS.get(detail.type)
-    elif record.subtype == "api_error":
+    if found := record.attachment:
+        return _of_detail(found.get("type"), found.get("hookEvent"), found.get("hookName"))
+    if record.data:
+        return _of_detail(record.data.type, record.data.hook_event, record.data.hook_name)
+    if record.subtype == "api_error":
         return of_failure(record)
-    elif record.subtype == "local_command" and isinstance(record.content, str):
+    if record.subtype == "local_command" and isinstance(record.content, str):
         return _of_text(record.content)
-    else:
-        name = _SUBTYPES.get(record.subtype)
-    return [name] if name else []
+    return [_SUBTYPES[record.subtype]] if record.subtype in _SUBTYPES else []
+
+
+def _of_detail(kind: object, hook_event: object, hook_name: object) -> list[str]:
+    if hook_event == "SessionStart":
+        return ["session_start_hook", *(["restart"] if hook_name == "SessionStart:resume" else [])]
+    return [_ATTACHMENTS[kind]] if isinstance(kind, str) and kind in _ATTACHMENTS else []
 
 
 def awaited(names: list[str]) -> Wait:

@@ -17,6 +17,13 @@ class Typed(Struct, gc=False):
     type: str | None = None
 
 
+class Part(Struct, gc=False):
+    """A block within a tool's result."""
+
+    type: str | None = None
+    text: str | None = None
+
+
 class Block(Struct, gc=False):
     type: str | None = None
     id: str | None = None
@@ -24,6 +31,11 @@ class Block(Struct, gc=False):
     tool_use_id: str | None = None
     text: str | None = None
     content: Raw = Raw()  # A tool's result.
+    is_error: Any = None
+    input: Raw = Raw()
+    thinking: Raw = Raw()
+    signature: Raw = Raw()
+    data: Raw = Raw()  # Of redacted thinking.
 
 
 class Message(Struct, gc=False):
@@ -46,7 +58,7 @@ class Shape(Struct, gc=False):
 
 
 class Detail(Struct, rename="camel", gc=False):
-    """An `attachment`, or the `data` of a `progress` line."""
+    """The `data` of a `progress` line."""
 
     type: str | None = None
     hook_event: str | None = None
@@ -66,6 +78,8 @@ class Line(Struct, rename="camel", gc=False):
     is_sidechain: bool | None = None
     agent_id: str | None = None
     cwd: str | None = None
+    git_branch: str | None = None
+    attribution_skill: str | None = None
     version: str | None = None
     message: Message | None = None
     is_meta: bool | None = None
@@ -77,9 +91,10 @@ class Line(Struct, rename="camel", gc=False):
     simulated: bool | None = None
     request_id: str | None = None
     content: Any = None  # A system line's text.
-    attachment: Detail | None = None
+    attachment: dict[str, Any] | None = None
     data: Detail | None = None
     parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
+    source_tool_use_id: str | None = field(default=None, name="sourceToolUseID")
     total_cost: Dollars | None = field(default=None, name="totalCostUSD")
     # On lines that a fork copied.
     forked_from: Origin | None = None

@@ -2,16 +2,20 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from cachelab.model.log import Entry, Event, Log, Problem, Section, millis
-from cachelab.model.vocabulary import Type
-from cachelab.read.agents.claude import events
-from cachelab.read.agents.claude.lines import Line, Message, Shape, Usage
+from cachelab.model.log import Entry, Event, Log, Piece, Problem, Section, millis
+from cachelab.model.vocabulary import Source, Type
+from cachelab.read import pieces
+from cachelab.read.agents.claude import attachments, content, events
+from cachelab.read.agents.claude.calls import Call, call
+from cachelab.read.agents.claude.lines import Block, Line, Message, Shape, Usage
 from cachelab.read.agents.claude.responses import Response
+from cachelab.read.agents.claude.turns import Turn, branch_name, skill_name
 from cachelab.read.io.lines import LineReader
 from cachelab.read.io.raw_usage import is_given, raw_usage
 from cachelab.read.waits import Waits
@@ -30,8 +34,10 @@ class Step:
 
     log: Log
     subagent: str | None
-    tip: str | None = None  # Its last entry.
+    tip: Entry | None = None  # Its last entry.
     due: tuple[str, ...] = ()  # The events that the next user message on this branch will be.
+    turn: Turn = field(default_factory=Turn)
+    early: tuple[Piece, ...] = ()  # What was logged before its first entry.
     time: datetime | None = None  # Of its latest line.
     response: Response | None = None
 
@@ -55,7 +61,7 @@ class Reader(LineReader[Line]):
         self._left_fast: Response | None = None
         self._copies: dict[str, Reader] = {}  # By subagent.
         self._waits: defaultdict[str | None, Waits] = defaultdict(Waits)  # By subagent.
-        self._tools: dict[str | None, str | None] = {}  # The name of each call's tool, by the call's id.
+        self._calls: dict[str | None, Call] = {}  # By their ids.
 
     def logs(self) -> list[Log]:
         logs = [step.log for step in self._latest.values()] or [self.log]
@@ -99,6 +105,8 @@ class Reader(LineReader[Line]):
             self._note(step, names)
             if "api_error" in names:
                 self._waits[step.subagent].failed(millis(record.timestamp), at_limit="usage_limit" in names)
+        if record.attachment and (sent := attachments.sent(record.attachment)):
+            self._hold(step, [sent])
         if record.timestamp and (step.time is None or record.timestamp > step.time):
             step.time = record.timestamp
         self._steps[record.uuid] = self._latest[step.subagent] = step
@@ -142,36 +150,74 @@ class Reader(LineReader[Line]):
         return log
 
     def _append(self, step: Step, record: Line, type: Type) -> Entry:
-        entry = Entry(self.line, str(record.uuid), step.tip, type, millis(record.timestamp))
+        entry = Entry(
+            self.line, str(record.uuid), step.tip.entry_id if step.tip else None, type, millis(record.timestamp)
+        )
+        if step.early and step.tip is None:
+            entry.pieces = list(step.early)
         step.log.entries.append(entry)
-        step.tip = entry.entry_id
+        step.tip = entry
         return entry
 
+    def _hold(self, step: Step, found: Iterable[content.Sized]) -> None:
+        for source, name, chars in found:
+            if step.tip is None:
+                step.early += (Piece(source, name, chars, self.line),)
+            else:
+                pieces.add(step.tip, source, name, chars, self.line)
+
     def _add_user(self, step: Step, record: Line) -> Step:
-        content, names = record.message and record.message.content, events.of_user(record)
-        results = [block for block in content if block.type == "tool_result"] if isinstance(content, list) else []
+        said, names = (record.message and record.message.content) or "", events.of_user(record)
+        results = [block for block in said if block.type == "tool_result"] if isinstance(said, list) else []
+        text = said if isinstance(said, str) else next((block.text for block in said if block.text), "")
         waits = self._waits[step.subagent]
         if step.response:
             step.response.answered = True
         if results:
-            tool = self._tools.get(results[-1].tool_use_id)
+            tool = self._call(results[-1].tool_use_id).tool
             waits.ended(self._append(step, record, "tool_result").time, "tool", tool)
+            self._add_results(step, results)
         elif "background_result" in names:
             waits.ended(self._append(step, record, "tool_result").time, "background")
+            step.turn = Turn("notification")
         elif not (record.is_meta or record.is_compact_summary):
             names += step.due
-            step = Step(step.log, step.subagent, step.tip)
+            step = Step(step.log, step.subagent, step.tip, turn=step.turn.after(text), early=step.early)
             waits.ended(self._append(step, record, "user").time, events.awaited(names))
         if names:
             self._note(step, names)
+        if not record.is_compact_summary:
+            self._hold(step, content.of_prompt(said, *self._source(step, record, text, names)))
         return step
+
+    def _call(self, id: str | None) -> Call:
+        return self._calls.get(id) or Call()
+
+    def _add_results(self, step: Step, results: list[Block]) -> None:
+        for result in results:
+            called = self._call(result.tool_use_id)
+            self._hold(step, content.of_result(result.content, called.tool))
+            if called.skill and not result.is_error:
+                step.turn = Turn(step.turn.started_by, step.turn.with_skill(called.skill).activity, called.skill)
+
+    def _source(self, step: Step, record: Line, text: str, names: list[str]) -> tuple[Source, str | None]:
+        """Tell whose text a user line holds."""
+        if "background_result" in names:
+            return "injected", "task_notification"
+        if not record.is_meta:
+            return "user", None
+        due, skill = step.turn.due, self._call(record.source_tool_use_id).skill
+        if content.kind_of(text) or not (skill or due or "skill" in names):
+            return "injected", "other"
+        step.turn = Turn(step.turn.started_by, step.turn.activity or due)
+        return "skill", skill or skill_name(due)
 
     def _note(self, step: Step, names: list[str]) -> None:
         for name in names:
             if name in events.OF_THE_PROCESS:
                 self._pending.setdefault(step.subagent, []).append(name)
             elif step.tip is not None:
-                step.log.events.append(Event(step.tip, name))
+                step.log.events.append(Event(step.tip.entry_id, name))
             if (due := events.NEXT_TURN.get(name)) and due not in step.due:
                 step.due += (due,)
 
@@ -195,21 +241,38 @@ class Reader(LineReader[Line]):
         self._count(step, response, record, message, usage)
         self._waits[step.subagent].ended(response.entries[-1].time, "request")
         if isinstance(message.content, list):
-            self._tools |= {block.id: block.name for block in message.content if block.type == "tool_use"}
+            self._add_blocks(response, message.content)
             self._note(step, events.of_response(message.content))
+        elif message.content:
+            pieces.add(response.entries[0], "reply", None, len(message.content), self.line)
         return step
+
+    def _add_blocks(self, response: Response, blocks: list[Block]) -> None:
+        for block in blocks:
+            if block.id:
+                self._calls[block.id] = call(block)
+            if sized := content.of_response(block, block.tool_use_id and self._call(block.tool_use_id).tool):
+                pieces.add(response.entries[0], *sized, self.line)
 
     def _start_response(self, parent: Step, record: Line, response: Response) -> Step:
         pending = self._pending.pop(parent.subagent, [])
         if pending and parent.tip is not None:
-            parent.log.events += (Event(parent.tip, name) for name in dict.fromkeys(pending))
+            parent.log.events += (Event(parent.tip.entry_id, name) for name in dict.fromkeys(pending))
         if "restart" in pending and parent.subagent in self._fast:
             self._fast.discard(parent.subagent)
             self._left_fast = response  # It was the restart that changed the prefix, so this has no mode to blame.
-        step = Step(parent.log, parent.subagent, parent.tip, parent.due, response=response)
+        turn = parent.turn.with_skill(skill_name(record.attribution_skill))
+        if turn.due:
+            turn = Turn(turn.started_by, turn.activity)
+        step = Step(parent.log, parent.subagent, parent.tip, parent.due, turn, response=response)
         entry = self._append(step, record, "assistant")
         response.entries.append(entry)
         entry.version, entry.thinking, entry.start = record.version, record.effort, millis(parent.time)
+        entry.started_by, entry.activity, entry.git_branch = (
+            turn.started_by,
+            turn.activity,
+            branch_name(record.git_branch),
+        )
         if record.request_ref in self._sent:
             entry.start, prefix = self._sent[record.request_ref]
             entry.prefix = prefix if prefix in self.log.prefixes else None
@@ -230,9 +293,10 @@ class Reader(LineReader[Line]):
         if response.is_outdone_by(usage):
             for number in range(len(entries), len(usage.calls())):
                 entry = self._append(step, record, "usage")
-                entry.entry_id = step.tip = f"{first.entry_id}.{number}"
+                entry.entry_id = f"{first.entry_id}.{number}"
                 entry.start, entry.version, entry.inherited = first.start, first.version, first.inherited
                 entry.thinking, entry.prefix = first.thinking, first.prefix
+                entry.started_by, entry.activity, entry.git_branch = first.started_by, first.activity, first.git_branch
                 entries.append(entry)
             response.count(step.log, self.line, usage, message.model)
             if usage.speed == "fast":
@@ -253,6 +317,8 @@ class Reader(LineReader[Line]):
         record.session_id = progress.session_id or self.log.session_id
         record.is_sidechain, record.agent_id = True, subagent
         record.cwd, record.version, record.simulated = progress.cwd, progress.version, progress.simulated
+        record.git_branch = progress.git_branch
+        reader.log.subagent_type = self._call(progress.parent_tool_use_id).subagent_type or reader.log.subagent_type
         reader.line = self.line
         reader.add(record)
 
