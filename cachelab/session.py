@@ -105,6 +105,17 @@ class Session:
         """Each thing that entered this branch's prompts, and what the branch paid for it."""
         return self._history.pieces
 
+    @property
+    def prompts(self) -> pl.DataFrame:
+        """Each response's prompt tokens by source, with the largest piece that is new in it.
+
+        >>> import cachelab
+        >>> prompts = cachelab.demo().session().prompts
+        >>> (prompts["first_prompt"] <= prompts["prompt_tokens"]).all()
+        True
+        """
+        return self._history._selection.prompts.clone()
+
     def profile(self, by: str | Sequence[str] = ("source", "name")) -> pl.DataFrame:
         """Sum this branch's pieces, as `History.profile` does."""
         return self._history.profile(by)

@@ -12,6 +12,7 @@ from cachelab.analysis.accounting import is_response
 from cachelab.analysis.aggregate import compare, further, policies, profile, repricing, spend, summary
 from cachelab.analysis.aggregate.active import Active
 from cachelab.analysis.aggregate.leaves import leaves
+from cachelab.analysis.aggregate.prompts import prompts
 from cachelab.analysis.aggregate.records import trend
 from cachelab.analysis.enrich import extras, omissions, periods, triggers
 from cachelab.analysis.enrich.enrichment import Enrichment
@@ -253,6 +254,11 @@ class Selection:
     @cached_property
     def pieces(self) -> pl.DataFrame:
         return checked(schemas.Pieces, profile.placed(self._pieces, self.enrichment.ancestry))
+
+    @cached_property
+    def prompts(self) -> pl.DataFrame:
+        found = prompts(self.active.records, self.enrichment.context, self.enrichment.ancestry, self.log)
+        return checked(schemas.Prompts, found)
 
     def profile(self, by: list[str]) -> pl.DataFrame:
         def make() -> pl.DataFrame:

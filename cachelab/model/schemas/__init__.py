@@ -16,7 +16,7 @@ from cachelab.model.schemas.aggregates import (
 )
 from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Records, Sessions, Trend
 from cachelab.model.schemas.columns import band
-from cachelab.model.schemas.context import Pieces, Profile
+from cachelab.model.schemas.context import Pieces, Profile, Prompts
 from cachelab.model.schemas.diagnostics import Models, Observations, Problems
 from cachelab.model.schemas.requests import Misses, Requests
 from cachelab.model.schemas.validation import checked, dtypes, from_rows, shaped
@@ -34,6 +34,7 @@ __all__ = [
     "PrefixChanges",
     "Problems",
     "Profile",
+    "Prompts",
     "Records",
     "Repriced",
     "Requests",
