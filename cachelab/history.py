@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from cachelab.store.archive.update import Archived
 
-Kind = Literal["daily", "causes", "reuse", "spend", "context", "compare"]
+Kind = Literal["daily", "causes", "reuse", "spend", "context", "compare", "profile"]
 FindingLike = pl.DataFrame | Mapping[str, Any] | tuple[Any, ...] | str
 
 
@@ -287,8 +287,8 @@ class History:
 
         Args:
             kind: `daily` shows hit rate and miss cost by day, `causes` miss cost by cause, `reuse` the share reused
-                against idle time, `spend` the parts of the cost, `context` cost against prompt size, and `compare`
-                the result of `compare`.
+                against idle time, `spend` the parts of the cost, `context` cost against prompt size, `profile`
+                the whole bill as a flame graph of what fills the context, and `compare` the result of `compare`.
             compared: For `compare`, the arguments of that method.
 
         >>> import cachelab

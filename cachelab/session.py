@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 from msgspec.structs import replace
@@ -110,9 +110,8 @@ class Session:
         """Each response's prompt tokens by source, with the largest piece that is new in it.
 
         >>> import cachelab
-        >>> prompts = cachelab.demo().session().prompts
-        >>> (prompts["first_prompt"] <= prompts["prompt_tokens"]).all()
-        True
+        >>> cachelab.demo().session().prompts["largest_source"][0]
+        'first_prompt'
         """
         return self._history._selection.prompts.clone()
 
@@ -174,12 +173,26 @@ class Session:
         simulated = self._history.simulated
         return trend_chart(self.trend(last), slots=last, simulated=simulated, unavailable=self.unavailable)
 
-    def timeline(self) -> "alt.TopLevelMixin":
-        """Draw the whole branch: tokens, hit rate, epochs, model switches and misses."""
+    def timeline(self, by: Literal["cache", "source"] = "cache") -> "alt.TopLevelMixin":
+        """Draw the whole branch: tokens, hit rate, epochs, model switches and misses.
+
+        Args:
+            by: `cache` stacks each prompt's reads, writes and uncached input. `source` stacks what it consists of,
+                as in `prompts`, and names the pieces that made it jump.
+        """
         from cachelab.charts.timeline import timeline_chart
 
-        simulated, zone = self._history.simulated, self._history.scope.tz
-        return timeline_chart(self.records, self.misses, simulated=simulated, unavailable=self.unavailable, zone=zone)
+        if not isinstance(by, str) or by not in ("cache", "source"):
+            raise CachelabError(f"Cannot stack a timeline by {by!r}. Choose from cache, source.")
+        return timeline_chart(
+            self.records,
+            self.misses,
+            prompts=self.prompts if by == "source" else None,
+            by_cache=by == "cache",
+            simulated=self._history.simulated,
+            unavailable=self.unavailable,
+            zone=self._history.scope.tz,
+        )
 
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write the Cache view as one offline page (`.html`), or the trend (`.svg`, `.png`).

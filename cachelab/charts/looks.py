@@ -8,6 +8,22 @@ from cachelab.text.wording import HIGH_FROM, MODERATE_FROM
 
 # Each reads on a light and on a dark page.
 RED, AMBER, GREEN, GRAY, BLUE, VIOLET = "#dc4a41", "#c98500", "#229a68", "#858d99", "#4285d6", "#9468d8"
+# In the order of a stack. They differ in lightness too, so that any two stay apart without one kind of cone.
+SOURCES = {
+    "first_prompt": "#7a9bdb",
+    "summary": "#95cff2",
+    "tool_schemas": "#b96e41",
+    "skill": "#e23cb4",
+    "injected": "#9764ed",
+    "user": "#23b26a",
+    "reply": "#a7d89e",
+    "reasoning": "#468b85",
+    "tool_call": "#a98f11",
+    "tool_result": "#f4ba63",
+    "unlogged": "#a2a7af",
+}
+OUTSIDE_PROMPTS = "#cfd1d6"
+ON_COLOUR = "#010101"  # Text on any of those. A page's style knows it, and leaves it dark in the dark theme.
 SLOTS = 32
 MAX_LABELLED = 3
 BOUNDARIES = {"compaction": "Compaction", "branch_summary": "Branch summary"}

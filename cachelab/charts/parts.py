@@ -11,7 +11,7 @@ import polars as pl
 from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts.display import Layers
 from cachelab.charts.looks import BANDS, VIOLET
-from cachelab.text import wording
+from cachelab.text import pieces, wording
 
 WIDTH = 768
 DASHED = [5, 4]
@@ -66,6 +66,15 @@ def tooltip(**titles: str) -> list[alt.Tooltip]:
     return [alt.Tooltip(f"{field}:N", title=title) for field, title in titles.items()]
 
 
+def with_counts(layer: alt.Chart, before: dict[str, str], counts: dict[str, str], **after: str) -> alt.Chart:
+    """Give a layer a tooltip with `counts` between other fields. The browser words them, which keeps the data small."""
+    for name in counts:
+        count = f"isValid(datum.{name}) ? format(datum.{name}, ',') : 'unknown'"
+        layer = layer.transform_calculate(f"{name}_label", count)
+    labels = {f"{name}_label": title for name, title in counts.items()}
+    return layer.encode(tooltip=tooltip(**before, **labels, **after))
+
+
 def legend(orient: Any = "bottom", **options: Any) -> alt.Legend:
     return alt.Legend(title=None, orient=orient, labelLimit=0, labelFontSize=11, symbolOpacity=1, **options)
 
@@ -101,6 +110,13 @@ def by_band(offset: int = 12) -> tuple[alt.Color, alt.Shape]:
             "band:N", legend=key, scale=alt.Scale(domain=list(BANDS), range=[band.shape for band in BANDS.values()])
         ),
     )
+
+
+def by_source(colours: dict[str, str], listed: list[str], orient: str) -> alt.Color:
+    """Encode `source` as colour, under a legend of the `listed` ones."""
+    key = legend(orient, values=listed, labelExpr=f"{pieces.SOURCES}[datum.value]", symbolType="square", columns=6)
+    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
+    return alt.Color("source:N", legend=key if listed else None, scale=scale)
 
 
 def message(heading: str, reason: str, *notes: str) -> Layers:

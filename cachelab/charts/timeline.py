@@ -2,21 +2,20 @@
 
 # mypy: warn-return-any=false
 # Altair's `mark_*` and `resolve_*` methods have no return type.
-from dataclasses import dataclass
 from datetime import tzinfo
 from math import ceil
-from typing import Any
 
 import altair as alt
 import polars as pl
 
-from cachelab.charts import looks, parts
+from cachelab.charts import filling, looks, parts
 from cachelab.charts.display import Column, Layers
 from cachelab.charts.looks import AMBER, BLUE, GRAY, GREEN, RED, VIOLET
+from cachelab.charts.window import MAX_DRAWN, Window, steps
 from cachelab.text import wording
 from cachelab.text.cleaning import digest
 
-MAX_KEPT, MAX_DRAWN = 50_000, 1000
+MAX_KEPT = 50_000
 BUCKETS = {"cache_read": "Cache read", "cache_write": "Cache write", "input": "Uncached input"}
 EVENTS = {"Compaction": parts.DASHED, "Branch summary": [8, 2, 2, 2], "Model switch": [2, 2]}
 _TIMES = 5  # Labels on the time axis, at most.
@@ -24,54 +23,20 @@ _CAUSE_COLOURS = [RED, AMBER, VIOLET, GREEN, "#1b9aaa", "#d55ba6", GRAY]
 _CAUSE_SHAPES = ["circle", "diamond", "square", "triangle-up", "triangle-down", "cross"]
 
 
-@dataclass(frozen=True)
-class _Window:
-    """The responses in view, as expressions that the browser works out again at each zoom."""
-
-    zoom: str  # The name of the selection.
-    total: int
-    every: int  # One response in so many is kept in the data.
-
-    @property
-    def whole(self) -> list[float]:
-        return [0.5, max(self.total, 8) + 0.5]
-
-    @property
-    def ends(self) -> str:
-        return f"({self.zoom}.response || {self.whole})"
-
-    @property
-    def inside(self) -> str:
-        return f"inrange(datum.response, {self.ends})"
-
-    def stride(self, most: int = MAX_DRAWN) -> str:
-        """Give the step that leaves `most` responses in view, so that a redraw stays quick at any length."""
-        return f"({self.every} * max(1, ceil(span({self.ends}) / {self.every * most})))"
-
-    def x(self, title: str, **options: Any) -> alt.X:
-        axis = parts.axis(ticks=6, grid=False, tickMinStep=1, format=",d", **options)
-        scale = alt.Scale(domain=alt.expr(self.ends), nice=False, zero=False)
-        return alt.X("edge:Q", title=title, axis=axis, scale=scale)
-
-    def panel(self, layers: list[alt.Chart], height: int) -> Layers:
-        """Draw one response in each stride, and all that have a miss or an event."""
-        stride = self.stride()
-        near = f"inrange(datum.response, [{self.ends}[0] - {stride}, {self.ends}[1] + {stride}])"
-        drawn = f"{near} && (datum.response % {stride} == 0 || datum.cause || length(datum.event))"
-        return Layers(layer=layers, width=parts.WIDTH, height=height).transform_filter(drawn)
-
-
 def timeline_chart(
     records: pl.DataFrame,
     misses: pl.DataFrame,
     *,
     simulated: bool,
+    prompts: pl.DataFrame | None = None,
+    by_cache: bool = True,
     unavailable: str | None = None,
     zone: tzinfo | None = None,
     linked: bool = False,
 ) -> Column | Layers:
-    """Draw one session's responses. Dragging across the strip at the bottom zooms both panels.
+    """Draw one session's responses. Dragging across the strip at the bottom zooms all panels.
 
+    With `prompts`, a panel stacks them by source, and `by_cache` says whether the one of reads and writes stays.
     A `linked` chart marks the entry in its signal `chosen`, which a page's script sets.
     """
     heading = wording.marked("Timeline", simulated)
@@ -81,28 +46,41 @@ def timeline_chart(
     total = responses.height
     every = ceil(total / MAX_KEPT)
     marked = pl.col("cause").is_not_null() | (pl.col("event").list.len() > 0)
+    if prompts is not None and prompts["prompt_tokens"].sum():
+        responses = responses.join(filling.columns(prompts), "entry_id", "left", maintain_order="left")
+        marked |= pl.col("jump").is_not_null()
     responses = responses.filter(marked | (pl.col("response") % every == 0)).with_columns(
         time=parts.worded("time", lambda time: wording.moment(time, zone))
     )
     # Two sessions' timelines in one figure must not share a name.
     name = digest(str(records.select("session_id", "entry_id").row(-1)))[:6]
-    window = _Window(zoom=f"zoom_{name}", total=total, every=every)
+    window = Window(zoom=f"zoom_{name}", total=total, every=every)
 
-    pointer, strip = [_hover(window)], _strip(window)
+    chosen, strip = [], _strip(window)
     if linked:
-        pointer.insert(0, _chosen(window))
-        strip = strip.add_params(alt.param("chosen", value=""))
-    tokens = window.panel([_stack(window), *_events(window, responses), *pointer], height=160)
+        chosen, strip = [_chosen(window)], strip.add_params(alt.param("chosen", value=""))
+    pointer, by_source = [*chosen, _with_tooltip(_hover(window))], "jump" in responses
+    stacks = []
+    if by_source:
+        tipped = [filling.with_tooltip(layer, responses) for layer in (_hover(window), filling.jumps(window))]
+        layers = [filling.stack(window, responses), *_events(window, responses), *chosen, *tipped]
+        stacks.append(window.panel(layers, filling.HEIGHT))
+    if by_cache or not by_source:
+        events = _events(window, responses, named=not by_source)
+        stacks.append(window.panel([_stack(window), *events, *pointer], height=110 if by_source else 160))
     rates = window.panel([_rate(window, responses), _times(window), *pointer, *_misses(window, responses)], height=110)
     notes = [
         f"{wording.plural(total, 'response')}. Drag across the strip at the bottom to zoom; click beside it to reset.",
         "Symbols mark misses; gaps are unknown rates." if responses["hit_rate"].count() else "No hit rate is known.",
     ]
+    if by_source and responses["jump"].count():
+        notes[-1] += " Labels name the pieces behind the largest jumps."
     if total > MAX_DRAWN:
-        notes.append(f"At most {MAX_DRAWN:,} evenly spaced responses are drawn at once, and every miss.")
+        also = "every miss and large jump" if by_source else "every miss"
+        notes.append(f"At most {MAX_DRAWN:,} evenly spaced responses are drawn at once, and {also}.")
     if every > 1:
         notes.append(f"Zooming in stops at one response in {every}.")
-    chart = Column(data=responses, vconcat=[tokens, rates, strip], spacing=12, title=parts.title(heading, *notes))
+    chart = Column(data=responses, vconcat=[*stacks, rates, strip], spacing=12, title=parts.title(heading, *notes))
     return chart.resolve_scale(color="independent", shape="independent", strokeDash="independent")
 
 
@@ -124,37 +102,27 @@ def _responses(records: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _steps() -> alt.Chart:
-    """Make each response the two ends of a level step."""
-    ends = alt.Chart().transform_calculate(edge="[datum.response - 0.499, datum.response + 0.499]")
-    return ends.transform_flatten(["edge"])
-
-
 def _with_tooltip(layer: alt.Chart) -> alt.Chart:
     titles = {"response": "Response", "entry_id": "Entry", "time": "Time", "model": "Model", "label": "Hit rate"}
-    for name, title in BUCKETS.items():
-        count = f"isValid(datum.{name}) ? format(datum.{name}, ',') : 'unknown'"
-        layer = layer.transform_calculate(f"{name}_label", count)
-        titles[f"{name}_label"] = title
-    return layer.encode(tooltip=parts.tooltip(**titles, miss="Miss"))
+    return parts.with_counts(layer, titles, BUCKETS, miss="Miss")
 
 
-def _stack(window: _Window) -> alt.Chart:
+def _stack(window: Window) -> alt.Chart:
     key = parts.legend("top", labelExpr=f"{BUCKETS}[datum.label]", symbolType="square")
     colour = alt.Color("bucket:N", legend=key, scale=alt.Scale(domain=list(BUCKETS), range=[BLUE, AMBER, GRAY]))
     y = alt.Y("tokens:Q", title="Prompt tokens", axis=parts.axis(labelExpr=parts.TOKENS), stack="zero")
-    areas = _steps().mark_area(clip=True).encode(window.x("Response"), y, colour, order="level:O")
+    areas = steps().mark_area(clip=True).encode(window.x("Response"), y, colour, order="level:O")
     areas = areas.transform_fold(list(BUCKETS), as_=["bucket", "tokens"])
     return areas.transform_calculate(level=f"indexof({list(BUCKETS)}, datum.bucket)", tokens="datum.tokens || 0")
 
 
-def _rate(window: _Window, responses: pl.DataFrame) -> alt.Chart:
+def _rate(window: Window, responses: pl.DataFrame) -> alt.Chart:
     zones = responses["time"].str.extract(" .+ (.+)").drop_nulls().unique(maintain_order=True)
     x = window.x(f"Time ({', '.join(zones) or 'unknown'})", labels=False, titleY=38)
-    return _steps().mark_line(color=BLUE, strokeWidth=1.5, clip=True).encode(x, parts.percent("hit_rate", "Hit rate"))
+    return steps().mark_line(color=BLUE, strokeWidth=1.5, clip=True).encode(x, parts.percent("hit_rate", "Hit rate"))
 
 
-def _times(window: _Window) -> alt.Chart:
+def _times(window: Window) -> alt.Chart:
     """Label the axis with the times of evenly spaced responses, as pauses would squeeze an axis that is to scale."""
     stride = window.stride(_TIMES)
     middle = f"{window.every} * floor({stride} / {2 * window.every})"
@@ -164,30 +132,30 @@ def _times(window: _Window) -> alt.Chart:
     return labels.transform_filter(spaced).transform_calculate(lines=lines)
 
 
-def _hover(window: _Window) -> alt.Chart:
+def _hover(window: Window) -> alt.Chart:
     """Cover each response with a clear column, for its tooltip. A canvas finds no pointer on a clear line."""
     half = f"{window.stride()} / 2"
     columns = alt.Chart().mark_rect(color="transparent", clip=True).encode(x="left:Q", x2="right")
-    return _with_tooltip(columns.transform_calculate(left=f"datum.response - {half}", right=f"datum.response + {half}"))
+    return columns.transform_calculate(left=f"datum.response - {half}", right=f"datum.response + {half}")
 
 
-def _chosen(window: _Window) -> alt.Chart:
+def _chosen(window: Window) -> alt.Chart:
     line = alt.Chart().mark_rule(color=VIOLET, strokeWidth=9, opacity=0.5).encode(x="response:Q")
     return line.transform_filter(f"{window.inside} && datum.entry_id == chosen")
 
 
-def _events(window: _Window, responses: pl.DataFrame) -> list[alt.Chart]:
+def _events(window: Window, responses: pl.DataFrame, *, named: bool = True) -> list[alt.Chart]:
     seen = {name: dash for name, dash in EVENTS.items() if responses["event"].list.contains(name).any()}
     if not seen:
         return []
     scale = alt.Scale(domain=list(seen), range=list(seen.values()))
-    dash = alt.StrokeDash("event:N", legend=parts.legend("top", symbolStrokeColor=RED), scale=scale)
+    dash = alt.StrokeDash("event:N", legend=parts.legend("top", symbolStrokeColor=RED) if named else None, scale=scale)
     lines = alt.Chart().mark_rule(color=RED, strokeWidth=2, y=-12, y2="height").encode(dash, x="edge:Q")
     lines = lines.transform_filter(window.inside).transform_flatten(["event"])
     return [lines.transform_calculate(edge="datum.response - 0.5")]
 
 
-def _misses(window: _Window, responses: pl.DataFrame) -> list[alt.Chart]:
+def _misses(window: Window, responses: pl.DataFrame) -> list[alt.Chart]:
     counted = responses.drop_nulls("cause").group_by("cause").len()
     causes = counted.sort("len", "cause", descending=[True, False])["cause"].to_list()
     if not causes:
@@ -201,7 +169,7 @@ def _misses(window: _Window, responses: pl.DataFrame) -> list[alt.Chart]:
     return [_with_tooltip(symbols.transform_filter(f"{window.inside} && datum.cause"))]
 
 
-def _strip(window: _Window) -> alt.Chart:
+def _strip(window: Window) -> alt.Chart:
     """Draw the whole branch small. A range that is dragged across it cannot leave the data."""
     stride = window.every * ceil(window.total / (window.every * MAX_DRAWN))
     shade = alt.BrushConfig(fill=GRAY, fillOpacity=0.35)

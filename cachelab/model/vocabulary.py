@@ -21,6 +21,7 @@ Source = Literal[
     "unlogged",
 ]
 OWN_SOURCES: tuple[Source, ...] = ("reply", "reasoning", "tool_call")  # What a model's output consists of.
+TOOL_SOURCES: tuple[Source, ...] = ("tool_call", "tool_result", "tool_schemas")  # Those that a tool names.
 Starter = Literal["user", "command", "teammate", "notification"]
 PURPOSES = ("started_by", "activity", "subagent_type", "git_branch")  # The columns that say what a request was for.
 Wait = Literal["user", "tool", "background", "subagent", "request", "limit"]

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cachelab.analysis.versions import natural
-from cachelab.charts import compare, daily, misses, money, parts
+from cachelab.charts import compare, daily, flame, misses, money, parts
 from cachelab.charts.display import Column, Layers
 from cachelab.errors import CachelabError
 from cachelab.read.registry import profile
+from cachelab.report import headline
 from cachelab.text import wording
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def figure(history: "History", kind: str, **compared: Any) -> Layers | Column:
         "reuse": lambda: misses.reuse_chart(history.requests),
         "spend": lambda: money.spend_chart(history.spend()),
         "context": lambda: money.context_chart(history.requests),
+        "profile": lambda: _flame(history),
         "compare": lambda: compare.compare_chart(history.compare(**compared)),
     }
     if not isinstance(kind, str) or kind not in drawings:
@@ -36,6 +38,17 @@ def figure(history: "History", kind: str, **compared: Any) -> Layers | Column:
     if not history.simulated and (some := history.sessions["simulated"].sum()):
         chart.title.subtitle.append(f"It includes {wording.plural(int(some), 'simulated session')}.")
     return chart
+
+
+def _flame(history: "History") -> Layers:
+    total = history.summary([]).row(0, named=True)
+    if not total["known_cost"]:
+        return flame.token_flame_chart(history.pieces)
+    # A request whose prompt alone has a price is not in the bill, so what it paid for pieces is not either.
+    priced = history.filter(pl.col("cost").is_not_null()) if total["unpriced"] else history
+    return flame.flame_chart(
+        priced.pieces, priced.requests, unpriced=total["unpriced"], is_least=headline.is_least(total)
+    )
 
 
 def days(history: "History") -> pl.DataFrame:
