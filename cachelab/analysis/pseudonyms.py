@@ -147,6 +147,9 @@ class Anonymous(Enrichment):
     def _of(self, tables: Tables) -> Enrichment:
         return Anonymous(self._real._of(tables), self.names)
 
+    def repriced(self, model: str) -> pl.DataFrame:
+        return self.names.frame(self._real.repriced(model))
+
     @cached_property
     def originals(self) -> pl.Series:
         return self._real.originals

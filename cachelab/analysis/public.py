@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from cachelab.model.vocabulary import TOOLS_THAT_WAIT
+from cachelab.model.vocabulary import TOOLS_THAT_POLL, TOOLS_THAT_WAIT
 from cachelab.providers.names import VARIANT_SUFFIX
 from cachelab.providers.public import is_public_model, is_public_provider
 
@@ -12,6 +12,7 @@ RELEASE = r"v?\d{1,4}(\.\d{1,4}){0,2}"  # Four numbers can be an IP address.
 _TOOLS = "|".join(
     [
         *TOOLS_THAT_WAIT,
+        *TOOLS_THAT_POLL,
         "Bash|Read|Edit|Write|Glob|Grep|Skill|WebFetch|WebSearch|TodoWrite|NotebookEdit|ToolSearch",
         "bash|read|edit|write|glob|grep|find|ls|skill|webfetch|websearch|todowrite",
         "shell|shell_command|exec|exec_command|write_stdin|apply_patch|update_plan",

@@ -34,6 +34,8 @@ TOOLS_THAT_WAIT: dict[str, Wait] = {
     **dict.fromkeys(("Task", "Agent", "task", "subagent", "wait_agent", "agents_wait"), "subagent"),
     **dict.fromkeys(("TaskOutput", "AgentOutputTool"), "background"),
 }
+# Those that only ask whether something has ended.
+TOOLS_THAT_POLL = ("TaskOutput", "AgentOutputTool", "BashOutput", "wait", "wait_agent", "agents_wait", "write_stdin")
 
 # Each event, with words that fit after "requests that follow".
 EVENTS = {

@@ -16,7 +16,8 @@ def pieces(context: Context, chosen: pl.Series) -> pl.DataFrame:
     """Return each piece that a chosen step carries. One that enters on several branches or epochs is there once."""
     found = Runs(context, chosen).whole().with_columns(_identity(context))
     merged = found.group_by("identity").agg(
-        pl.col("step", "row", "line", "source", "name", "tokens").sort_by("step").first(), pl.col(MEASURES).sum()
+        pl.col("step", "row", "line", "source", "name", "chars", "tokens").sort_by("step").first(),
+        pl.col(MEASURES).sum(),
     )
     carried = merged.filter(pl.col("requests") > 0).sort("step", "row", "line", "identity", nulls_last=True)
     return carried.with_columns(_counts, cost=_cost)

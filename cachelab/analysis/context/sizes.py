@@ -9,7 +9,7 @@ DENSEST, USUAL, THINNEST = 1.5, 3.5, 6.0  # Characters in a token.
 
 _weight = pl.col("chars") + FRAMING
 _is_reasoning, _is_schemas = pl.col("source") == "reasoning", pl.col("source") == "tool_schemas"
-_COLUMNS = ("step", "piece", "row", "line", "source", "name", "tokens")
+_COLUMNS = ("step", "piece", "row", "line", "source", "name", "chars", "tokens")
 
 
 def entering(steps: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:

@@ -20,6 +20,7 @@ class Pieces(OfEntry):
     requests: int = sure("The selected requests whose prompt held it.", ge=1)
     cost: float = dollars("What they paid for it; a partial sum if `unpriced` is above 0.")
     unpriced: int = sure("Those of them that have no price.", ge=0)
+    chars: int = count("Its length in the log, in characters. Null for what the log does not show.")
 
 
 class Profile(pa.DataFrameModel):
