@@ -8,11 +8,11 @@ import polars as pl
 from cachelab.charts import boxes, parts
 from cachelab.charts.boxes import Box
 from cachelab.charts.display import Layers
-from cachelab.charts.looks import ON_COLOUR, OUTSIDE_PROMPTS, SOURCES
+from cachelab.charts.looks import ON_COLOUR
 from cachelab.text import wording
 
 HEADING = "What fills the context"
-_ROW, _MARGIN, _LETTER = 38, 5, 6.3  # Pixels. The last is the width of a digit.
+_ROW, _MARGIN, _LETTER = 38, 4, 6.3  # Pixels. The last is the width of a digit.
 _COLUMNS = {
     **dict.fromkeys(("source", "name", "path"), pl.String),
     "depth": pl.Int64,
@@ -36,9 +36,9 @@ def flame_chart(pieces: pl.DataFrame, requests: pl.DataFrame, *, unpriced: int, 
     if (excess := -sum(min(box.amount, 0) for box in beside)) > bill * boxes.SMALLEST / 10:
         notes.append(f"The priced parts come to {wording.money(excess)} more than the logs' own totals.")
     children = sources + [box for box in beside if box.amount > bill * boxes.NOISE]
-    rows = _rows(Box("The bill", "bill", bill, children=children))
+    rows = _rows(Box("The bill", "bill", bill, children=children)).with_columns(cost=pl.col("end") - pl.col("start"))
     least = pl.when(pl.lit(is_least), depth=0).then(pl.lit("at least ")).otherwise(pl.lit(""))
-    return _drawn(rows.with_columns(amount=least + parts.worded("amount", wording.money)), "Cost", notes)
+    return _drawn(rows.with_columns(amount=least + parts.worded("cost", wording.money)), "Cost", notes)
 
 
 def token_flame_chart(pieces: pl.DataFrame) -> Layers:
@@ -53,8 +53,7 @@ def token_flame_chart(pieces: pl.DataFrame) -> Layers:
 
 
 def _rows(root: Box) -> pl.DataFrame:
-    rows = pl.DataFrame(list(boxes.laid_out(root, root.amount)), _COLUMNS)
-    return rows.with_columns(amount=pl.col("end") - pl.col("start"))
+    return pl.DataFrame(list(boxes.laid_out(root, root.amount)), _COLUMNS)
 
 
 def _drawn(rows: pl.DataFrame, amount: str | None, notes: list[str]) -> Layers:
@@ -64,8 +63,7 @@ def _drawn(rows: pl.DataFrame, amount: str | None, notes: list[str]) -> Layers:
     )
     rows = rows.with_columns(pl.col("size", "place").fill_null("n/a"))
     right, levels = rows.select(pl.col("end").max(), pl.col("depth").max() + 1).row(0)
-    sources = [name for name in SOURCES if name in rows["source"]]
-    colours = {name: SOURCES.get(name, OUTSIDE_PROMPTS) for name in (*sources, *rows["source"])}
+    colour = parts.by_source(rows["source"].unique(maintain_order=True).to_list(), "bottom", offset=8)
     titles = {"path": "Part", "amount": amount, "percent": "Share", "size": "Tokens", "place": "Top piece"}
     shared = (
         alt.X("start:Q", axis=None, scale=alt.Scale(domain=[0, right], nice=False)),
@@ -74,7 +72,7 @@ def _drawn(rows: pl.DataFrame, amount: str | None, notes: list[str]) -> Layers:
     details = parts.tooltip(**{field: title for field, title in titles.items() if title})
     width = f"(datum.end - datum.start) / {right} * item.mark.group.width"
     gap = alt.expr(f"-min(1.5, {width} / 3)")
-    rects = alt.Chart().mark_rect(x2Offset=gap).encode(parts.by_source(colours, sources, "bottom"), x2="end")
+    rects = alt.Chart().mark_rect(x2Offset=gap).encode(colour, x2="end")
     layers = [layer.encode(*shared, tooltip=details) for layer in (rects, *_labels(f"({width} - {2 * _MARGIN})"))]
     return Layers(
         data=rows,

@@ -10,7 +10,7 @@ import polars as pl
 
 from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts.display import Layers
-from cachelab.charts.looks import BANDS, VIOLET
+from cachelab.charts.looks import BANDS, OUTSIDE_PROMPTS, SOURCES, VIOLET
 from cachelab.text import pieces, wording
 
 WIDTH = 768
@@ -112,11 +112,15 @@ def by_band(offset: int = 12) -> tuple[alt.Color, alt.Shape]:
     )
 
 
-def by_source(colours: dict[str, str], listed: list[str], orient: str) -> alt.Color:
-    """Encode `source` as colour, under a legend of the `listed` ones."""
-    key = legend(orient, values=listed, labelExpr=f"{pieces.SOURCES}[datum.value]", symbolType="square", columns=6)
-    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
-    return alt.Color("source:N", legend=key if listed else None, scale=scale)
+def by_source(sources: list[str], orient: str, offset: int) -> alt.Color:
+    """Encode `source` as colour, under a legend in this order. What is no source of a prompt shares one entry."""
+    outside = [name for name in sources if name not in (*SOURCES, "bill")]
+    listed = [name for name in sources if name in SOURCES] + outside[:1]
+    columns = alt.expr(f"max(2, floor((width || {WIDTH}) / 104))")  # Charts side by side have no common width.
+    words = f"{pieces.SOURCES}[datum.value] || 'Output and rest'"
+    key = legend(orient, values=listed, labelExpr=words, symbolType="square", columns=columns, offset=offset)
+    scale = alt.Scale(domain=sources, range=[SOURCES.get(name, OUTSIDE_PROMPTS) for name in sources])
+    return alt.Color("source:N", legend=key, scale=scale)
 
 
 def message(heading: str, reason: str, *notes: str) -> Layers:

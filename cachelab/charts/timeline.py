@@ -62,7 +62,7 @@ def timeline_chart(
     pointer, by_source = [*chosen, _with_tooltip(_hover(window))], "jump" in responses
     stacks = []
     if by_source:
-        tipped = [filling.with_tooltip(layer, responses) for layer in (_hover(window), filling.jumps(window))]
+        tipped = [filling.with_tooltip(layer, responses) for layer in (_hover(window), *filling.jumps(window))]
         layers = [filling.stack(window, responses), *_events(window, responses), *chosen, *tipped]
         stacks.append(window.panel(layers, filling.HEIGHT))
     if by_cache or not by_source:

@@ -45,10 +45,11 @@ def _flame(history: "History") -> Layers:
     if not total["known_cost"]:
         return flame.token_flame_chart(history.pieces)
     # A request whose prompt alone has a price is not in the bill, so what it paid for pieces is not either.
-    priced = history.filter(pl.col("cost").is_not_null()) if total["unpriced"] else history
-    return flame.flame_chart(
-        priced.pieces, priced.requests, unpriced=total["unpriced"], is_least=headline.is_least(total)
-    )
+    priced = pl.col("cost").is_not_null()
+    if history.requests.remove(priced)["prompt_cost"].count():
+        history = history.filter(priced)
+    requests = history.requests.filter(priced)
+    return flame.flame_chart(history.pieces, requests, unpriced=total["unpriced"], is_least=headline.is_least(total))
 
 
 def days(history: "History") -> pl.DataFrame:

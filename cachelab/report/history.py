@@ -19,6 +19,7 @@ MAX_NESTED_ROWS = 50
 MAX_VIEW_BYTES = 2_000_000
 MAX_MISSES = 2000
 _GROUPS = ("project", "agent", "base_model", "label")
+_PURPOSES = {"activity": "Command or skill", "subagent_type": "Subagent type", "git_branch": "Branch"}
 
 
 def cell(history: "History") -> str:
@@ -37,6 +38,8 @@ def page(history: "History") -> str:
         context = _context(history) | {
             "trails": trails(history, MAX_MISSES),
             "charts": [figures.figure(history, kind) for kind in ("context", "causes", "reuse")],
+            "flame": figures.figure(history, "profile"),
+            "purposes": _purposes(history),
             "blocks": _ranked(history, "block").drop_nulls("block"),
             "ranked": ranked,
             "groups": groups.result(),
@@ -65,6 +68,12 @@ def _context(history: "History") -> dict[str, Any]:
 def _ranked(history: "History", key: str) -> pl.DataFrame:
     summary = history.summary(key)
     return summary.sort("known_cost", "known_prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
+
+
+def _purposes(history: "History") -> dict[str, pl.DataFrame]:
+    """Rank what requests were for, under the title of each key that the logs record."""
+    known = {key: title for key, title in _PURPOSES.items() if history.requests[key].count()}
+    return {title: _ranked(history, key).drop_nulls(key).with_columns(name=key) for key, title in known.items()}
 
 
 def _costliest(history: "History", bills: pl.DataFrame) -> list[Row]:

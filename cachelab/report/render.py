@@ -15,7 +15,7 @@ from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts import looks
 from cachelab.read.registry import profile
 from cachelab.report import headline, shortlist, vega
-from cachelab.text import advice, wording
+from cachelab.text import advice, pieces, wording
 
 _CELL_SCRIPTS = ("view.js", "keep.js")
 _PAGE_SCRIPTS = ("view.js", "tables.js", "charts.js")
@@ -105,6 +105,7 @@ _TEMPLATES.globals |= {
     "shortlist": shortlist,
     "headline": headline,
     "looks": looks,
+    "piece": pieces.piece,
     "stats": _stats,
     "session_page": _session_page,
 }

@@ -15,13 +15,18 @@ def cell(session: "Session", *, keeps: str | None = None) -> str:
 
 
 def page(session: "Session") -> str:
-    """Render the Cache view with the findings, the timeline and the misses."""
+    """Render the Cache view with the findings, the timeline, the costliest pieces and the misses."""
     from cachelab.charts import display  # Only here, so that a cell does not wait for Altair's import.
     from cachelab.charts.timeline import timeline_chart
 
     history = session.history
     timeline = timeline_chart(
-        session.records, session.misses, simulated=history.simulated, zone=history.scope.tz, linked=True
+        session.records,
+        session.misses,
+        prompts=session.prompts,
+        simulated=history.simulated,
+        zone=history.scope.tz,
+        linked=True,
     )
     context = _context(session) | {"display": display, "timeline": timeline, "policies": history.what_if()}
     return render.page("session.html", "Session cache report", **context)

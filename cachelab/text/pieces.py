@@ -12,7 +12,7 @@ SOURCES = {
     "tool_result": "Tool results",
     "tool_schemas": "Tool definitions",
     "skill": "Skills",
-    "injected": "Injected text",
+    "injected": "Injected",
     "unlogged": "Not in the log",
 }
 

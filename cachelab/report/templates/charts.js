@@ -1,11 +1,11 @@
 // Every chart's specification sits just before the element that shows it. This runs after Vega and view.js.
 const options = { renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: { disableDefaultStyle: true } };
-const AXIS = 76;
+const AXIS = 76, PADDING = 10;
 
 enliven(document.querySelector("main"));
 
-function fitted(spec, width) {
-  for (const panel of spec.vconcat ?? [spec]) panel.width = width - AXIS;
+function fitted(spec, width, margin) {
+  for (const panel of spec.vconcat ?? [spec]) panel.width = width - margin;
   spec.config.legend = { columns: width < 480 ? 2 : width < 760 ? 3 : 5, layout: { direction: width < 760 ? "vertical" : "horizontal" } };
   return spec;
 }
@@ -19,6 +19,7 @@ addEventListener("scroll", () => document.getElementById("vg-tooltip-element")?.
 for (const source of document.querySelectorAll('script[type="application/json"]')) {
   const element = source.nextElementSibling;
   const view = element.closest(".view");
+  const margin = element.closest(".full") ? PADDING : AXIS;
   let width, drawn;
   const mark = () => drawn?.view.signal("chosen", view.dataset.chosen).runAsync();
   view?.addEventListener("chosen", mark);
@@ -27,7 +28,7 @@ for (const source of document.querySelectorAll('script[type="application/json"]'
     width = element.clientWidth;
     const spec = JSON.parse(source.textContent);
     drawn?.finalize();
-    drawn = await vegaEmbed(element, element.matches(".alone") ? spec : fitted(spec, width), options);
+    drawn = await vegaEmbed(element, element.matches(".alone") ? spec : fitted(spec, width, margin), options);
     showOnTap(drawn.view);
     if (view) {
       drawn.view.addEventListener("click", (_, item) => item?.datum?.entry_id && item.tooltip && choose(view, item.datum.entry_id));
