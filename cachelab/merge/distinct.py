@@ -53,7 +53,8 @@ def _of_snapshots(found: list[Found], batch: Batch, labels: Sequence[str]) -> Se
 
 def _marks(batch: Batch, places: list[int]) -> dict[int, pl.Series]:
     """Hash every row of the given logs."""
-    logs = batch.of_logs(places).wide().group_by("log").agg(marks=pl.struct(pl.exclude("log")).hash())
+    rows = batch.of_logs(places).wide().with_columns(pl.col("pieces").hash())  # Polars cannot nest an empty one.
+    logs = rows.group_by("log").agg(marks=pl.struct(pl.exclude("log")).hash())
     return {places[log]: marks for log, marks in zip(logs["log"], logs["marks"], strict=True)}
 
 
