@@ -8,6 +8,7 @@ from cachelab.model.vocabulary import Type
 from cachelab.read.counting import count
 from cachelab.read.io.decode import Record
 from cachelab.read.io.lines import LineReader
+from cachelab.read.transcript import Transcript
 from cachelab.read.wire.reconcile import Stated
 from cachelab.read.wire.tokens import Tokens
 
@@ -22,12 +23,13 @@ def only_totals(line: int | None, tokens: Tokens, requests: int | None = None) -
 
 
 class Chain:
-    """A session in which each entry follows `leaf`. Moving `leaf` back starts another branch."""
+    """A session in which each entry follows `leaf`. `rewind` starts another branch."""
 
     def __init__(self, log: Log) -> None:
         self.log = log
         self.leaf: str | None = None
         self.ready: int | None = None  # When the model last got input, for logs that give no start.
+        self.transcript = Transcript()
         self._ids: set[str] = set()
         self._skill_loaded = False
 
@@ -39,7 +41,7 @@ class Chain:
         entry = Entry(line, name, self.leaf, type, time)
         self._ids.add(name)
         self.log.entries.append(entry)
-        self.leaf, self.ready = name, time or self.ready
+        self.leaf, self.ready, self.transcript.leaf = name, time or self.ready, entry
         if type == "user" and self._skill_loaded:
             self._skill_loaded = False
             self.note("turn_after_skill")
@@ -63,7 +65,13 @@ class Chain:
         elif time is not None and ready is not None:
             entry.start = min(ready, time)
         count(self.log, entry, tokens, line, stated)
+        self.transcript.answered(entry)
         return entry
+
+    def rewind(self, to: str | None, line: int, time: int | None, entry_id: str | None = None) -> None:
+        """Go on from an earlier entry, or from none."""
+        self.leaf, self.transcript.response = to, None
+        self.add(line, "other", time, entry_id)
 
     def note(self, *names: str) -> None:
         """Record events at the leaf. One before the first entry can explain no miss."""

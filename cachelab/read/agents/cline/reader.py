@@ -7,7 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from cachelab.model.log import Count, Dollars, Log, Millis, Timestamp, millis
+from cachelab.read import names
+from cachelab.read.agents.cline import blocks
 from cachelab.read.chain import ChainReader, mentions
+from cachelab.read.content import parsed
 from cachelab.read.io import beside, document
 from cachelab.read.wire.reconcile import Counted, Stated
 from cachelab.read.wire.tokens import Tokens
@@ -31,6 +34,9 @@ class Model(Struct, gc=False):
 class Metadata(Struct, rename="camel", gc=False):
     kind: str | None = None
     generated_at: Millis | None = None
+    display_only: Any = None
+    display_role: Any = None
+    user_run_span: Any = None
 
 
 class Origin(Struct, rename="camel"):
@@ -86,6 +92,7 @@ class Reader(ChainReader[Record]):
             self._add_header(record, record.origin or Origin())
         elif not self.is_repeat(record.id and f"{record.id}:{record.ts}"):
             self._add_message(record)
+            self._add_content(record, record.metadata or Metadata())
 
     def _add_header(self, header: Record, origin: Origin) -> None:
         log, parent = self.log, origin.parent_thread_id
@@ -113,6 +120,16 @@ class Reader(ChainReader[Record]):
             self.lose_unknown()
         else:
             self.pass_over()
+
+    def _add_content(self, message: Record, metadata: Metadata) -> None:
+        if metadata.kind == _SUMMARY or metadata.display_only is True:
+            return
+        if message.role == "assistant":
+            blocks.add_output(self.main.transcript, parsed(message.content), self.line)
+        elif message.role == "user":
+            is_added = metadata.display_role == "system" or metadata.user_run_span == 0
+            kind = (names.plain(metadata.kind) or "reminder") if is_added else None
+            blocks.add_input(self.main.transcript, parsed(message.content), kind, self.line)
 
     def _add_request(self, message: Record, metrics: Metrics, model: Model) -> None:
         if self._compacted and self._compacted <= (message.ts or 0):

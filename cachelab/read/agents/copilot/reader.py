@@ -7,6 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cachelab.model.log import Count, Log, Problem, Timestamp, millis
+from cachelab.read import names
+from cachelab.read.agents.copilot.messages import Content, Messages
 from cachelab.read.agents.copilot.usage import Usage, add_request
 from cachelab.read.chain import Chain, ChainReader, only_totals
 from cachelab.read.wire.tokens import Tokens, total
@@ -33,9 +35,10 @@ class Metrics(Struct):
 
 class Context(Struct):
     cwd: str | None = None
+    branch: Any = None
 
 
-class Data(Struct, rename="camel", gc=False):
+class Data(Content, rename="camel", gc=False):
     session_id: str | None = None
     copilot_version: str | None = None
     context: Context | str | None = None
@@ -43,6 +46,9 @@ class Data(Struct, rename="camel", gc=False):
     success: bool | None = None
     compaction_tokens_used: dict[str, Any] | None = None
     model_metrics: dict[str, Metrics] | None = None
+    branch: Any = None
+    agent_name: Any = None
+    agent_type: Any = None
 
 
 class Line(Struct, rename="camel", gc=False):
@@ -67,6 +73,7 @@ class Reader(ChainReader[Line]):
         self._totals: Problem | None = None
         self._recorded = False  # The log has had a usage record.
         self._unrecorded: list[int] = []  # The lines of the responses before that.
+        self._messages: dict[Chain, Messages] = {}
 
     def add(self, record: Line) -> None:
         if self.is_repeat(record.id):
@@ -98,6 +105,19 @@ class Reader(ChainReader[Line]):
             chain.note(_EVENTS[record.type])
         elif not (self._recorded or self._unrecorded):
             self.pass_over()
+        self._add_content(chain, record.type, data)
+
+    def _add_content(self, chain: Chain, type: str | None, data: Data) -> None:
+        if type in ("session.start", "session.resume") and isinstance(data.context, Context):
+            chain.transcript.git_branch = names.branch(data.context.branch)
+        elif type == "session.context_changed":
+            chain.transcript.git_branch = names.branch(data.branch)
+        elif type == "subagent.started" and chain is not self.main:
+            chain.log.subagent_type = names.title(data.agent_type or data.agent_name)
+        elif chain is not self.main or data.parent_tool_call_id is None:  # Older versions mark a subagent only so.
+            if chain not in self._messages:
+                self._messages[chain] = Messages(chain.transcript)
+            self._messages[chain].add(type, data, self.line)
 
     def _add_compaction(self, chain: Chain, time: int | None, record: Line, data: Data) -> None:
         if data.compaction_tokens_used is not None:

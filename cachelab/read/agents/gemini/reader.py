@@ -10,7 +10,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from cachelab.model.log import Count, Entry, Log, Problem, Timestamp, millis
-from cachelab.read.agents.gemini import is_record
+from cachelab.read import content
+from cachelab.read.agents.gemini import is_record, parts
 from cachelab.read.chain import ChainReader, mentions
 from cachelab.read.counting import count
 from cachelab.read.io import beside, document
@@ -40,6 +41,8 @@ class Usage(Counted, rename="camel", gc=False):
 class ToolCall(Struct, gc=False):
     name: str | None = None
     timestamp: Timestamp | None = None  # When it ended.
+    args: msgspec.Raw = msgspec.Raw()
+    result: msgspec.Raw = msgspec.Raw()
 
 
 class Message(Struct, rename="camel", gc=False):
@@ -49,6 +52,7 @@ class Message(Struct, rename="camel", gc=False):
     model: str | None = None
     tokens: dict[str, Any] | None = None
     content: msgspec.Raw = msgspec.Raw()
+    display_content: msgspec.Raw = msgspec.Raw()  # What the user typed, if the model was sent something else.
     tool_calls: list[ToolCall] | None = None
 
 
@@ -79,6 +83,8 @@ class Reader(ChainReader[Line]):
         self._entries: dict[str, Entry] = {}
         self._live: dict[str, None] = {}  # The ids of the messages that no edit has dropped, in order.
         self._summarised = False  # A summary has come since the last response.
+        self._open: Entry | None = None  # The response that is still written again as its tools finish.
+        self._relisting = False
         chats = next((parent for parent in Path(file).parents if parent.name == "chats"), None)
         if chats and (root := beside.text(self.log, chats.with_name(".project_root"))):
             self.log.project = root.strip() or None
@@ -110,8 +116,10 @@ class Reader(ChainReader[Line]):
             dropped = self._live.keys() - {message.id for message in edit.messages}
             self._summarised |= any(_is_summary(each) for each in edit.messages if each.id not in self._entries)
         self._drop(dropped)
+        self._relisting = True
         for message in edit.messages or ():
             self._add_message(message)
+        self._relisting = False
         if edit.messages is not None:
             self._summarised = False
 
@@ -124,11 +132,10 @@ class Reader(ChainReader[Line]):
         if self._summarised:
             self.main.add(self.line, "compaction", None)
         elif are_last:
-            self.main.leaf = self._entries[last[-1]].parent_id
-            self.main.add(self.line, "other", None)
+            self.main.rewind(self._entries[last[-1]].parent_id, self.line, None)
         else:
             self.main.add(self.line, "history_edit", None)
-        self._summarised = False
+        self._summarised, self._open = False, None
         for name in names:
             if are_last:
                 self._live.popitem()  # Unlike `del`, this leaves no gap at the end to walk over.
@@ -149,9 +156,34 @@ class Reader(ChainReader[Line]):
             self._count(entry, message.id, self.usage(message.tokens, Usage, "tokens"))
         if is_response:
             entry.model = message.model or entry.model
+        if entry is self._open and not (self._relisting and entry.pieces):
+            self._add_output(entry, message)
         for call in message.tool_calls or ():
             self.main.ready = max(self.main.ready or 0, millis(call.timestamp) or 0) or None
         return None
+
+    def _add_output(self, entry: Entry, message: Message) -> None:
+        """Take a response's pieces from its latest copy. Its thoughts are sent again only as a call's signature."""
+        transcript, leaf = self.main.transcript, self.main.transcript.leaf
+        entry.pieces, transcript.leaf = None, entry
+        if entry.reasoning and message.tool_calls:
+            transcript.say("reasoning", None, 0, self.line)
+        parts.add_output(transcript, content.parsed(message.content), self.line, calls=not message.tool_calls)
+        for call in message.tool_calls or ():
+            transcript.call(None, call.name, content.size(content.parsed(call.args)), self.line)
+            if result := content.parsed(call.result):
+                parts.add_result(transcript, call.name, result, self.line)
+        transcript.leaf = leaf
+
+    def _add_input(self, entry: Entry, message: Message) -> None:
+        """Newer versions log each result twice: with its call, and then as the user's."""
+        sent, response = content.parsed(message.content), self._open
+        self._open = None
+        if entry.type == "user":
+            is_new = not (self._summarised or self._relisting)
+            parts.add_prompt(self.main.transcript, sent, content.parsed(message.display_content), self.line, is_new)
+        elif not (response and any(piece.source in ("tool_result", "skill") for piece in response.pieces or ())):
+            parts.add_results(self.main.transcript, sent, self.line)
 
     def _count(self, entry: Entry, key: str | None, usage: Usage) -> None:
         tokens = usage.tokens()
@@ -172,11 +204,14 @@ class Reader(ChainReader[Line]):
             self._summarised |= _is_summary(message)
             if mentions(message.content, b'"inlineData"'):
                 chain.note("image")
+            self._add_input(entry, message)
         elif message.type == "error":
             chain.note("api_error")
         elif message.type == "gemini":
             entry.start = min(ready, time) if ready and time else None
             self._summarised &= message.tokens is None
+            self._open = entry
+            chain.transcript.answered(entry)
         else:
             chain.ready = ready  # A notice on the screen is no input to the model.
         self._entries[entry.entry_id] = entry

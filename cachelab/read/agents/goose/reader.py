@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from cachelab.model.log import MAX_MILLIS, Count, Dollars, Log
+from cachelab.read.agents.goose.messages import Messages, of_sessions
 from cachelab.read.chain import Chain, only_totals
 from cachelab.read.io import database
 from cachelab.read.io.database import columns
@@ -62,14 +63,17 @@ def read(connection: sqlite3.Connection, tables: set[str]) -> list[Log]:
     """Return each session that has requests or totals."""
     sessions = {each.id: (line, each) for line, each, _ in database.rows(connection, "sessions", Session)}
     inputs, chains = _inputs(connection), dict[str | None, Chain]()
-    for line, row, bad in database.rows(connection, "usage_ledger", Row):
+    ledger = list(database.rows(connection, "usage_ledger", Row))
+    compacted = {row.session_id: row.created_timestamp or 0 for _, row, _ in ledger if row.is_compaction}
+    messages = of_sessions(connection, compacted)
+    for line, row, bad in ledger:
         _, session = sessions.get(row.session_id, (None, Session(row.session_id)))
         if row.session_id not in chains:
             chains[row.session_id] = Chain(_log(session))
         chain = chains[row.session_id]
         if bad:
             chain.log.problems.append(unreadable_values(line, bad))
-        _add(chain, line, row, session, inputs[row.session_id])
+        _add(chain, line, row, session, inputs[row.session_id], messages[row.session_id])
     logs = [chain.log for chain in chains.values()]
     for name, (line, session) in sessions.items():
         if name not in chains and session.accumulated_input_tokens:
@@ -84,7 +88,7 @@ def _log(session: Session) -> Log:
 
 
 def _inputs(connection: sqlite3.Connection) -> defaultdict[str | None, Inputs]:
-    """Return when each session's model got input. SQLite looks into the text, so that it never reaches us."""
+    """Return when each session's model got input."""
     inputs: defaultdict[str | None, Inputs] = defaultdict(deque)
     if {"session_id", "role", "content_json", "created_timestamp"} <= columns(connection, "messages"):
         query = """SELECT session_id, rowid, created_timestamp, instr(content_json, '"toolResponse"') FROM messages
@@ -95,7 +99,7 @@ def _inputs(connection: sqlite3.Connection) -> defaultdict[str | None, Inputs]:
     return inputs
 
 
-def _add(chain: Chain, line: int, row: Row, session: Session, inputs: Inputs) -> None:
+def _add(chain: Chain, line: int, row: Row, session: Session, inputs: Inputs, messages: Messages) -> None:
     tokens = row.tokens()
     if row.cost_source == "carried_forward":
         chain.log.problems.append(only_totals(line, tokens))
@@ -103,10 +107,14 @@ def _add(chain: Chain, line: int, row: Row, session: Session, inputs: Inputs) ->
     while inputs and inputs[0][1] < (row.created_timestamp or 0):
         rowid, second, is_result = inputs.popleft()
         chain.add(rowid, "tool_result" if is_result else "user", second * 1000, f"M{rowid}")
+    counts = None if row.is_compaction else (row.input_tokens, row.output_tokens)
+    output = messages.add_before(chain.transcript, counts, row.created_timestamp or 0)
     time = None if row.created_timestamp is None else row.created_timestamp * 1000
     entry = chain.add_request(
         line, time, tokens, stated=Stated(row.total_tokens, row.unread, row.cache_read_tokens == 0)
     )
+    for message in output:
+        message.add_to(chain.transcript)
     entry.provider, entry.model, entry.total_cost = session.provider_name, row.model, row.cost or None
     chain.log.started = chain.log.entries[0].time
     if row.is_compaction:

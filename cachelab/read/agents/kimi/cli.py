@@ -9,8 +9,12 @@ from msgspec.structs import replace
 
 from cachelab.model.log import Count, Log, Seconds
 from cachelab.model.vocabulary import Type
+from cachelab.read import names
+from cachelab.read.agents.kimi import messages
 from cachelab.read.chain import Chain, ChainReader
+from cachelab.read.content import size
 from cachelab.read.io import beside
+from cachelab.read.transcript import Transcript
 from cachelab.read.wire.reconcile import Counted, Stated
 from cachelab.read.wire.tokens import Tokens
 
@@ -32,6 +36,16 @@ class Payload(Struct, gc=False):
     agent_id: str | None = None
     task_tool_call_id: str | None = None  # What older versions name a subagent by.
     event: "Message | None" = None
+    subagent_type: Any = None
+    # What was said.
+    user_input: Any = None
+    text: Any = None
+    think: Any = None
+    id: Any = None
+    function: Any = None
+    arguments_part: Any = None
+    tool_call_id: Any = None
+    return_value: Any = None
 
 
 class Message(Struct, gc=False):
@@ -53,6 +67,10 @@ class Settings(Struct):
     work_dirs: list[WorkDir] | None = None
 
 
+class Instance(Struct):
+    subagent_type: str | None = None
+
+
 class Reader(ChainReader[Line]):
     """Read a session or a subagent. What a session repeats of its subagents stands in for their own logs."""
 
@@ -65,6 +83,9 @@ class Reader(ChainReader[Line]):
         if session.parent.name == "subagents":
             name, session = session.name, session.parent.parent
             log.session_id, log.parent_session, log.subagent = f"{name}@{session.name}", session.name, True
+            log.subagent_type = names.title(
+                beside.record(log, Path(file).with_name("meta.json"), Instance).subagent_type
+            )
         elif log.session_id == "wire":
             log.session_id = session.name or "wire"
         if (sessions := session.parent.parent).name == "sessions":
@@ -79,7 +100,10 @@ class Reader(ChainReader[Line]):
         chain, message = self.main, record.message or Message()
         while message.payload and message.payload.event:
             chain = self.chain(message.payload.agent_id or message.payload.task_tool_call_id or "subagent")
+            chain.log.subagent_type = names.title(message.payload.subagent_type) or chain.log.subagent_type
             message = message.payload.event
+        if message.type in ("TurnBegin", "CompactionEnd"):
+            chain.transcript.release()
         if message.payload and message.payload.token_usage is not None:
             usage = self.usage(message.payload.token_usage, Usage, "message.payload.token_usage")
             self._add_request(chain, time, message.payload, usage)
@@ -93,6 +117,25 @@ class Reader(ChainReader[Line]):
             chain.note(_EVENTS[message.type])
         else:
             self.pass_over()
+        self._add_content(chain.transcript, message.type, message.payload or Payload())
+
+    def _add_content(self, transcript: Transcript, type: str | None, payload: Payload) -> None:
+        """A step's output, and any quick result, is logged before its usage."""
+        if type == "TurnBegin":
+            messages.add_typed(transcript, payload.user_input, self.line)
+        elif type == "SteerInput":
+            transcript.put("user", None, size(payload.user_input), self.line)
+        elif type in ("StepBegin", "StepRetry"):
+            transcript.await_usage()
+        elif type == "ContentPart":
+            messages.add_part(transcript, {"text": payload.text, "think": payload.think}, self.line)
+        elif type == "ToolCall" and isinstance(call := payload.function, dict):
+            transcript.call(payload.id, call.get("name"), size(call.get("arguments")), self.line)
+        elif type == "ToolCallPart":
+            transcript.extend_call(size(payload.arguments_part))
+        elif type == "ToolResult":
+            chars = messages.size_of(payload.return_value, "output", "message")
+            transcript.result(payload.tool_call_id, chars, self.line)
 
     def _add_request(self, chain: Chain, time: int | None, payload: Payload, usage: Usage) -> None:
         tokens = Tokens(usage.input_other, usage.input_cache_read, usage.input_cache_creation, usage.output)

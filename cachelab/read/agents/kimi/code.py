@@ -8,7 +8,10 @@ from msgspec import Struct
 
 from cachelab.model.log import Count, Millis, Section, prefix_key
 from cachelab.model.vocabulary import Type
+from cachelab.read import names
+from cachelab.read.agents.kimi import messages
 from cachelab.read.chain import ChainReader
+from cachelab.read.content import size
 from cachelab.read.io import beside
 from cachelab.read.wire.reconcile import Counted, Stated
 from cachelab.read.wire.tokens import Tokens
@@ -42,8 +45,13 @@ class Place(Struct):
     cwd: str | None = None
 
 
-class Step(Struct, gc=False):
+class Step(Struct, rename="camel", gc=False):
     type: str | None = None
+    part: Any = None
+    tool_call_id: Any = None
+    name: Any = None
+    args: Any = None
+    result: Any = None
 
 
 class Line(Struct, rename="camel", gc=False):
@@ -61,6 +69,9 @@ class Line(Struct, rename="camel", gc=False):
     tools: msgspec.Raw = msgspec.Raw()
     cwd: str | None = None
     environment_disclosure: Place | None = None
+    profile_name: Any = None
+    origin: Any = None
+    message: Any = None
 
 
 class Reader(ChainReader[Line]):
@@ -85,9 +96,14 @@ class Reader(ChainReader[Line]):
     def add(self, record: Line) -> None:
         log, chain = self.log, self.main
         log.started = log.started or record.time
+        if record.type == "turn.prompt":
+            chain.transcript.release()
+            messages.begin(chain.transcript, record.origin)
         if record.type in ("profile.bind", "config.update"):
             log.project = log.project or (record.environment_disclosure or record).cwd
             self._system_length = len(record.system_prompt or "") or self._system_length
+            if log.subagent:
+                log.subagent_type = names.title(record.profile_name) or log.subagent_type
         elif record.type == "llm.tools_snapshot":
             self._tools_length = len(record.tools or b"")
         elif record.type == "llm.request":
@@ -112,6 +128,22 @@ class Reader(ChainReader[Line]):
             self.lose_unknown()
         else:
             self.pass_over()
+        if record.type == "context.append_message":
+            messages.add_appended(chain.transcript, record.message, self.line)
+        elif record.event:
+            self._add_step(record.event)
+
+    def _add_step(self, event: Step) -> None:
+        """A step's output and results can be logged before its usage."""
+        transcript = self.main.transcript
+        if event.type == "step.begin":
+            transcript.await_usage()
+        elif event.type == "content.part":
+            messages.add_part(transcript, event.part, self.line)
+        elif event.type == "tool.call":
+            transcript.call(event.tool_call_id, event.name, size(event.args), self.line)
+        elif event.type == "tool.result":
+            transcript.result(event.tool_call_id, messages.size_of(event.result, "output", "note"), self.line)
 
     def _add_request(self, record: Line) -> None:
         usage, sent, self._sent = self.usage(record.usage or {}, Usage, "usage"), self._sent or Line(), None

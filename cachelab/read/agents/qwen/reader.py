@@ -1,16 +1,22 @@
 """Qwen Code's log, which has each request as an event and most of them again as a message."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
-from cachelab.model.log import Count, Entry, Log, Timestamp, millis
+from cachelab.model.log import Count, Entry, Log, Piece, Timestamp, UnreadableError, millis
+from cachelab.read import names
+from cachelab.read.agents.qwen.parts import Parts
 from cachelab.read.agents.qwen.providers import provider
 from cachelab.read.agents.qwen.usage import Counts, Event, Usage
 from cachelab.read.chain import Chain, ChainReader, as_subagent
+from cachelab.read.content import parsed
 from cachelab.read.counting import count
+from cachelab.read.io import beside
 from cachelab.read.wire.gemini import tier
 from cachelab.read.wire.tokens import Tokens
 
@@ -28,6 +34,9 @@ class Payload(Struct, rename="camel", gc=False):
     # Of a `session_model` line.
     model_id: str | None = None
     base_url: str | None = None
+    # Of a `slash_command` line.
+    raw_command: Any = None
+    sent_to_model: Any = None
 
 
 class Origin(Struct, rename="camel", gc=False):
@@ -49,6 +58,9 @@ class Line(Struct, rename="camel", gc=False):
     context_window_size: Count | None = None
     is_sidechain: bool | None = None
     agent_id: str | None = None
+    agent_name: Any = None
+    git_branch: Any = None
+    message: Raw = Raw()
     forked_from: Origin | None = None
 
 
@@ -61,6 +73,7 @@ class Reader(ChainReader[Line]):
     def __init__(self, file: str) -> None:
         super().__init__(file)
         self._sidechain: str | None = None
+        self._parts = Parts(self.main.transcript)
         self._leaves: dict[str | None, str | None] = {}  # The main conversation's leaf after each line.
         self._urls: dict[str | None, str | None] = {}  # Where each model was last set to be asked.
         self._of_events: dict[Tokens, Entry] = {}  # The requests that no message has repeated yet,
@@ -76,9 +89,10 @@ class Reader(ChainReader[Line]):
             log.parent_session = record.forked_from.session_id
         if record.is_sidechain:
             self._sidechain = record.agent_id or Path(self.file).name.split(".")[0]
+            log.subagent_type = names.title(record.agent_name) or log.subagent_type
+        self.main.transcript.git_branch = names.branch(record.git_branch)
         if record.subtype == "rewind":
-            self.main.leaf = self._leaves.get(record.parent_uuid)
-            self.main.add(self.line, "other", time, record.uuid)
+            self.main.rewind(self._leaves.get(record.parent_uuid), self.line, time, record.uuid)
         elif payload.ui_event is not None:
             self._add_event(record, self.usage(payload.ui_event, Event, "systemPayload.uiEvent"))
         elif record.usage_metadata is not None:
@@ -89,15 +103,20 @@ class Reader(ChainReader[Line]):
             self.main.add(self.line, "compaction", time, record.uuid)
         elif record.subtype == "slash_command":
             self.main.note("local_command")
+            if payload.sent_to_model is True:
+                self._parts.expect_command(payload.raw_command)
         elif record.subtype == "session_model":
             self._urls[payload.model_id] = payload.base_url
         else:
             self.pass_over()
+        self._parts.add(record.type, record.subtype, parsed(record.message), self.line)
         if record.uuid:
             self._leaves[record.uuid] = self.main.leaf
 
     def _add_event(self, record: Line, event: Event) -> None:
         chain = self.chain(event.subagent_id or event.subagent_name)
+        if chain is not self.main:
+            chain.log.subagent_type = names.title(event.subagent_type or event.subagent_name)
         if event.name == "qwen-code.api_error":
             chain.note("api_error")
         elif event.name != "qwen-code.api_response":
@@ -117,7 +136,7 @@ class Reader(ChainReader[Line]):
         counts = usage.counts()
         identity = counts.identity()
         if entry := self._of_events.pop(identity, None):
-            entry.context_window = record.context_window_size
+            entry.context_window, self.main.transcript.response = record.context_window_size, entry
             self._count_again(entry, counts)
         elif None in identity and self._of_events:
             self.report("unreadable_usage", "A message's usage is incomplete", "Took the counts of its event")
@@ -150,10 +169,38 @@ class Reader(ChainReader[Line]):
     def logs(self) -> list[Log]:
         main, *subagents = super().logs()
         if self._sidechain is None or not main.entries:
-            return [main, *subagents]
+            return [main, *(self._with_own_file(main, log) for log in subagents)]
         own = Log(self.agent, self._sidechain, entries=main.entries, problems=main.problems, stand_in=True)
-        own.corrected = main.corrected
+        own.corrected, own.subagent_type = main.corrected, main.subagent_type
         return [as_subagent(own, main)]
+
+    def _with_own_file(self, main: Log, subagent: Log) -> Log:
+        """Give a subagent's requests the pieces that only its own file has."""
+        name = subagent.session_id.removesuffix(f"@{main.session_id}")
+        if not (names.plain(name) and names.plain(main.session_id)):
+            return subagent
+        path = Path(self.file).parent.parent / "subagents" / main.session_id / f"agent-{name}.jsonl"
+        found, reader = Log(self.agent, name), Reader(str(path))
+        with suppress(UnreadableError):  # That file's problems are reported when it is read for itself.
+            reader.feed(line.encode() for line in (beside.text(found, path) or "").split("\n"))
+        entries = _with_pieces(subagent.entries, reader.log.entries)
+        return replace(subagent, entries=entries, depends=subagent.depends | found.depends)
+
+
+def _with_pieces(entries: list[Entry], own: list[Entry]) -> list[Entry]:
+    """Put all that followed a request in the other file at that request, and on its line."""
+    following: dict[str | None, list[Piece]] = {}
+    key = None
+    for entry in own:
+        key = entry.request_key or key
+        if key:
+            following.setdefault(key, []).extend(entry.pieces or ())
+    return [
+        replace(entry, pieces=[replace(piece, line=entry.line) for piece in following.pop(entry.request_key)] or None)
+        if entry.request_key in following
+        else entry
+        for entry in entries
+    ]
 
 
 def _first_session(record: Line, event: Event) -> str | None:

@@ -52,6 +52,7 @@ class Event(Counted, gc=False):
     total_token_count: Count | None = None
     subagent_id: str | None = None
     subagent_name: str | None = None
+    subagent_type: str | None = None
 
     def counts(self) -> Counts:
         prompt = self.input_token_count, self.cached_content_token_count
