@@ -1,19 +1,22 @@
 """A seeded user at an agent. No draw depends on the policy or on what the cache did."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from cachelab.simulate import formats, programs
+from cachelab.simulate import formats, kits, programs
 from cachelab.simulate.conversation import Conversation
+from cachelab.simulate.kits import Kit, Subagent, Tool
 from cachelab.simulate.programs import Policy, Program
-from cachelab.simulate.steps import Setup
+from cachelab.simulate.steps import Part, Setup
 
 START = datetime(2026, 4, 6, 9, tzinfo=UTC)
 _MESSAGE_EVENTS = ("image", "prompt_command")
 _TOOL_EVENTS = ("skill", "tool_search")
+_LOADERS = {"skill": "Skill", "tool_search": "ToolSearch", "subagent": "Agent"}  # The tool behind each event.
+_STUB = 15  # The tokens in a command's own line, and in the result of a call that only loads a skill.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,10 +26,12 @@ class Habits:
     Attributes:
         acts: The chance of each method of `Agent` before a turn, in the order in which they come.
         chances: That of `image` and `prompt_command` in a user message; of `skill`, `tool_search`, `subagent`,
-            `slow_tool`, `no_breakpoint` and `rebuild_prompt` at a tool call; and that a request goes `astray`.
+            `parallel`, `slow_tool`, `no_breakpoint` and `rebuild_prompt` at a tool call; and that a request goes
+            `astray`.
         triggers: How often each event breaks the cache. The other events are harmless.
         tool_calls: The most in one turn.
-        result_tokens: The most that a tool returns.
+        kit: The tools, skills, commands and subagents. By default, there is one of each.
+        result_tokens: The most that those of the default kit return.
         pause_minutes: The longest `pause`.
     """
 
@@ -34,6 +39,7 @@ class Habits:
     chances: Mapping[str, float] = field(default_factory=dict)
     triggers: Mapping[str, float] = field(default_factory=dict)
     tool_calls: int = 4
+    kit: Kit | None = None
     result_tokens: int = 3_000
     pause_minutes: int = 40
 
@@ -77,6 +83,7 @@ class Agent:
         if program is None:
             program = programs.PI if provider == "anthropic" else replace(programs.LOCAL, provider=provider)
         self.rng, self.project, self.provider, self._habits = rng, project, program.provider, habits or Habits()
+        self._kit = self._habits.kit or kits.plain(program.read_tool, self._habits.result_tokens)
         self.id = f"{rng.getrandbits(64):016x}"
         self.conversation = Conversation(self.id, program, project, now, policy or Policy(), parent)
         self.truth = self.conversation.truth
@@ -108,9 +115,17 @@ class Agent:
         for act in (*acts, *by_chance):
             getattr(self, act)()
         event = next(filter(self._happens, _MESSAGE_EVENTS), None)
-        self.conversation.say(self.rng.randint(30, 400), event)
+        command = kits.pick(self.rng, self._kit.commands) if event == "prompt_command" else None
+        self.conversation.say(*self._message(event, command), event=event)
         self._maybe_break(event)
-        return self._loop(self.rng.randint(0, self._habits.tool_calls))
+        return self._loop(self.rng.randint(0, self._habits.tool_calls), command.subagents if command else ())
+
+    def hear_teammates(self) -> None:
+        """Have the model answer a few notices that a teammate is idle, each with a line."""
+        for _ in range(self.rng.randint(2, 5)):
+            self.conversation.wait(self.rng.randint(10, 90))
+            self.conversation.say(Part("injected", "teammate_message", 60), event="teammate_message")
+            self.conversation.respond(self.rng.randint(20, 60))
 
     def pause(self) -> None:
         """Stay away for 6 minutes or more. Half the time, another session keeps the tools cached."""
@@ -128,7 +143,7 @@ class Agent:
 
     def cancel(self) -> None:
         """Send a message, and stop the response before it is billed."""
-        self.conversation.say(self.rng.randint(30, 400))
+        self.conversation.say(Part("user", None, self.rng.randint(30, 400)))
         self.conversation.cancel()
 
     def rewind(self) -> None:
@@ -190,38 +205,62 @@ class Agent:
     def _setup(self) -> Setup:
         return self.conversation.setup
 
-    def _loop(self, tool_calls: int) -> set[str]:
-        conversation, rng, truths = self.conversation, self.rng, []
-        for _ in range(tool_calls):
-            event = next(filter(self._happens, _TOOL_EVENTS), None)
-            if event is None and conversation.parent is None and self._happens("subagent"):
-                event = "subagent"
-            write, astray = not self._happens("no_breakpoint"), self._happens("astray")
-            output = rng.randint(60, 700)
-            truths.append(conversation.respond(output, calls_tool=True, event=event, write=write, astray=astray))
-            if event == "subagent":
-                self._delegate()
-            conversation.wait(rng.randint(300, 900) if self._happens("slow_tool") else rng.randint(1, 20))
-            conversation.add_result(rng.randint(200, self._habits.result_tokens), event)
-            self._maybe_break(event)
-            if self._happens("rebuild_prompt"):
-                self.rebuild_prompt()
-        truths.append(conversation.respond(rng.randint(60, 700), astray=self._happens("astray")))
+    def _message(self, event: str | None, command: Tool | None) -> list[Part]:
+        if command:
+            parts = [Part("user", None, _STUB), Part("skill", command.name, self.rng.randint(*command.size) - _STUB)]
+        else:
+            parts = [Part("user", None, self.rng.randint(30, 400) + self._kit.image * (event == "image"))]
+        if self._kit.listing and not self.truth:
+            parts.append(Part("injected", "skill_listing", self._kit.listing))
+        if self._kit.hook:
+            parts.append(Part("injected", "hook_additional_context", self._kit.hook))
+        return parts
+
+    def _loop(self, tool_calls: int, subagents: Sequence[Subagent] = ()) -> set[str]:
+        truths = [self._call("subagent", [subagent]) for subagent in subagents]
+        truths += [self._call(*self._choose()) for _ in range(tool_calls)]
+        truths.append(self.conversation.respond(self.rng.randint(60, 700), astray=self._happens("astray")))
         return truths[0]
 
-    def _delegate(self) -> None:
-        """Run a subagent, which has the other model and a prompt of its own, while the main conversation waits."""
+    def _choose(self) -> tuple[str | None, list[Tool]]:
+        """Draw what the next response asks for, and the event that this is."""
+        kit, event = self._kit, next(filter(self._happens, _TOOL_EVENTS), None)
+        if event:
+            return event, [kits.pick(self.rng, kit.skills if event == "skill" else kit.searches)]
+        if self.conversation.parent is None and self._happens("subagent"):
+            return "subagent", [kits.pick(self.rng, kit.subagents)]
+        return None, [kits.pick(self.rng, kit.tools) for _ in range(1 + self._happens("parallel"))]
+
+    def _call(self, event: str | None, tools: Sequence[Tool]) -> set[str]:
+        """Add a response that calls tools, and their results. Return its truth."""
+        conversation, rng = self.conversation, self.rng
+        write, astray = not self._happens("no_breakpoint"), self._happens("astray")
+        output = sum(rng.randint(*tool.output) for tool in tools)
+        calls = [(_LOADERS[event], tool.name) if event else (tool.name, None) for tool in tools]
+        truth = conversation.respond(output, tools=calls, event=event, write=write, astray=astray)
+        for tool in tools:
+            subagent = self._delegate(tool) if isinstance(tool, Subagent) else None
+            conversation.wait(rng.randint(300, 900) if self._happens("slow_tool") else rng.randint(1, 20))
+            conversation.add_result(*_result(event, tool, rng.randint(*tool.size)), event=event, subagent=subagent)
+        self._maybe_break(event)
+        if self._happens("rebuild_prompt"):
+            self.rebuild_prompt()
+        return truth
+
+    def _delegate(self, kind: Subagent) -> str:
+        """Run a subagent, which has a prompt of its own, while the main conversation waits. Return its id."""
         main, policy = self.conversation.program, self.conversation.policy
-        program = replace(
-            main, version=self._setup.version, models=main.models[::-1], tools=main.tools * 2 // 3, system=1_500
-        )
+        models = main.models if kind.inherits_model else main.models[::-1]
+        program = replace(main, version=self._setup.version, models=models, tools=main.tools * 2 // 3, system=1_500)
         subagent = Agent(
             self.rng, self.now, self.project, program=program, habits=self._habits, policy=policy, parent=self.id
         )
         self.subagents.append(subagent)
-        subagent.conversation.say(self.rng.randint(300, 900))
-        subagent._loop(self.rng.randint(3, 14))
+        subagent.conversation.change(git_branch=self._setup.git_branch)
+        subagent.conversation.say(Part("user", None, self.rng.randint(300, 900)))
+        subagent._loop(self.rng.randint(*kind.tool_calls))
         self.now = subagent.now
+        return subagent.id
 
     def _maybe_break(self, event: str | None) -> None:
         """Change the text of earlier messages, as an agent's bug does after some event."""
@@ -230,3 +269,11 @@ class Agent:
 
     def _happens(self, name: str) -> bool:
         return name in self._habits.chances and self.rng.random() < self._habits.chances[name]
+
+
+def _result(event: str | None, tool: Tool, tokens: int) -> list[Part]:
+    if event == "skill":
+        return [Part("tool_result", _LOADERS[event], _STUB), Part("skill", tool.name, tokens - _STUB)]
+    if event == "tool_search":
+        return [Part("tool_schemas", None, tokens, tool.name)]
+    return [Part("tool_result", _LOADERS[event] if event else tool.name, tokens)]

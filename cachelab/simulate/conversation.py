@@ -3,14 +3,14 @@
 Nothing here is left to chance, so that a user who acts the same under two policies has the same conversation.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from cachelab.simulate.cache import Block, Prompt
 from cachelab.simulate.programs import Policy, Program
 from cachelab.simulate.provider import Provider
-from cachelab.simulate.steps import Call, Kind, Setup, Step
+from cachelab.simulate.steps import Call, Kind, Part, Setup, Step
 
 _PING_AT = 0.9  # Of the lifetime.
 _WARM_FOR = timedelta(minutes=30)
@@ -62,29 +62,33 @@ class Conversation:
         self._branch = Branch()
         self._before_turn: Branch | None = None
         self._was_fast = False
+        self._unanswered: list[str | None] = []  # The ids of tool calls.
 
     # The course of a turn.
 
-    def say(self, tokens: int, event: str | None = None) -> None:
-        """Add a user message."""
+    def say(self, *parts: Part, event: str | None = None) -> None:
+        """Add a user message, with all that the agent sends along."""
         self._before_turn = self._branch
         if self.program.drops_reasoning:
             kept = tuple(block for block in self._branch.messages if block[0] != _REASONING)
             if kept != self._branch.messages:
                 self._set(messages=kept)
                 self._note("prompt_shrank")
-        self._append((self._step("user", event=event), tokens))
+        self._add("user", parts, event=event)
 
     def respond(
         self,
         output: int,
         *,
-        calls_tool: bool = False,
+        tools: Sequence[tuple[str, str | None]] = (),
         event: str | None = None,
         write: bool = True,
         astray: bool = False,
     ) -> set[str]:
-        """Send the prompt, add the response and return its truth. With `write` off, the client sets no breakpoint."""
+        """Send the prompt, add the response and return its truth. With `write` off, the client sets no breakpoint.
+
+        The response calls the `tools`, each of which is a name and a subject.
+        """
         sent = self._next_request()
         if _tokens(sent.prompt) > (self.policy.compact_at or self.program.compact_at):
             self.compact()
@@ -99,14 +103,16 @@ class Conversation:
         if not write:
             self._note("never_written")
         self._generate(output)
-        name = self._step("response", call=call, event=event, calls_tool=calls_tool)
+        said = self._said(output - call.reasoning, tools)
+        self._unanswered = [part.call_id for part in said if part.call_id]
+        name = self._step("response", call=call, event=event, parts=(Part("reasoning", None, call.reasoning), *said))
         self._append((_REASONING, call.reasoning), (name, output - call.reasoning))
         self.truth[name] = truth
         return truth
 
-    def add_result(self, tokens: int, event: str | None = None) -> None:
-        """Add what a tool returned."""
-        self._append((self._step("result", event=event), tokens))
+    def add_result(self, result: Part, *more: Part, event: str | None = None, subagent: str | None = None) -> None:
+        """Add what the first unanswered call returned."""
+        self._add("result", (result._replace(call_id=self._unanswered.pop(0)), *more), event=event, subagent=subagent)
 
     def cancel(self) -> None:
         """Add a response that was stopped before anything was sent."""
@@ -127,7 +133,7 @@ class Conversation:
         """Pay for a summary of the conversation, and go on from that."""
         call = self._send(self._next_request(), _SUMMARY, write=False)
         self._generate(_SUMMARY)
-        name = self._step("compaction", call=call)
+        name = self._step("compaction", call=call, parts=(Part("summary", None, _SUMMARY),))
         self._branch = Branch(leaf=name, messages=((name, _SUMMARY),))
         self._before_turn, self._was_fast = None, False
 
@@ -202,6 +208,17 @@ class Conversation:
     def _generate(self, tokens: int) -> None:
         self.now += timedelta(seconds=1 + tokens / _TOKENS_A_SECOND)
 
+    def _said(self, tokens: int, tools: Sequence[tuple[str, str | None]]) -> list[Part]:
+        """Divide a response's tokens evenly among its calls. Without any, they are a reply."""
+        calls = [
+            Part("tool_call", name, (tokens + number) // len(tools), subject, f"{self.id}{len(self.steps):04x}{number}")
+            for number, (name, subject) in enumerate(tools)
+        ]
+        return calls or [Part("reply", None, tokens)]
+
+    def _add(self, kind: Kind, parts: tuple[Part, ...], **about: Any) -> None:
+        self._append((self._step(kind, parts=parts, **about), sum(part.tokens for part in parts)))
+
     def _append(self, *blocks: Block) -> None:
         self._set(messages=self._branch.messages + blocks)
 
@@ -211,9 +228,9 @@ class Conversation:
     def _set(self, **changes: Any) -> None:
         self._branch = self._branch._replace(**changes)
 
-    def _step(self, kind: Kind, call: Call | None = None, event: str | None = None, calls_tool: bool = False) -> str:
+    def _step(self, kind: Kind, **about: Any) -> str:
         name = f"{self.id[:4]}{len(self.steps):04x}"
-        self.steps.append(Step(kind, name, self._branch.leaf, self.now, self.setup, call, event, calls_tool))
+        self.steps.append(Step(kind, name, self._branch.leaf, self.now, self.setup, **about))
         if kind != "rewind":  # It is no entry of the tree.
             self._set(leaf=name)
         return name

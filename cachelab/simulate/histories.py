@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import product
 
+from cachelab.simulate import kits
 from cachelab.simulate.agent import START, Agent, Habits
 from cachelab.simulate.programs import CLAUDE, CODEX, LOCAL, PI, Policy, Program
 
@@ -18,6 +19,7 @@ class Workload:
         days: The days with sessions, counted from `START`.
         hours: When each of a day's sessions begins, counted from the hour of `START`.
         projects: The sessions take them in turn.
+        branches: Git branches, which they take in turn too.
         turns: The fewest and the most user messages in a session.
     """
 
@@ -27,6 +29,7 @@ class Workload:
     days: Sequence[int]
     hours: Sequence[float] = (0,)
     projects: Sequence[str] = ("shop",)
+    branches: Sequence[str] = ("main",)
     turns: tuple[int, int] = (15, 15)
 
     def run(self, seed: int) -> list[Agent]:
@@ -37,6 +40,7 @@ class Workload:
             start = START + timedelta(days=day, hours=hour, seconds=rng.randint(0, 1800))
             project = self.projects[number % len(self.projects)]
             agent = Agent(rng, start, project, program=self.program, habits=self.habits, policy=self.policy)
+            agent.conversation.change(git_branch=self.branches[number % len(self.branches)])
             for _ in range(rng.randint(*self.turns)):
                 agent.turn()
             agent.long_break()  # The agent stays open, which matters if it keeps its cache warm.
@@ -59,33 +63,43 @@ _CLAUDE = Workload(
             "skill": 0.035,
             "tool_search": 0.03,
             "subagent": 0.03,
+            "parallel": 0.25,
             "slow_tool": 0.008,
         },
         triggers={"skill": 0.7},
         tool_calls=5,
-        result_tokens=6_000,
+        kit=kits.CLAUDE,
     ),
-    days=range(13),
+    days=range(7),
     projects=("shop", "billing", "shop"),
+    branches=("checkout-redesign", "invoice-export", "main"),
     turns=(10, 20),
+)
+# In the second week, an MCP server's definitions make the first prompt larger, and the user starts to lead teammates.
+_CLAUDE_LATER = replace(
+    _CLAUDE,
+    program=replace(CLAUDE, tools=CLAUDE.tools + 11_000),
+    habits=replace(_CLAUDE.habits, acts={"hear_teammates": 0.2, **_CLAUDE.habits.acts}, kit=kits.CLAUDE_WITH_MCP),
+    days=range(7, 13),
 )
 _CODEX = Workload(
     program=CODEX,
     habits=Habits(
         acts={"pause": 0.08, "long_break": 0.03, "switch_mode": 0.04, "set_thinking": 0.02},
-        chances={"astray": 0.015},
-        result_tokens=6_000,
+        chances={"astray": 0.015, "parallel": 0.3},
+        kit=kits.CODEX,
     ),
     days=range(1, 21, 3),
     hours=(5,),
     projects=("billing", "shop"),
+    branches=("invoice-export", "search-filters"),
     turns=(8, 14),
 )
 _PI = Workload(
     program=PI,
     habits=Habits(
         acts={"pause": 0.5, "cancel": 0.02, "add_tool": 0.015, "edit_system": 0.015},
-        result_tokens=5_000,
+        kit=kits.PI,
         pause_minutes=15,
     ),
     days=range(10),
@@ -95,13 +109,15 @@ _PI = Workload(
 )
 _DEMO = (
     _CLAUDE,
+    _CLAUDE_LATER,
     # An update of Claude Code breaks the cache in tool loops.
     replace(
-        _CLAUDE,
-        program=replace(CLAUDE, version="2.1.112"),
-        habits=replace(_CLAUDE.habits, chances={**_CLAUDE.habits.chances, "rebuild_prompt": 0.3}),
+        _CLAUDE_LATER,
+        program=replace(_CLAUDE_LATER.program, version="2.1.112"),
+        habits=replace(_CLAUDE_LATER.habits, chances={**_CLAUDE.habits.chances, "rebuild_prompt": 0.3}),
         days=range(13, 21),
         projects=("shop",),
+        branches=("checkout-redesign", "search-filters"),
     ),
     _CODEX,
     _PI,

@@ -13,6 +13,7 @@ class Program:
     models: tuple[str, str] = ("claude-sonnet-4-6", "claude-opus-4-6")  # The usual one, and the one switched to.
     minutes: tuple[float, float] = (5, 5)  # Each request's lifetime is drawn from this range.
     minimum: int = 1024
+    read_tool: str = "read"
     tools: int
     system: int
     compact_at: int = 180_000
@@ -26,6 +27,7 @@ CLAUDE = Program(
     version="2.1.92",
     models=("claude-opus-4-6", "claude-sonnet-4-6"),
     minimum=4096,
+    read_tool="Read",
     tools=14_000,
     system=6_500,
     compact_at=600_000,
@@ -36,6 +38,7 @@ CODEX = Program(
     provider="openai",
     models=("gpt-5.4", "gpt-5.2"),
     minutes=(20, 50),
+    read_tool="exec_command",
     tools=6_000,
     system=5_000,
     compact_at=240_000,

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from cachelab.model.vocabulary import Source
+
 Kind = Literal[
     "user",
     "response",
@@ -24,6 +26,7 @@ class Setup(NamedTuple):
 
     model: str
     version: str
+    git_branch: str = "main"
     thinking: str = "medium"
     special_mode: bool = False  # Fast mode in Claude Code, and plan mode in Codex.
     added_tools: int = 0
@@ -49,6 +52,16 @@ class Call(NamedTuple):
         return self.output // 2
 
 
+class Part(NamedTuple):
+    """Something that a step adds to the prompt, with its true size. The profile should find it as a piece."""
+
+    source: Source
+    name: str | None
+    tokens: int
+    subject: str | None = None  # The skill, tool or type of subagent that a call asks for.
+    call_id: str | None = None  # A call and its result share it.
+
+
 class Step(NamedTuple):
     """One step of a conversation."""
 
@@ -59,7 +72,13 @@ class Step(NamedTuple):
     setup: Setup
     call: Call | None = None
     event: str | None = None  # What is special about a user message or a tool call, by its name in the vocabulary.
-    calls_tool: bool = False
+    parts: tuple[Part, ...] = ()
+    subagent: str | None = None  # The id of the session whose answer a result is.
+
+    @property
+    def calls_tool(self) -> bool:
+        """Whether it is a response that asks for a tool."""
+        return any(part.source == "tool_call" for part in self.parts)
 
 
 def millis(time: datetime) -> int:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from cachelab.simulate.conversation import Conversation
-from cachelab.simulate.steps import Call, Step
+from cachelab.simulate.formats.text import text
+from cachelab.simulate.steps import Call, Part, Step
 
-_TOOLS = {None: "Read", "skill": "Skill", "tool_search": "ToolSearch", "subagent": "Agent"}
-_MESSAGES = {
-    None: "A simulated message",
-    "image": [{"type": "image"}, {"type": "text", "text": "A simulated message"}],
-    "prompt_command": "<command-message>review</command-message>\n<command-name>/review</command-name>",
-}
+_SUBJECTS: dict[str | None, str] = {"Skill": "skill", "ToolSearch": "query", "Agent": "subagent_type"}
+_IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": ""}}
+_IDLE = (
+    '<teammate-message teammate_id="tester" color="blue">\n'
+    '{"type":"idle_notification","from":"tester","idleReason":"available"}\n</teammate-message>'
+)
 
 
 def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
@@ -32,7 +33,7 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
             line = {"parentUuid": tip, "uuid": uuid, "timestamp": step.time, "version": step.setup.version}
             if body.get("subtype") == "compact_boundary":
                 line |= {"parentUuid": None, "logicalParentUuid": tip}
-            yield line | shared | body
+            yield line | shared | {"gitBranch": step.setup.git_branch} | body
             tip = uuid
         tips[step.id] = tip
 
@@ -40,16 +41,14 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
 def _bodies(step: Step, session: str) -> Iterator[dict[str, Any]]:
     match step.kind, step.call:
         case "user", _:
-            yield _user(_MESSAGES[step.event])
+            yield from _message(step)
         case "response", Call() as call:
-            yield _response(step, call, session)
+            yield from _response(step, call, session)
         case "result", _:
-            yield _user([{"type": "tool_result"}])
-            if step.event == "skill":
-                yield _user([{"type": "text", "text": "Base directory for this skill: /simulated"}]) | {"isMeta": True}
+            yield from _result(step)
         case "compaction", _:
             yield {"type": "system", "subtype": "compact_boundary"}
-            yield _user("A simulated summary") | {"isCompactSummary": True}
+            yield _user(text(step.parts[0])) | {"isCompactSummary": True}
         case "edit", _:
             yield {"type": "system", "subtype": "microcompact_boundary"}
         case "restart", _:
@@ -60,7 +59,53 @@ def _user(content: object) -> dict[str, Any]:
     return {"type": "user", "message": {"role": "user", "content": content}}
 
 
-def _response(step: Step, call: Call, session: str) -> dict[str, Any]:
+def _body(content: str) -> dict[str, Any]:
+    """A skill's or a command's body stands in a line that the user does not see."""
+    return _user([{"type": "text", "text": content}]) | {"isMeta": True}
+
+
+def _message(step: Step) -> Iterator[dict[str, Any]]:
+    match step.event:
+        case "prompt_command":
+            body = step.parts[1]
+            yield _user(f"<command-message>{body.name}</command-message>\n<command-name>/{body.name}</command-name>")
+            yield _body(text(body))
+        case "teammate_message":
+            yield _user(_IDLE)
+        case "image":
+            yield _user([_IMAGE, {"type": "text", "text": "A simulated picture"}])
+        case _:
+            yield _user(text(step.parts[0]))
+    for part in step.parts[1:]:
+        if part.name == "skill_listing":
+            yield {"type": "attachment", "attachment": {"type": part.name, "content": text(part), "isInitial": True}}
+        elif part.name == "hook_additional_context":
+            hook = dict.fromkeys(("hookName", "hookEvent"), "UserPromptSubmit")
+            yield {"type": "attachment", "attachment": {"type": part.name, "content": [text(part)], **hook}}
+
+
+def _result(step: Step) -> Iterator[dict[str, Any]]:
+    result, *skills = step.parts
+    content = [{"type": "tool_reference", "tool_name": result.subject}] if result.subject else text(result)
+    line = _user([{"type": "tool_result", "tool_use_id": f"toolu_{result.call_id}", "content": content}])
+    if step.subagent:
+        line["toolUseResult"] = {"status": "completed", "agentId": step.subagent}
+    yield line
+    for skill in skills:
+        yield _body(f"Base directory for this skill: /simulated/skills/{skill.name}\n\n{text(skill)}")
+
+
+def _block(part: Part) -> dict[str, Any]:
+    if part.source == "reasoning":
+        return {"type": "thinking", "thinking": text(part)}
+    if part.source == "reply":
+        return {"type": "text", "text": text(part)}
+    arguments = {"text": text(part)} | ({_SUBJECTS[part.name]: part.subject} if part.subject else {})
+    return {"type": "tool_use", "id": f"toolu_{part.call_id}", "name": part.name, "input": arguments}
+
+
+def _response(step: Step, call: Call, session: str) -> Iterator[dict[str, Any]]:
+    """Each block has a line of its own, which repeats the usage."""
     one_hour = call.write if call.one_hour else 0
     usage = {
         "input_tokens": call.input,
@@ -70,13 +115,12 @@ def _response(step: Step, call: Call, session: str) -> dict[str, Any]:
         "output_tokens": call.output,
         "speed": "fast" if step.setup.special_mode else "standard",
     }
-    block = {"type": "tool_use", "name": _TOOLS[step.event]} if step.calls_tool else {"type": "text", "text": ""}
     message = {
         "id": f"msg_{session}{step.id}",
         "role": "assistant",
         "model": call.model,
-        "content": [block],
         "stop_reason": "tool_use" if step.calls_tool else "end_turn",
         "usage": usage,
     }
-    return {"type": "assistant", "effort": step.setup.thinking, "message": message}
+    for part in step.parts:
+        yield {"type": "assistant", "effort": step.setup.thinking, "message": message | {"content": [_block(part)]}}

@@ -1,12 +1,14 @@
 """Codex's rollout: one chain of events, with running totals."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from cachelab.simulate.conversation import Conversation
-from cachelab.simulate.steps import Call
+from cachelab.simulate.formats.text import text
+from cachelab.simulate.steps import Call, Part
 
 _WINDOW = 272_000
 
@@ -21,6 +23,7 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
         cwd=f"/simulated/{conversation.project}",
         cli_version=conversation.program.version,
         model_provider=conversation.program.provider,
+        git={"branch": conversation.setup.git_branch},
         simulated=True,
     )
     total: Counter[str] = Counter()
@@ -30,7 +33,9 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
             case "user", _:
                 mode = {"mode": "plan" if setup.special_mode else "default"}
                 yield _line(time, "turn_context", model=setup.model, effort=setup.thinking, collaboration_mode=mode)
-                yield _line(time, "event_msg", type="user_message")
+                content = [{"type": "input_text", "text": text(part)} for part in step.parts]
+                yield _line(time, "response_item", type="message", role="user", content=content)
+                yield _line(time, "event_msg", type="user_message", message=content[0]["text"])
             case "response", Call() as call:
                 last = {
                     "input_tokens": call.input + call.read,
@@ -40,17 +45,24 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
                 }
                 total.update(last)
                 info = {"last_token_usage": last, "total_token_usage": dict(total), "model_context_window": _WINDOW}
-                if step.calls_tool:
-                    yield _line(time, "response_item", type="function_call")
-                else:
-                    yield _line(time, "response_item", type="message", role="assistant")
+                yield from (_line(time, "response_item", **_item(part)) for part in step.parts)
                 yield _line(time, "event_msg", type="token_count", info=info)
             case "result", _:
-                yield _line(time, "response_item", type="function_call_output")
+                answer = {"call_id": f"call_{step.parts[0].call_id}", "output": "".join(map(text, step.parts))}
+                yield _line(time, "response_item", type="function_call_output", **answer)
             case "compaction", _:
                 yield _line(time, "compacted")
             case "rewind", _:
                 yield _line(time, "event_msg", type="thread_rolled_back", num_turns=1)
+
+
+def _item(part: Part) -> dict[str, Any]:
+    if part.source == "reasoning":
+        return {"type": "reasoning", "summary": [], "encrypted_content": text(part)}
+    if part.source == "reply":
+        return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text(part)}]}
+    arguments = json.dumps({"text": text(part)})
+    return {"type": "function_call", "name": part.name, "arguments": arguments, "call_id": f"call_{part.call_id}"}
 
 
 def _line(time: datetime, kind: str, **payload: Any) -> dict[str, Any]:

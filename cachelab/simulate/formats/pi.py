@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from cachelab.simulate.conversation import Conversation
-from cachelab.simulate.steps import Call, Step, millis
+from cachelab.simulate.formats.text import text
+from cachelab.simulate.steps import Call, Part, Step, millis
 
 _ROOT = "00000000"
 
@@ -22,14 +23,15 @@ def lines(conversation: Conversation) -> Iterator[dict[str, Any]]:
 
 
 def _entry(step: Step, provider: str) -> dict[str, Any]:
-    setup = step.setup
+    setup, content = step.setup, [_block(part) for part in step.parts]
     match step.kind, step.call:
         case "user", _:
-            return _message("user")
+            return _message("user", content=content)
         case "result", _:
-            return _message("toolResult")
+            result = step.parts[0]
+            return _message("toolResult", toolCallId=f"call_{result.call_id}", toolName=result.name, content=content)
         case "response" | "cancelled", Call() as call:
-            about = {"provider": provider, "model": call.model, "thinkingLevel": setup.thinking}
+            about = {"provider": provider, "model": call.model, "thinkingLevel": setup.thinking, "content": content}
             return _message(
                 "assistant", **about, timestamp=millis(call.start), usage=_usage(call), stopReason=_stop(step)
             )
@@ -37,7 +39,7 @@ def _entry(step: Step, provider: str) -> dict[str, Any]:
             about = {"provider": provider, "model": call.model}
             return {"type": "usage", "kind": "cache_warm", **about, "usage": _usage(call)}
         case "compaction", _:
-            return {"type": "compaction"}
+            return {"type": "compaction", "summary": text(step.parts[0])}
         case "edit", _:
             return {"type": "context_edit"}
         case "model", _:
@@ -51,6 +53,14 @@ def _entry(step: Step, provider: str) -> dict[str, Any]:
 
 def _message(role: str, **message: Any) -> dict[str, Any]:
     return {"type": "message", "message": {"role": role, **message}}
+
+
+def _block(part: Part) -> dict[str, Any]:
+    if part.source == "reasoning":
+        return {"type": "thinking", "thinking": text(part)}
+    if part.source == "tool_call":
+        return {"type": "toolCall", "id": f"call_{part.call_id}", "name": part.name, "arguments": {"text": text(part)}}
+    return {"type": "text", "text": text(part)}
 
 
 def _stop(step: Step) -> str:
