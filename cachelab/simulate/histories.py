@@ -56,14 +56,14 @@ def _with_acts(workload: Workload, **acts: float) -> Workload:
 _CLAUDE = Workload(
     program=CLAUDE,
     habits=Habits(
-        acts={"pause": 0.3, "long_break": 0.01, "rewind": 0.015, "restart": 0.01, "switch_model": 0.005},
+        acts={"pause": 0.35, "long_break": 0.01, "rewind": 0.015, "restart": 0.01, "switch_model": 0.005},
         chances={
             "image": 0.06,
             "prompt_command": 0.06,
             "skill": 0.035,
             "tool_search": 0.03,
-            "subagent": 0.03,
-            "parallel": 0.25,
+            "subagent": 0.015,
+            "parallel": 0.15,
             "slow_tool": 0.008,
         },
         triggers={"skill": 0.7},
@@ -73,7 +73,7 @@ _CLAUDE = Workload(
     days=range(7),
     projects=("shop", "billing", "shop"),
     branches=("checkout-redesign", "invoice-export", "main"),
-    turns=(10, 20),
+    turns=(10, 18),
 )
 # In the second week, an MCP server's definitions make the first prompt larger, and the user starts to lead teammates.
 _CLAUDE_LATER = replace(
@@ -114,7 +114,7 @@ _DEMO = (
     replace(
         _CLAUDE_LATER,
         program=replace(_CLAUDE_LATER.program, version="2.1.112"),
-        habits=replace(_CLAUDE_LATER.habits, chances={**_CLAUDE.habits.chances, "rebuild_prompt": 0.3}),
+        habits=replace(_CLAUDE_LATER.habits, chances={**_CLAUDE.habits.chances, "rebuild_prompt": 0.2}),
         days=range(13, 21),
         projects=("shop",),
         branches=("checkout-redesign", "search-filters"),

@@ -81,20 +81,20 @@ def plain(tool: str, result_tokens: int) -> Kit:
 
 
 _SHORT, _LONG = (60, 300), (400, 1_600)
-_REVIEWER = Subagent("code-reviewer", (500, 1_500), output=(400, 900), inherits_model=True, tool_calls=(8, 16))
+_REVIEWER = Subagent("code-reviewer", (500, 1_500), output=(400, 900), inherits_model=True, tool_calls=(7, 13))
 
 # The shell mostly answers in a few lines, but a test run comes close to the agent's cap on its output.
 CLAUDE = Kit(
     tools=[
-        Tool("Read", (300, 4_500), 26, _SHORT),
+        Tool("Read", (300, 3_000), 26, _SHORT),
         Tool("Grep", (40, 700), 10, _SHORT),
         Tool("Edit", (30, 60), 16, _LONG),
         Tool("Bash", (20, 500), 22, _SHORT),
-        Tool("Bash", (7_000, 9_900), 16, _SHORT),
+        Tool("Bash", (7_000, 9_900), 13, _SHORT),
     ],
     skills=[Tool("design-system", (16_000, 16_000), 3, _SHORT), Tool("migrations", (1_800, 1_800), 2, _SHORT)],
     searches=[Tool("WebFetch", (700, 700), output=_SHORT), Tool("NotebookEdit", (500, 500), output=_SHORT)],
-    commands=[Command("review", (2_400, 2_400), 3, subagents=[_REVIEWER] * 2), Command("commit", (600, 600), 2)],
+    commands=[Command("review", (2_400, 2_400), 2, subagents=[_REVIEWER] * 2), Command("commit", (600, 600), 2)],
     subagents=[Subagent("Explore", (600, 2_000), output=(300, 700), tool_calls=(3, 9))],
     listing=3_200,
     hook=150,
@@ -112,14 +112,14 @@ CLAUDE_WITH_MCP = replace(
 CODEX = Kit(
     tools=[
         Tool("exec_command", (50, 1_500), 45, _SHORT),
-        Tool("exec_command", (6_000, 10_000), 20, _SHORT),
+        Tool("exec_command", (6_000, 10_000), 14, _SHORT),
         Tool("apply_patch", (30, 60), 20, _LONG),
         Tool("update_plan", (20, 20), 5),
     ]
 )
 PI = Kit(
     tools=[
-        Tool("read", (800, 7_000), 50, _SHORT),
+        Tool("read", (500, 4_500), 45, _SHORT),
         Tool("bash", (20, 1_200), 25, _SHORT),
         Tool("edit", (20, 40), 20, _LONG),
         Tool("write", (20, 40), 5, (1_000, 3_000)),
