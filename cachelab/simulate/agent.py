@@ -124,7 +124,7 @@ class Agent:
         """Have the model answer a few notices that a teammate is idle, each with a line."""
         for _ in range(self.rng.randint(2, 5)):
             self.conversation.wait(self.rng.randint(10, 90))
-            self.conversation.say(Part("injected", "teammate_message", 60), event="teammate_message")
+            self.conversation.say(Part("injected", "idle_notice", 60), event="teammate_message")
             self.conversation.respond(self.rng.randint(20, 60))
 
     def pause(self) -> None:
