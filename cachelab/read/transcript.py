@@ -38,7 +38,10 @@ class Transcript:
         """Leave what was held back at the leaf."""
         held, self._held, self._awaited = self._held, [], False
         for piece in held:
-            self.put(piece.source, piece.name, piece.chars, piece.line)
+            if piece.source == "skill":
+                self.skill(piece.name, piece.chars, piece.line)
+            else:
+                self.put(piece.source, piece.name, piece.chars, piece.line)
 
     def answered(self, response: Entry) -> None:
         """Take in a request, which is the leaf by now."""
@@ -82,6 +85,7 @@ class Transcript:
         self.put("tool_result", called or names.plain(tool), chars, line)
 
     def skill(self, name: object, chars: int, line: int) -> None:
-        """Add the body of a skill, which is in force for the rest of the turn."""
+        """Add the body of a skill, which is in force from the next request for the rest of the turn."""
         self.put("skill", name, chars, line)
-        self.activity = names.title(name) or self.activity
+        if not self._held:
+            self.activity = names.title(name) or self.activity
