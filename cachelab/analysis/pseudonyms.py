@@ -21,6 +21,8 @@ from cachelab.model.log import MAX_ID, Log
 from cachelab.model.profile import Profile
 from cachelab.model.settings import Model, Setting, Values
 from cachelab.model.tables import Rows, Tables
+from cachelab.model.vocabulary import TOOL_SOURCES
+from cachelab.text.pieces import served
 
 _OUR_WORDS = {"agent", "flavour", "event", "category", "code", "price_source", "facts_source"}
 # Only ever compared, so a hash will do, which is quicker.
@@ -40,8 +42,11 @@ _KINDS = {  # Any other column is a kind of its own.
     **dict.fromkeys(("session_id", "parent_session", "origin"), "Session"),
     **dict.fromkeys(("entry_id", "parent_id"), "Entry"),
     **dict.fromkeys(("model", "served_model", "served", "priced_as"), "Model"),
-    **{"name": "Section", "awaited_tool": "Tool", "reported_reason": "Reason"},
+    **{"awaited_tool": "Tool", "reported_reason": "Reason", "activity": "Skill"},
 }
+# A `name` is of the kind that the column beside it says: a piece's `source`, or a section's `category`.
+_OF_PIECES: dict[str, str] = {**dict.fromkeys(TOOL_SOURCES, "Tool"), "skill": "Skill"}
+_OF_SECTIONS = {"tools": "Tool"}
 
 
 class Pseudonyms:
@@ -51,10 +56,13 @@ class Pseudonyms:
         self._given: dict[str, dict[str, str]] = defaultdict(dict)
 
     def tables(self, tables: Tables) -> Tables:
-        tables = replace(tables, problems=tables.problems.clear())
+        prefixes = tables.prefixes
+        sections = self._by_kind(prefixes["name"], prefixes["category"], _OF_SECTIONS, "Section")
+        tables = replace(tables, problems=tables.problems.clear(), prefixes=prefixes.drop("name"))
         frames: dict[str, Any] = {
             name: self.frame(value) for name, value in vars(tables).items() if isinstance(value, pl.DataFrame)
         }
+        frames["prefixes"] = frames["prefixes"].with_columns(sections).select(prefixes.columns)
         return replace(
             tables,
             **frames,
@@ -75,6 +83,8 @@ class Pseudonyms:
         return name and self._given[kind].get(name, name)
 
     def _column(self, column: pl.Series) -> pl.Series:
+        if column.name == "pieces":
+            return self._pieces(column)
         if column.dtype.is_nested():  # It could hold any text.
             return column.clear(len(column))
         if column.dtype not in (pl.String, pl.Categorical) or column.name in _OUR_WORDS:
@@ -83,13 +93,42 @@ class Pseudonyms:
         if column.name in _KEYS:
             return text.hash().cast(pl.String).zip_with(text.is_not_null(), text).cast(column.dtype)
         kind = _KINDS.get(column.name, column.name.replace("_", " ").capitalize())
-        given, names = self._given[kind], text.drop_nulls().unique(maintain_order=True)
+        return self._named(kind, text).cast(column.dtype)
+
+    def _pieces(self, column: pl.Series) -> pl.Series:
+        """Keep the sizes, from which the profile is made again."""
+        held = column.to_frame().with_row_index().explode("pieces", empty_as_null=False, keep_nulls=False)
+        pieces = held["pieces"].struct.unnest()
+        names = self._by_kind(pieces["name"], pieces["source"], _OF_PIECES, "Injection")
+        held = held.with_columns(
+            self.frame(pieces.drop("name")).with_columns(names)[pieces.columns].to_struct("pieces")
+        )
+        rows = column.to_frame().with_row_index().select("index")
+        return rows.join(held.group_by("index").agg("pieces"), "index", "left", maintain_order="left")["pieces"]
+
+    def _by_kind(self, names: pl.Series, beside: pl.Series, kinds: dict[str, str], otherwise: str) -> pl.Series:
+        text, kind_of = names.cast(pl.String), beside.cast(pl.String).replace_strict(kinds, default=otherwise)
+        shown = text.clear(len(text))
+        for kind in kind_of.unique(maintain_order=True):
+            shown = shown.fill_null(self._named(kind, text.set(kind_of != kind, None)))
+        return shown.cast(names.dtype)
+
+    def _named(self, kind: str, text: pl.Series) -> pl.Series:
+        names = text.drop_nulls().unique(maintain_order=True)
         if kind == "Version":
             names = names.to_frame().sort(natural(pl.first())).to_series()
-        for name in names:
-            if name not in given and not is_public(kind, name):
-                given[name] = _pseudonym(kind, name, len(given))
-        return text.replace(given).cast(column.dtype)
+        return text.replace({name: self._shown(kind, name) for name in names})
+
+    def _shown(self, kind: str, name: str) -> str:
+        """Return a public name, or its pseudonym. A command keeps its slash, and a tool stays with its server."""
+        given = self._given[kind]
+        if kind == "Skill" and name.startswith("/"):
+            return f"/{self._shown(kind, name.lstrip('/'))}"
+        if name not in given and not is_public(kind, name):
+            given[name] = _pseudonym(kind, name, len(given))
+            if kind == "Tool" and (parts := served(name)):
+                given[name] = f"{parts[0]}{self._shown('Server', parts[1])}__{given[name]}"
+        return given.get(name, name)
 
     def _profile(self, agent: Profile) -> Profile:
         flavours = {name: self._profile(flavour) for name, flavour in agent.flavours.items()}

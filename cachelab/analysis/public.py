@@ -3,21 +3,12 @@
 import re
 from collections.abc import Callable
 
-from cachelab.model.vocabulary import TOOLS_THAT_POLL, TOOLS_THAT_WAIT
+from cachelab.model import built_in
 from cachelab.providers.names import VARIANT_SUFFIX
 from cachelab.providers.public import is_public_model, is_public_provider
 
 RELEASE = r"v?\d{1,4}(\.\d{1,4}){0,2}"  # Four numbers can be an IP address.
 
-_TOOLS = "|".join(
-    [
-        *TOOLS_THAT_WAIT,
-        *TOOLS_THAT_POLL,
-        "Bash|Read|Edit|Write|Glob|Grep|Skill|WebFetch|WebSearch|TodoWrite|NotebookEdit|ToolSearch",
-        "bash|read|edit|write|glob|grep|find|ls|skill|webfetch|websearch|todowrite",
-        "shell|shell_command|exec|exec_command|write_stdin|apply_patch|update_plan",
-    ]
-)
 _SECTIONS = "content|preamble|tools|rules|docs|project_context|skills|model|cwd"
 _SERVICES = "standard|default|auto|normal|global|not_available|scale|offpeak|provisioned_throughput"
 _REASONS = "|".join(
@@ -39,8 +30,12 @@ _PUBLIC: dict[str, Callable[[str], object]] = {
     "Version": re.compile(rf"{RELEASE}(-(alpha|beta|rc|preview)(\.?\d{{1,4}})?)?").fullmatch,
     "Thinking": re.compile("off|on|none|auto|default|adaptive|minimal|low|medium|high|xhigh|max").fullmatch,
     "Mode": re.compile("standard|default|normal|fast|plan").fullmatch,
-    "Tool": re.compile(_TOOLS).fullmatch,
-    "Section": re.compile(f"{_SECTIONS}|{_TOOLS}").fullmatch,
+    "Tool": lambda name: name in built_in.TOOLS,
+    "Server": lambda name: name in built_in.SERVERS,
+    "Skill": lambda name: name in built_in.SKILLS,
+    "Subagent type": lambda name: name in built_in.SUBAGENT_TYPES,
+    "Injection": lambda name: name in built_in.INJECTIONS,
+    "Section": re.compile(_SECTIONS).fullmatch,
     "Reason": re.compile(_REASONS).fullmatch,
     "Entry": re.compile(r"[LRE]\d{1,8}").fullmatch,  # Readers make these of a line's number.
 }

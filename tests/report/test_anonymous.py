@@ -11,6 +11,7 @@ import cachelab
 from cachelab.analysis.pseudonyms import Pseudonyms
 from cachelab.analysis.public import is_public
 from cachelab.model.log import Entry, Event, Log, Problem, Section
+from tests.analysis.test_pieces import Talk
 from tests.logs import PRICES, PiLog, of_logs
 
 MARKER = "zqxacme"
@@ -34,7 +35,8 @@ def assert_hidden_and_equal(history, tmp_path):
     for page in pages(history, tmp_path):
         assert MARKER not in page, page[page.find(MARKER) - 80 :][:160]
     hidden = cachelab.History(history._selection.anonymous())
-    for name in ("requests", "misses", "sessions", "records", "findings", "plan", "models", "unpriced", "problems"):
+    frames = "requests misses sessions records findings plan models unpriced problems pieces"
+    for name in frames.split():
         named, shown = getattr(history, name), getattr(hidden, name)
         assert MARKER not in shown.write_json(), name
         if columns := shown.select(NUMBERS).columns:
@@ -126,3 +128,40 @@ def test_a_new_column_of_text_gets_pseudonyms_as_it_comes():
 )
 def test_only_a_whole_name_is_public(kind, public, private):
     assert (is_public(kind, public), is_public(kind, private)) == (True, False)
+
+
+def equipped():
+    """Make a session with tools, skills, an extension and a branch of its own, and a subagent."""
+    talk, helper = Talk(), Talk("helper")
+    tools = ["Read", MARKER, f"mcp__{MARKER}__get", f"mcp__{MARKER}__put", f"mcp__{MARKER}2__get", f"{MARKER}__run"]
+    pieces = [("tool_result", name) for name in tools] + [("tool_call", tools[2]), ("tool_schemas", tools[3])]
+    pieces += [("skill", MARKER), ("skill", "init"), ("injected", MARKER), ("injected", "skill_listing")]
+    talk.respond(1000)
+    for n, (source, name) in enumerate(pieces):
+        talk.add("tool_result", (source, name, 9000))
+        talk.respond(4000 + 3000 * n, activity=(MARKER, f"/{MARKER}", "/init")[n % 3], git_branch=MARKER, prefix="p")
+    talk.log.prefixes = {"p": [Section("tools", tools[2], "digest", 5)]}
+    helper.respond(800)
+    helpers = [
+        replace(helper.log, session_id=str(n), parent_session="s", subagent=True, subagent_type=name)
+        for n, name in enumerate([MARKER, "Explore"])
+    ]
+    helpers[1].entries = [replace(helper.log.entries[0], cache_write=900)]
+    return of_logs([talk.log, *helpers], PRICES)
+
+
+def test_a_users_own_tools_skills_subagent_types_and_branches_are_on_no_page(tmp_path):
+    assert_hidden_and_equal(equipped(), tmp_path)
+
+
+def test_a_name_has_one_pseudonym_everywhere_and_built_in_names_and_servers_stay_recognisable():
+    hidden = cachelab.History(equipped()._selection.anonymous())
+    assert hidden.pieces["name"].drop_nulls().to_list() == [
+        *("Read", "Tool B", "mcp__Server A__Tool A", "mcp__Server A__Tool C", "mcp__Server B__Tool D"),
+        *("Server A__Tool E", "mcp__Server A__Tool A", "mcp__Server A__Tool C"),
+        *("Skill A", "init", "Injection A", "skill_listing"),
+    ]
+    assert hidden._selection.enrichment.tables.prefixes["name"].to_list() == ["mcp__Server A__Tool A"]
+    assert set(hidden.requests["activity"]) == {None, "Skill A", "/Skill A", "/init"}
+    assert set(hidden.requests["subagent_type"]) == {None, "Subagent type A", "Explore"}
+    assert "Tool results / Server A (MCP) / Tool C" in hidden.chart("profile").data["path"]
