@@ -53,10 +53,12 @@ class Info(Struct, gc=False):
 class Link(Struct, gc=False):
     thread_id: str | None = None
     parent_thread_id: str | None = None
+    agent_role: Any = None
 
 
 class Subagent(Struct, gc=False):
     thread_spawn: Link | None = None
+    other: Any = None  # The name of one that Codex starts by itself.
 
 
 class Source(Struct, gc=False):
@@ -85,6 +87,8 @@ class Payload(Failure, gc=False):
     history_base: Link | None = None
     source: str | Source | None = None
     simulated: bool | None = None
+    agent_role: Any = None
+    git: Any = None
     # turn_context
     model: str | None = None
     effort: str | None = None
@@ -104,7 +108,14 @@ class Payload(Failure, gc=False):
     name: str | None = None
     call_id: str | None = None
     item: Item | None = None
-    action: Item | None = None
+    action: Any = None
+    namespace: Any = None
+    content: Raw = Raw()
+    encrypted_content: Raw = Raw()
+    arguments: Raw = Raw()
+    input: Raw = Raw()
+    output: Raw = Raw()
+    tools: Raw = Raw()
     images: list[Raw] | None = None
     local_images: list[Raw] | None = None
     thread_settings: Settings | None = None

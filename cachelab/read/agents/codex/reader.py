@@ -7,7 +7,9 @@ from typing import NamedTuple
 import msgspec
 
 from cachelab.model.log import Entry, Log, Problem, millis
+from cachelab.read import names
 from cachelab.read.agents.codex import settings
+from cachelab.read.agents.codex.content import Items
 from cachelab.read.agents.codex.lines import (
     Counts,
     Failure,
@@ -70,6 +72,7 @@ class Reader(ChainReader[Line]):
         self._asked: datetime | None = None
         self._responded = False
         self._waits = Waits()
+        self._items = Items(self.main.transcript)
         self._tools: dict[str | None, str | None] = {}  # The name of each call's tool, by the call's id.
         self._total: Usage | None = None
         self._marks: set[tuple[datetime | str | None, Usage, Usage | None]] = set()
@@ -103,6 +106,7 @@ class Reader(ChainReader[Line]):
             self._meta = Meta()
         match record.type, payload.type:
             case "response_item", str(item):
+                self._items.add(payload, self.line)
                 if item.endswith("_output"):
                     self._ready = time
                     self._waits.ended(millis(time), "tool", self._tools.get(payload.call_id))
@@ -126,11 +130,13 @@ class Reader(ChainReader[Line]):
             case "turn_context", _:
                 before, self._context = self._context, settings.of_turn(payload)
                 self.main.note(*settings.changes(before, self._context))
+                self._items.await_response()
                 self._await_request(time)
             case "event_msg", "task_started" | "turn_started":
                 self._start_turn(payload, time)
             case "event_msg", event if event == "user_message" or payload.item == Item("UserMessage"):
                 self._turns.append(self.main.add(self.line, "user", millis(time)).parent_id)
+                self._items.prompted()
                 if payload.images or payload.local_images:
                     self.main.note("image")
                 self._waits.ended(millis(time), "user")
@@ -143,6 +149,7 @@ class Reader(ChainReader[Line]):
                 if summary := self._by_response.get(payload.compaction_response_id):
                     summary.type, summary.kind = "usage", "compaction"
                 self.main.add(self.line, "compaction", millis(time))
+                self._items.await_response()
                 self._await_request(time)
             case line, event if line is None or (line, event) == ("event_msg", None) or payload.info:
                 self.lose_unknown()
@@ -162,6 +169,10 @@ class Reader(ChainReader[Line]):
         spawn = subagent.thread_spawn if isinstance(subagent, Subagent) else None
         log.subagent, log.simulated = subagent is not None, bool(meta.simulated)
         log.parent_session = meta.forked_from_id or meta.parent_thread_id or (spawn or Link()).parent_thread_id
+        if subagent is not None:
+            own = subagent.other if isinstance(subagent, Subagent) else subagent
+            log.subagent_type = names.title(meta.agent_role or (spawn or Link()).agent_role or own)
+        self.main.transcript.git_branch = names.branch(meta.git.get("branch")) if isinstance(meta.git, dict) else None
         self._replaying = meta.forked_from_id is not None and meta.history_base is None
 
     def _start_turn(self, event: Payload, time: datetime | None) -> None:
@@ -169,15 +180,19 @@ class Reader(ChainReader[Line]):
         if self._replaying and forked is not None and (event.started_at or 0) >= forked // 1000:
             self._end_replay([])
             self._responded, self._outcome, self._searches = False, [], 0
+        self._items.start_turn()
         self._window = event.model_context_window or self._window
         self._await_request(time)
 
     def _end_replay(self, own: list[Entry]) -> None:
         """Drop all entries but the fork's own."""
-        log, names = self.log, [entry.entry_id for entry in own]
-        log.entries, log.events = own, [event for event in log.events if event.entry_id in names]
+        log, kept = self.log, [entry.entry_id for entry in own]
+        log.entries, log.events = own, [event for event in log.events if event.entry_id in kept]
+        transcript = self.main.transcript
+        transcript.leaf, transcript.response = own[-1] if own else None, None
         self.main, self._replaying, self.passed_over = Chain(log), False, None
-        self._counted = {usage: entry for usage, entry in self._counted.items() if entry.entry_id in names}
+        self.main.transcript = transcript
+        self._counted = {usage: entry for usage, entry in self._counted.items() if entry.entry_id in kept}
         for entry in own:
             entry.parent_id, self.main.leaf = self.main.leaf, entry.entry_id
         self._turns = [entry.parent_id for entry in own if entry.type == "user"]
@@ -218,7 +233,8 @@ class Reader(ChainReader[Line]):
             self._tools[item.call_id] = item.name
         if name := _EVENTS.get(item.name or item.type):
             self._outcome.append(name)
-        if item.type == "web_search_call" and item.action in (None, Item("search")):  # Opening a page is no search.
+        action = item.action.get("type") if isinstance(item.action, dict) else "search"
+        if item.type == "web_search_call" and action == "search":  # Opening a page is no search.
             self._searches += 1
         return None
 
@@ -265,11 +281,13 @@ class Reader(ChainReader[Line]):
         return not known and (usage.input_tokens, usage.output_tokens) != (0, 0)
 
     def _add_request(self, usage: Counts, time: datetime | None) -> Entry:
+        self._items.counted()
         entry, meta = self.main.add(self.line, "assistant", millis(time)), self._meta or Meta()
         entry.kind, entry.provider, entry.version = "assistant", meta.provider or "openai", meta.version
         context = self._context
         entry.model, entry.thinking, entry.context_window = context.model, context.effort, self._window
         entry.mode = context.mode
+        self.main.transcript.answered(entry)
         entry.tier, entry.web_searches = self._tier, self._searches or None
         self.main.note(*self._outcome)
         self._outcome, self._searches = [], 0

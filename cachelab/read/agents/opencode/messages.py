@@ -1,13 +1,13 @@
 """OpenCode's messages, of versions 1 and 2, and the log that they make. `reader` finds them in files."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
-from msgspec import Struct, field
-
-from cachelab.model.log import Count, Dollars, Entry, Event, Log, Millis, Problem
+from cachelab.model.log import Entry, Event, Log, Problem
 from cachelab.model.vocabulary import Code
+from cachelab.read import names
 from cachelab.read.agents.opencode import usage
+from cachelab.read.agents.opencode.content import Conversation
+from cachelab.read.agents.opencode.records import Message, Model, Part, Row, Time
 from cachelab.read.agents.opencode.usage import Usage
 from cachelab.read.io.decode import typed_usage
 from cachelab.read.waits import Waits
@@ -22,82 +22,10 @@ _EVENTS: dict[str | None, str] = {
 }
 
 
-class Time(Struct, gc=False):
-    created: Millis | None = None
-    streamed: Millis | None = None
-    completed: Millis | None = None
-    start: Millis | None = None  # Of a tool, in version 1.
-    end: Millis | None = None
-    compacted: Millis | None = None  # When a tool's output was pruned.
-
-
-class Timed(Struct, gc=False):
-    time: Time | None = None
-
-
-class Part(Struct, gc=False):
-    type: str | None = None
-    synthetic: bool | None = None
-    tool: str | None = None
-    mime: str | None = None
-    state: Timed | None = None
-    tokens: dict[str, Any] | None = None
-    cost: Dollars | None = None
-
-
-class Content(Timed, gc=False):
-    """What a response holds, in version 2."""
-
-    name: str | None = None  # Of a tool.
-
-
-class Model(Struct, gc=False):
-    id: str | None = None
-    provider: str | None = field(default=None, name="providerID")
-    variant: str | None = None
-
-
-class Details(Struct, rename="camel", gc=False):
-    status_code: Count | None = None
-
-
-class Error(Struct, gc=False):
-    name: str | None = None
-    type: str | None = None
-    data: Details | None = None
-
-
-class Message(Timed, gc=False):
-    id: str | None = None
-    tokens: dict[str, Any] | None = None
-    cost: Dollars | None = None
-    error: Error | None = None
-    agent: str | None = None  # A profile, such as build or plan, with its own prompt and tools.
-    # Version 1.
-    role: str | None = None
-    model_id: str | None = field(default=None, name="modelID")
-    provider: str | None = field(default=None, name="providerID")
-    variant: str | None = None
-    summary: bool | str | Timed | None = None  # True on a compaction; otherwise an object or text that we skip.
-    # Version 2.
-    type: str | None = None
-    model: Model | None = None
-    status: str | None = None
-    content: list[Content] | str | None = None
-
-
-class Row(NamedTuple):
-    """A message, and where it is: its line in an export or its rowid in the database."""
-
-    line: int
-    message: Message
-    parts: list[Part]
-    version: str | None
-
-
 def fill(log: Log, rows: list[Row]) -> Log:
     """Chain a session's messages in the order of their times, with each prune where it happened."""
     timed: list[tuple[int, Entry]] = []
+    said: list[tuple[int, Row, list[Entry]]] = []
     prunes: dict[int, int] = {}
     seen: dict[str, Message] = {}
     agent = None
@@ -121,6 +49,7 @@ def fill(log: Log, rows: list[Row]) -> Log:
                     log.events.append(Event(timed[-1][1].entry_id, "agent_switched"))
                 agent = message.agent or agent
         timed += ((created, entry) for entry in entries)
+        said.append((created, row, entries))
         for part in row.parts:
             if part.state and part.state.time and part.state.time.compacted:
                 prunes[part.state.time.compacted] = row.line
@@ -128,6 +57,13 @@ def fill(log: Log, rows: list[Row]) -> Log:
     for _, entry in sorted(timed, key=lambda pair: pair[0]):
         entry.parent_id = log.entries[-1].entry_id if log.entries else None
         log.entries.append(entry)
+    conversation = Conversation()
+    for _, row, entries in sorted(said, key=lambda each: each[0]):
+        conversation.add(row, entries)
+    if log.subagent:
+        log.subagent_type = names.title(
+            next(filter(None, (row.message.agent or row.message.mode for row in rows)), None)
+        )
     if not log.gaps and not any(entry.kind for entry in log.entries):
         _report_other_roles(log, rows)
     return log
@@ -164,12 +100,12 @@ def _entries(log: Log, row: Row, name: str) -> Iterator[Entry]:
 
 def _events(row: Row, entry: Entry) -> list[str]:
     """Return the events in a message, of which `entry` is the last entry."""
-    names = [_EVENTS.get(part.tool or (part.mime or "").partition("/")[0] or part.type) for part in row.parts]
+    found = [_EVENTS.get(part.tool or (part.mime or "").partition("/")[0] or part.type) for part in row.parts]
     if entry.status != "recorded":
-        names.append("interruption" if entry.status == "cancelled" else "api_error")
+        found.append("interruption" if entry.status == "cancelled" else "api_error")
     if entry.http_status == 429:
-        names.append("usage_limit")
-    return [name for name in dict.fromkeys(names) if name]
+        found.append("usage_limit")
+    return [name for name in dict.fromkeys(found) if name]
 
 
 def _add_waits(waits: Waits, row: Row, entries: list[Entry]) -> None:

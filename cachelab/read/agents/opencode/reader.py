@@ -11,12 +11,14 @@ import msgspec
 from msgspec import Struct, field
 
 from cachelab.model.log import Log, Millis, UnreadableError
-from cachelab.read.agents.opencode.messages import Message, Part, Row, Timed, fill, lose
-from cachelab.read.io import document
+from cachelab.read.agents.opencode.messages import fill, lose
+from cachelab.read.agents.opencode.records import Content, Message, Part, Row, Timed
+from cachelab.read.io import document, lenient
 from cachelab.read.io.database import DAMAGE, explain
 from cachelab.read.io.decode import REFUSALS, Record, objects, salvage, unreadable_values
 
 _INFO = re.compile(r'"info"\s*:\s*')
+_decode_content = lenient.decoder(Content | None)
 
 
 class Location(Struct):
@@ -51,11 +53,11 @@ def read_database(database: sqlite3.Connection, tables: set[str], agent: str = "
         sessions |= {row.get("id"): row for row in map(dict, database.execute(f"SELECT * FROM {table}"))}
     sources = sorted(tables & {"message", "session_message"})
     used = database.execute(" UNION ".join(f"SELECT DISTINCT session_id FROM {table}" for table in sources))
-    return [_read_session(database, sources, agent, name, sessions.get(name, {})) for (name,) in used.fetchall()]
+    return [_read_session(database, tables, agent, name, sessions.get(name, {})) for (name,) in used.fetchall()]
 
 
 def _read_session(
-    database: sqlite3.Connection, tables: list[str], agent: str, name: Any, columns: dict[str, Any]
+    database: sqlite3.Connection, tables: set[str], agent: str, name: Any, columns: dict[str, Any]
 ) -> Log:
     log = Log(agent, str(name))
     version = _describe(log, _decode(log, None, json.dumps(columns, default=list).encode(), Session) or Session())
@@ -75,14 +77,26 @@ def _read_session(
                     rows.append(Row(line, message, parts[message_id], version))
         if "session_message" in tables:
             version = None if rows else version  # That is the version which began the session.
+            apart = _contents(database, name) if "session_part" in tables else {}
             query = "SELECT rowid, id, type, CAST(data AS BLOB) FROM session_message WHERE session_id = ? ORDER BY id"
             for line, message_id, type, data in database.execute(query, [name]):
                 if message := _decode(log, line, data, Message):
                     message.id, message.type = str(message_id), str(type)
+                    message.content = apart.get(message_id, message.content)
                     rows.append(Row(line, message, [], version))
     except DAMAGE as error:
         lose(log, None, "unreadable_file", explain(error), "Skipped the rest of the session")
     return fill(log, rows)
+
+
+def _contents(database: sqlite3.Connection, session: Any) -> dict[Any, list[Content]]:
+    """Return, by the message's id, the content that version 2 keeps in rows of its own."""
+    contents: dict[Any, list[Content]] = {}
+    query = "SELECT message_id, CAST(data AS BLOB) FROM session_part WHERE session_id = ? ORDER BY ordinal"
+    for message_id, data in database.execute(query, [session]):
+        if content := _decode_content(data):
+            contents.setdefault(message_id, []).append(content)
+    return contents
 
 
 def read_export(file: str, stream: IO[bytes]) -> list[Log]:

@@ -53,8 +53,16 @@ class Message(Struct, rename="camel", gc=False):
     duration_ms: float | None = None
     thinking_level: str | None = None
     content: msgspec.Raw = msgspec.Raw()
-    custom_type: str | None = None
-    command: msgspec.Raw = msgspec.Raw()  # Of a shell command that the user ran.
+    added_tool_names: Any = None
+    provenance: Any = None
+    files: msgspec.Raw = msgspec.Raw()
+    # Of an extension's message.
+    custom_type: Any = None
+    details: msgspec.Raw = msgspec.Raw()
+    attribution: Any = None
+    # Of a command that the user ran.
+    command: msgspec.Raw = msgspec.Raw()
+    code: msgspec.Raw = msgspec.Raw()
     output: msgspec.Raw = msgspec.Raw()
     exclude_from_context: Any = None
     sections: dict[str, str | None] | None = None
@@ -62,10 +70,12 @@ class Message(Struct, rename="camel", gc=False):
     tools_removed: list[dict[str, Any]] | None = None
 
 
-class Block(Struct, gc=False):
+class Block(Struct, rename="camel", gc=False):
     type: str | None = None
     text: str | None = None
     thinking: str | None = None
+    thinking_signature: msgspec.Raw = msgspec.Raw()
+    data: msgspec.Raw = msgspec.Raw()
     name: str | None = None
     arguments: msgspec.Raw = msgspec.Raw()
 
@@ -84,6 +94,9 @@ class Line(Struct, rename="camel", gc=False):
     model_id: str | None = None
     custom_type: str | None = None
     content: msgspec.Raw = msgspec.Raw()
+    details: msgspec.Raw = msgspec.Raw()
+    attribution: Any = None
+    agent: Any = None  # The type of a subagent of oh-my-pi.
     thinking_level: str | None = None
     version: Count | None = None
     cwd: str | None = None

@@ -9,6 +9,7 @@ from msgspec import UNSET
 
 from cachelab.model.log import Entry, Event, Log, Section, millis
 from cachelab.model.vocabulary import Kind, Starter, Status, Type
+from cachelab.read import names
 from cachelab.read.agents.pi import content, flavours
 from cachelab.read.agents.pi import usage as counts
 from cachelab.read.agents.pi.lines import Line, Message, PlainUsage, Usage
@@ -30,14 +31,7 @@ _ROLES: dict[str | None, Type] = {"user": "user", "toolResult": "tool_result"}
 _BOOKKEEPING = ("model_change", "label", "session_info", "custom", "context_edit")
 _QUIET_ROLES = ("user", "system", "bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled"}
-# By a response's stop reason or a message's role.
-_EVENTS: dict[str | None, str] = {
-    "aborted": "interruption",
-    "error": "api_error",
-    "bashExecution": "shell_command",
-    "custom": "extension_message",
-    "hookMessage": "extension_message",
-}
+_EVENTS: dict[str | None, str] = {"aborted": "interruption", "error": "api_error"}
 _AT_LIMIT = re.compile(r"^429\b|usage[ _]limit|rate[ _]limit", re.IGNORECASE)
 _decode_usage = msgspec.json.Decoder(PlainUsage).decode
 
@@ -48,7 +42,8 @@ class State(NamedTuple):
     thinking: str | None = None
     prefix: str | None = None
     started_by: Starter | None = None
-    skill: str | None = None  # The one that the last user message loaded.
+    activity: str | None = None
+    skill: bool = False  # The last user message loaded one.
     idle: bool = True  # The model has ended its turn, so that the next message begins one.
     # When the thinking level was set, and the state until then.
     since: int = 0
@@ -152,13 +147,15 @@ class Reader(LineReader[Line]):
             self._waits.ended(entry.time, "user")
         elif message.role == "toolResult":
             self._waits.ended(entry.time, "tool", message.tool_name)
-        elif message.role in _EVENTS:
-            self._note(entry, _EVENTS[message.role])
-        if message.role in ("custom", "hookMessage"):
-            self._notify()
-        content.add_other(entry, message)
-        if message.role == "system":
-            if self._last_response and self._state.started_by:
+            content.add_result(entry, message)
+        elif message.role in ("custom", "hookMessage"):
+            self._add_custom(entry, message)
+        else:
+            content.add_other(entry, message)
+        if message.role == "bashExecution":
+            self._note(entry, "shell_command")
+        elif message.role == "system":
+            if self._last_response and self._state.prefix:
                 content.add_change(entry, message)
             self._patch_prefix(message, self._state.prefix)
         elif message.role == "toolResult" and message.usage:
@@ -172,16 +169,21 @@ class Reader(LineReader[Line]):
         blocks = content.blocks(message.content)
         if any(block.type == "image" for block in blocks):
             self._note(entry, "image")
-        if self._state.skill is not None:
+        if self._state.skill:
             self._note(entry, "turn_after_skill")
-        if (skill := content.add_prompt(entry, blocks)) is not None:
+        if skill := any(content.skill_in(block) is not None for block in blocks):
             self._note(entry, "skill")
-        self._state = self._state._replace(started_by="user" if skill is None else "command", skill=skill, idle=False)
+        started_by, activity = content.add_prompt(entry, message, blocks)
+        self._state = self._state._replace(started_by=started_by, activity=activity, skill=skill, idle=False)
 
-    def _notify(self) -> None:
+    def _add_custom(self, entry: Entry, message: Message | Line) -> None:
         """An extension's message begins a turn if the model is idle, unless a user's message follows it."""
-        if self._state.idle:
-            self._state = self._state._replace(started_by="notification", idle=False)
+        self._note(entry, "extension_message")
+        started_by, activity = content.add_custom(entry, message)
+        if self._state.idle or started_by == "command":
+            self._state = self._state._replace(started_by=started_by, activity=activity, idle=False)
+        elif activity:
+            self._state = self._state._replace(activity=activity)
 
     def _note(self, entry: Entry, name: str) -> None:
         self.log.events.append(Event(entry.entry_id, name))
@@ -194,8 +196,6 @@ class Reader(LineReader[Line]):
         entry.thinking = message.thinking_level or self._state.thinking_at(message.timestamp)
         entry.prefix = self._state.prefix
         entry.status = _STATUSES.get(message.stop_reason, "recorded")
-        entry.started_by = self._state.started_by
-        entry.activity = self._state.skill if entry.started_by == "command" else None
         if message.stop_reason in ("stop", "aborted"):
             self._state = self._state._replace(idle=True)
         if message.stop_reason in _STATUSES:
@@ -221,6 +221,8 @@ class Reader(LineReader[Line]):
     def _add_other(self, entry: Entry, record: Line) -> None:
         entry.type = _TYPES.get(record.type, "other")
         state = self._state
+        if record.type == "session_init":
+            self.log.subagent_type = names.title(record.agent)
         if entry.type == "usage":
             self._add_usage(entry, "cache_warm" if record.kind == "cache_warm" else "usage", record.usage)
             entry.start, entry.provider, entry.model = entry.time, record.provider, record.model
@@ -234,9 +236,7 @@ class Reader(LineReader[Line]):
         elif record.type == "thinking_level_change":
             self._state = state._replace(thinking=record.thinking_level, since=entry.time or 0, before=state)
         elif record.type == "custom_message" and not record.usage:
-            self._note(entry, "extension_message")
-            self._notify()
-            content.add_custom(entry, record.custom_type, record.content)
+            self._add_custom(entry, record)
         elif record.type in (None, "message"):
             self._lose("An entry has no type or no message")
         elif record.usage or (record.message is not None and record.message.usage):
@@ -256,7 +256,7 @@ class Reader(LineReader[Line]):
         self.lost_lines += 1
 
     def _add_usage(self, entry: Entry, kind: Kind, given: msgspec.Raw, api: str | None = None) -> None:
-        entry.kind = kind
+        entry.kind, entry.started_by, entry.activity = kind, self._state.started_by, self._state.activity
         try:
             usage: Usage = _decode_usage(given)
         except REFUSALS:
