@@ -52,11 +52,11 @@ class Agent:
             members = snippet if snippet.startswith("{") else f"{{{snippet}}}"
             self.write(path, merged(json.loads(old or "{}"), json.loads(members)))
 
-    def run(self, *options, steps=()):
+    def run(self, *options, steps=(), prompt="go"):
         """Send one prompt, and return the requests that it led to."""
         self.provider.steps, before = list(steps), len(self.provider.requests)
         done = subprocess.run(
-            [self.path, *self.arguments(), *options, "go"],
+            [self.path, *self.arguments(), *options, prompt],
             input="",
             capture_output=True,
             encoding="utf-8",
