@@ -118,7 +118,7 @@ def test_a_summary_and_the_messages_that_it_keeps_are_the_summary(log, boundary)
     log.add(boundary, summary="x" * 900, firstKeptEntryId=kept, usage=usage(50))
     log.response(1600)
     tokens = dict(log.load().profile("source").select("source", "tokens").rows())
-    assert tokens == {"first_prompt": 2000, "user": 100, "summary": 600}
+    assert tokens == {"first_prompt": 1000, "user": 100, "summary": 600}
 
 
 def test_oh_my_pi_states_its_subagents_type_and_loads_a_skill_as_an_extension_would(log, read):

@@ -178,6 +178,7 @@ class Reader(ChainReader[Line]):
     def _start_turn(self, event: Payload, time: datetime | None) -> None:
         forked = self.log.started
         if self._replaying and forked is not None and (event.started_at or 0) >= forked // 1000:
+            self.main.transcript.release()
             self._end_replay([])
             self._responded, self._outcome, self._searches = False, [], 0
         self._items.start_turn()
