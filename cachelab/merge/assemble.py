@@ -120,6 +120,7 @@ def _unique_names(logs: list[Log]) -> list[str]:
 
 def _described(sessions: list[Found], names: list[str]) -> pl.DataFrame:
     loaded = Counter(each.log.session_id for each in sessions)
+    types = {session: type for each in sessions for session, type in each.log.subagent_types.items()}
     rows = [
         asdict(log)
         | {
@@ -127,6 +128,7 @@ def _described(sessions: list[Found], names: list[str]) -> pl.DataFrame:
             "session_id": names[number],
             "file": _shown(file),
             "origin": log.session_id,
+            "subagent_type": log.subagent_type or types.get(log.session_id),
             "twin": loaded[log.session_id] > 1,
             "forks": not (log.agent in SOURCES and log.conversation),
             "telemetry": log.stand_in and log.in_parts,

@@ -152,6 +152,7 @@ class Log(Struct):
     gaps: bool = False  # Lines were lost and no broken link would show it, so the report is incomplete.
     stand_in: bool = False  # A poorer record, left out where another log has all its request keys.
     subagent_type: str | None = None
+    subagent_types: dict[str, str] = {}  # Of those that it started, by their session ids. Their own logs may not say.
     flavour: str | None = None  # Another program that wrote it in this agent's format.
     entries: list[Entry] = []
     events: list[Event] = []

@@ -19,6 +19,7 @@ from cachelab.analysis.enrich import (
     neighbours,
     omissions,
     periods,
+    purposes,
     repricing,
     triggers,
     waits,
@@ -75,6 +76,7 @@ class Enrichment:
         priced = self.ancestry.of_logs(
             priced, "session_id", "agent", "project", "label", "role", "conversation", "subagent_type"
         )
+        priced = purposes.inherited(priced, self.ancestry)
         given = (column.cast(pl.String) for column in self.extras if column.name in extras.OURS)
         return priced.with_columns(pl.coalesce(column, pl.col(column.name).cast(pl.String)) for column in given)
 

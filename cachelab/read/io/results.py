@@ -65,6 +65,7 @@ def header(log: Log) -> Log:
         project=log.project and clean(log.project),
         label=log.label and clean(log.label),
         subagent_type=log.subagent_type and clean(log.subagent_type),
+        subagent_types={clean(session): clean(type) for session, type in log.subagent_types.items()},
         parent_session=log.parent_session and clean(log.parent_session),
         problems=[replace(p, unless_loaded=p.unless_loaded and clean(p.unless_loaded)) for p in log.problems],
         prefixes={key: list(map(_clean_section, parts)) for key, parts in log.prefixes.items()},

@@ -54,15 +54,13 @@ _decode_blocks = msgspec.json.Decoder(list[Typed]).decode
 
 def of_user(record: Line) -> list[str]:
     """Return the events in a user line, which can also be a tool's result or a text that Claude Code added."""
-    content = record.message.content if record.message else None
-    names = _of_text(content) if isinstance(content, str) else of_blocks(content or [])
+    names = _of_blocks(record.message.blocks()) if record.message else []
     if record.origin and record.origin.kind in _ORIGINS:
         names.append(_ORIGINS[record.origin.kind])
     return names
 
 
-def of_blocks(blocks: list[Block]) -> list[str]:
-    """Return the events in the blocks of a user line."""
+def _of_blocks(blocks: list[Block]) -> list[str]:
     names = []
     for block in blocks:
         if block.type == "tool_result":

@@ -38,6 +38,17 @@ class Block(Struct, gc=False):
     data: Raw = Raw()  # Of redacted thinking.
 
 
+class Named(Struct, gc=False):
+    """The names in a call's input, in Claude Code's own record of its result, or in a subagent's `.meta.json`."""
+
+    skill: Any = None
+    command: Any = None  # The skill, in old versions.
+    subagent_type: Any = None
+    prompt: Any = None
+    agent_id: Any = field(default=None, name="agentId")
+    agent_type: Any = field(default=None, name="agentType")
+
+
 class Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
@@ -45,6 +56,10 @@ class Message(Struct, gc=False):
     stop_reason: str | UnsetType | None = UNSET
     usage: Raw = Raw()
     diagnostics: Diagnostics | None = None
+
+    def blocks(self) -> list[Block]:
+        """Return the content as blocks, though it be one text."""
+        return [Block("text", text=self.content)] if isinstance(self.content, str) else self.content or []
 
 
 class Origin(Struct, rename="camel", gc=False):
@@ -78,8 +93,9 @@ class Line(Struct, rename="camel", gc=False):
     is_sidechain: bool | None = None
     agent_id: str | None = None
     cwd: str | None = None
-    git_branch: str | None = None
-    attribution_skill: str | None = None
+    git_branch: Any = None
+    attribution_skill: Any = None
+    attribution_agent: Any = None
     version: str | None = None
     message: Message | None = None
     is_meta: bool | None = None
@@ -92,6 +108,8 @@ class Line(Struct, rename="camel", gc=False):
     request_id: str | None = None
     content: Any = None  # A system line's text.
     attachment: dict[str, Any] | None = None
+    rendered: Any = None  # What was sent for the attachment.
+    tool_use_result: Raw = Raw()  # Never sent.
     data: Detail | None = None
     parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
     source_tool_use_id: str | None = field(default=None, name="sourceToolUseID")

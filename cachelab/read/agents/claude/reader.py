@@ -2,44 +2,26 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import datetime
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from cachelab.model.log import Entry, Event, Log, Piece, Problem, Section, millis
-from cachelab.model.vocabulary import Source, Type
-from cachelab.read import pieces
-from cachelab.read.agents.claude import attachments, content, events
-from cachelab.read.agents.claude.calls import Call, call
-from cachelab.read.agents.claude.lines import Block, Line, Message, Shape, Usage
+from cachelab.model.log import Entry, Event, Log, Problem, Section, millis
+from cachelab.model.vocabulary import Type
+from cachelab.read.agents.claude import events
+from cachelab.read.agents.claude.contents import Contents
+from cachelab.read.agents.claude.lines import Line, Message, Named, Shape, Usage
 from cachelab.read.agents.claude.responses import Response
-from cachelab.read.agents.claude.turns import Turn, branch_name, skill_name
+from cachelab.read.agents.claude.steps import Step
+from cachelab.read.io import beside
 from cachelab.read.io.lines import LineReader
 from cachelab.read.io.raw_usage import is_given, raw_usage
+from cachelab.read.names import title
 from cachelab.read.waits import Waits
 from cachelab.text.cleaning import digest
 
 _BOUNDARIES: dict[str | None, Type] = {"compact_boundary": "compaction", "microcompact_boundary": "history_edit"}
 _KNOWN = ("user", "assistant", "system", "progress", "attachment", "api-request", "api-request-shape", "cost-state")
-
-
-@dataclass(slots=True)
-class Step:
-    """A user message or a response, with the lines that hang from it.
-
-    Its entries form one chain, so parallel tool calls fork nothing and only a rewind makes a branch.
-    """
-
-    log: Log
-    subagent: str | None
-    tip: Entry | None = None  # Its last entry.
-    due: tuple[str, ...] = ()  # The events that the next user message on this branch will be.
-    turn: Turn = field(default_factory=Turn)
-    early: tuple[Piece, ...] = ()  # What was logged before its first entry.
-    time: datetime | None = None  # Of its latest line.
-    response: Response | None = None
 
 
 class Reader(LineReader[Line]):
@@ -61,14 +43,26 @@ class Reader(LineReader[Line]):
         self._left_fast: Response | None = None
         self._copies: dict[str, Reader] = {}  # By subagent.
         self._waits: defaultdict[str | None, Waits] = defaultdict(Waits)  # By subagent.
-        self._calls: dict[str | None, Call] = {}  # By their ids.
+        self._contents = Contents()
+        self._file = file
 
     def logs(self) -> list[Log]:
         logs = [step.log for step in self._latest.values()] or [self.log]
         for log in logs:
             log.gaps |= self.lost_lines > 0  # Joined links would hide the loss.
         copies = [_stand_in(reader.log) for reader in self._copies.values() if reader._responses]
+        logs[0] = replace(self._with_meta(logs[0]), subagent_types=dict(self._contents.subagent_types))
         return [log for log in self.with_passed_over(logs + copies) if log.entries or log.problems]
+
+    def _with_meta(self, log: Log) -> Log:
+        """Take a subagent's type from the file beside its log. That can come late, so it is no part of our state."""
+        path = Path(self._file)
+        if not log.subagent or log.subagent_type or not path.name.startswith("agent-"):
+            return log
+        log = replace(log, problems=list(log.problems))
+        meta = path.with_name(f"{path.name.partition('.jsonl')[0]}.meta.json")
+        log.subagent_type = title(beside.record(log, meta, Named).agent_type)
+        return log
 
     def add(self, record: Line) -> None:
         if record.type != "assistant" and (record.type is None or (record.message and is_given(record.message.usage))):
@@ -105,8 +99,7 @@ class Reader(LineReader[Line]):
             self._note(step, names)
             if "api_error" in names:
                 self._waits[step.subagent].failed(millis(record.timestamp), at_limit="usage_limit" in names)
-        if record.attachment and (sent := attachments.sent(record.attachment)):
-            self._hold(step, [sent])
+        self._contents.add_other(step, record, self.line)
         if record.timestamp and (step.time is None or record.timestamp > step.time):
             step.time = record.timestamp
         self._steps[record.uuid] = self._latest[step.subagent] = step
@@ -150,67 +143,36 @@ class Reader(LineReader[Line]):
         return log
 
     def _append(self, step: Step, record: Line, type: Type) -> Entry:
-        entry = Entry(
-            self.line, str(record.uuid), step.tip.entry_id if step.tip else None, type, millis(record.timestamp)
-        )
+        parent = step.tip.entry_id if step.tip else None
+        entry = Entry(self.line, str(record.uuid), parent, type, millis(record.timestamp))
         if step.early and step.tip is None:
             entry.pieces = list(step.early)
         step.log.entries.append(entry)
         step.tip = entry
         return entry
 
-    def _hold(self, step: Step, found: Iterable[content.Sized]) -> None:
-        for source, name, chars in found:
-            if step.tip is None:
-                step.early += (Piece(source, name, chars, self.line),)
-            else:
-                pieces.add(step.tip, source, name, chars, self.line)
-
     def _add_user(self, step: Step, record: Line) -> Step:
-        said, names = (record.message and record.message.content) or "", events.of_user(record)
-        results = [block for block in said if block.type == "tool_result"] if isinstance(said, list) else []
-        text = said if isinstance(said, str) else next((block.text for block in said if block.text), "")
+        blocks, names = record.message.blocks() if record.message else [], events.of_user(record)
+        results = [block for block in blocks if block.type == "tool_result"]
         waits = self._waits[step.subagent]
         if step.response:
             step.response.answered = True
         if results:
-            tool = self._call(results[-1].tool_use_id).tool
+            tool = self._contents.call(results[-1].tool_use_id).tool
             waits.ended(self._append(step, record, "tool_result").time, "tool", tool)
-            self._add_results(step, results)
         elif "background_result" in names:
             waits.ended(self._append(step, record, "tool_result").time, "background")
-            step.turn = Turn("notification")
         elif not (record.is_meta or record.is_compact_summary):
             names += step.due
-            step = Step(step.log, step.subagent, step.tip, turn=step.turn.after(text), early=step.early)
+            step = Step(step.log, step.subagent, step.tip, turn=step.turn, early=step.early)
             waits.ended(self._append(step, record, "user").time, events.awaited(names))
         if names:
             self._note(step, names)
-        if not record.is_compact_summary:
-            self._hold(step, content.of_prompt(said, *self._source(step, record, text, names)))
-        return step
-
-    def _call(self, id: str | None) -> Call:
-        return self._calls.get(id) or Call()
-
-    def _add_results(self, step: Step, results: list[Block]) -> None:
         for result in results:
-            called = self._call(result.tool_use_id)
-            self._hold(step, content.of_result(result.content, called.tool))
-            if called.skill and not result.is_error:
-                step.turn = Turn(step.turn.started_by, step.turn.with_skill(called.skill).activity, called.skill)
-
-    def _source(self, step: Step, record: Line, text: str, names: list[str]) -> tuple[Source, str | None]:
-        """Tell whose text a user line holds."""
-        if "background_result" in names:
-            return "injected", "task_notification"
-        if not record.is_meta:
-            return "user", None
-        due, skill = step.turn.due, self._call(record.source_tool_use_id).skill
-        if content.kind_of(text) or not (skill or due or "skill" in names):
-            return "injected", "other"
-        step.turn = Turn(step.turn.started_by, step.turn.activity or due)
-        return "skill", skill or skill_name(due)
+            self._contents.add_result(step, record, result, self.line)
+        if len(results) < len(blocks) or not results:
+            self._contents.add_message(step, record, blocks, self.line, with_results=bool(results))
+        return step
 
     def _note(self, step: Step, names: list[str]) -> None:
         for name in names:
@@ -224,6 +186,7 @@ class Reader(LineReader[Line]):
     def _add_response(self, parent: Step, record: Line, message: Message) -> Step:
         if message.model == "<synthetic>":
             self._note(parent, ["synthetic_reply"])
+            parent.turn = replace(parent.turn, running=False)
             if record.is_api_error_message:
                 self._note(parent, names := events.of_failure(record))
                 self._waits[parent.subagent].failed(millis(record.timestamp), at_limit="usage_limit" in names)
@@ -240,19 +203,9 @@ class Reader(LineReader[Line]):
         response.answered = False
         self._count(step, response, record, message, usage)
         self._waits[step.subagent].ended(response.entries[-1].time, "request")
-        if isinstance(message.content, list):
-            self._add_blocks(response, message.content)
-            self._note(step, events.of_response(message.content))
-        elif message.content:
-            pieces.add(response.entries[0], "reply", None, len(message.content), self.line)
+        self._contents.add_output(step, response, message.blocks(), self.line)
+        self._note(step, events.of_response(message.blocks()))
         return step
-
-    def _add_blocks(self, response: Response, blocks: list[Block]) -> None:
-        for block in blocks:
-            if block.id:
-                self._calls[block.id] = call(block)
-            if sized := content.of_response(block, block.tool_use_id and self._call(block.tool_use_id).tool):
-                pieces.add(response.entries[0], *sized, self.line)
 
     def _start_response(self, parent: Step, record: Line, response: Response) -> Step:
         pending = self._pending.pop(parent.subagent, [])
@@ -261,18 +214,11 @@ class Reader(LineReader[Line]):
         if "restart" in pending and parent.subagent in self._fast:
             self._fast.discard(parent.subagent)
             self._left_fast = response  # It was the restart that changed the prefix, so this has no mode to blame.
-        turn = parent.turn.with_skill(skill_name(record.attribution_skill))
-        if turn.due:
-            turn = Turn(turn.started_by, turn.activity)
-        step = Step(parent.log, parent.subagent, parent.tip, parent.due, turn, response=response)
+        step = Step(parent.log, parent.subagent, parent.tip, parent.due, parent.turn, parent.early, response=response)
         entry = self._append(step, record, "assistant")
         response.entries.append(entry)
         entry.version, entry.thinking, entry.start = record.version, record.effort, millis(parent.time)
-        entry.started_by, entry.activity, entry.git_branch = (
-            turn.started_by,
-            turn.activity,
-            branch_name(record.git_branch),
-        )
+        self._contents.start(step, record, entry)
         if record.request_ref in self._sent:
             entry.start, prefix = self._sent[record.request_ref]
             entry.prefix = prefix if prefix in self.log.prefixes else None
@@ -318,7 +264,7 @@ class Reader(LineReader[Line]):
         record.is_sidechain, record.agent_id = True, subagent
         record.cwd, record.version, record.simulated = progress.cwd, progress.version, progress.simulated
         record.git_branch = progress.git_branch
-        reader.log.subagent_type = self._call(progress.parent_tool_use_id).subagent_type or reader.log.subagent_type
+        self._contents.spawned(record, subagent, self._contents.call(progress.parent_tool_use_id).subagent_type)
         reader.line = self.line
         reader.add(record)
 

@@ -24,6 +24,12 @@ class Response:
     usage: Usage | None = None
     repeated: bool = False  # Another response has this id, as behind some gateways.
     answered: bool = False  # A user line has come since its latest line.
+    tools_run: int = 0  # By the provider, within it.
+
+    def writer(self) -> Entry:
+        """Return the call that wrote its latest line. A new one begins after each tool that the provider ran."""
+        calls = [entry for entry in self.entries if entry.type == "assistant"] or self.entries
+        return calls[min(self.tools_run, len(calls) - 1)]
 
     def has_own_id(self) -> bool:
         """Tell whether the id comes from the provider, who gives it to one response only."""

@@ -1,56 +1,49 @@
 """What began a turn, and which command or skill is in force in it."""
 
 import re
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from cachelab.model.vocabulary import Starter
-from cachelab.read.agents.claude.content import kind_of
 
-_NAME = r"\w[\w:.-]{0,99}"
-_IS_NAME = re.compile(rf"/?({_NAME})")
 _COMMAND = re.compile(
-    rf"(?P<prompt><command-message>[^<]*</command-message>\s*)?<command-name>(?P<slash>/?)(?P<name>{_NAME})"
-    r"(?: \(MCP\))?</command-name>"
+    r"(?P<prompt><command-message>[^<]*</command-message>\s*)?"
+    r"<command-name>(?P<slash>/?)(?P<name>\w[\w:.-]{0,99})(?: \(MCP\))?</command-name>"
 )
-_STARTERS: dict[str | None, Starter] = {
+_NOTICES: dict[str | None, Starter] = {
     "teammate_message": "teammate",
     "idle_notice": "teammate",
     "task_notification": "notification",
-    "local_command": "command",
+    "channel_message": "notification",
 }
 
 
-@dataclass(slots=True, frozen=True)
-class Turn:
+class Turn(Struct, frozen=True, gc=False):
     """The state of a turn at one of its lines."""
 
     started_by: Starter | None = None
     activity: str | None = None
     due: str | None = None  # The command or skill whose body is the next text that Claude Code adds.
+    running: bool = False  # Another request will follow, whatever comes in before it.
 
-    def after(self, text: str) -> "Turn":
-        """Return the turn after a message in the user's name."""
-        kind, command = kind_of(text), _COMMAND.match(text)
+    def after(self, text: str, kind: str | None, *, added: bool) -> "Turn":
+        """Return the turn after a message in the user's name, which Claude Code may have `added` by itself."""
+        if kind in _NOTICES:
+            joins = self.running and (added or _NOTICES[kind] == "notification")
+            return self if joins else Turn(_NOTICES[kind], running=True)
+        if added:
+            return self
         if kind == "interruption":
-            return replace(self, due=None)
+            return Turn(self.started_by, self.activity)
+        command = _COMMAND.match(text)
         if command is None:
-            return Turn(_STARTERS.get(kind, "user"))
+            return Turn("command") if kind == "local_command" else Turn("user", running=kind != "shell_output")
         if not command["slash"] and command["name"] == self.due:  # Old versions announce a skill that the model chose.
             return self
         name = f"/{command['name']}"
-        return Turn("command", name if command["prompt"] else None, name)
+        return Turn("command", name, name, running=True) if command["prompt"] else Turn("command", due=name)
 
     def with_skill(self, name: str | None) -> "Turn":
         """Return the turn in which this skill has come into force. One that the user called keeps its slash."""
         return self if name is None or self.activity in (name, f"/{name}") else replace(self, activity=name)
-
-
-def skill_name(value: object) -> str | None:
-    """Return a skill's bare name. The model can write any text in its place."""
-    name = _IS_NAME.fullmatch(value) if isinstance(value, str) else None
-    return name[1] if name else None
-
-
-def branch_name(value: str | None) -> str | None:
-    """Return a branch's name. Git allows no space in one, and outside a repository the field is empty."""
-    return value if value and " " not in value else None
