@@ -1,7 +1,6 @@
 """Follow what a transcript's lines hold: its pieces, its turns, and the types of its subagents."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -144,9 +143,9 @@ def _at(line: int, found: Iterable[sizes.Sized]) -> list[Piece]:
     return [Piece(source, name, chars, line) for source, name, chars in found]
 
 
-def _skill(value: Any) -> str | None:
+def _skill(value: object) -> str | None:
     name = names.title(value)
-    return name and name.removeprefix("/")
+    return name.removeprefix("/") if name else None
 
 
 def _named(raw: msgspec.Raw) -> Named:
