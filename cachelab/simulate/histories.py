@@ -79,7 +79,7 @@ _CLAUDE = Workload(
 _CLAUDE_LATER = replace(
     _CLAUDE,
     program=replace(CLAUDE, tools=CLAUDE.tools + 11_000),
-    habits=replace(_CLAUDE.habits, acts={"hear_teammates": 0.2, **_CLAUDE.habits.acts}, kit=kits.CLAUDE_WITH_MCP),
+    habits=replace(_CLAUDE.habits, acts={"hear_teammates": 0.4, **_CLAUDE.habits.acts}, kit=kits.CLAUDE_WITH_MCP),
     days=range(7, 13),
 )
 _CODEX = Workload(

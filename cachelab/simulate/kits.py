@@ -94,7 +94,7 @@ CLAUDE = Kit(
     ],
     skills=[Tool("design-system", (16_000, 16_000), 3, _SHORT), Tool("migrations", (1_800, 1_800), 2, _SHORT)],
     searches=[Tool("WebFetch", (700, 700), output=_SHORT), Tool("NotebookEdit", (500, 500), output=_SHORT)],
-    commands=[Command("review", (2_400, 2_400), 2, subagents=[_REVIEWER] * 2), Command("commit", (600, 600), 2)],
+    commands=[Command("review", (2_400, 2_400), 2, subagents=[_REVIEWER] * 3), Command("commit", (600, 600), 2)],
     subagents=[Subagent("Explore", (600, 2_000), output=(300, 700), tool_calls=(3, 9))],
     listing=3_200,
     hook=150,
