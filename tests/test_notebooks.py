@@ -43,6 +43,17 @@ def test_runs_on_a_real_log(path, log, expected, shared, monkeypatch):
 
 
 @pytest.mark.external
+@pytest.mark.parametrize("model", ["claude-opus-4-6", "unpriced"])
+def test_the_context_notebook_says_what_a_table_of_usage_cannot_tell(model, monkeypatch):
+    rows = (f"s,2026-03-01T10:0{n}:00Z,anthropic,{model},3,{9000 * n},9000,100" for n in range(3))
+    header = "session_id,time,provider,model,input,cache_read,cache_write,output"
+    Path("usage.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
+    monkeypatch.setenv("CACHELAB_SOURCE", str(Path("usage.csv").absolute()))
+    shown = outputs(FOLDER / "07_context.ipynb")
+    assert ("do not show what was sent" in shown, "has a value for git_branch" in shown) == (True, True)
+
+
+@pytest.mark.external
 def test_the_first_notebook_works_in_jupyterlab_with_no_network(lab):
     shutil.copy(FOLDER / "01_session.ipynb", lab.folder)
     lab.page.set_viewport_size({"width": 1280, "height": 6000})  # JupyterLab draws only the cells in view.

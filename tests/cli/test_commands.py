@@ -102,7 +102,7 @@ def test_lab_never_overwrites_and_starts_jupyterlab_in_the_folder(run, monkeypat
     assert run("lab logs --folder mine")[0] == 0
     assert Path("mine/01_session.ipynb").read_text(encoding="utf-8") == "my edits"
     assert (len(list(Path("mine").glob("*.ipynb"))), Path("mine/source").read_text()) == (
-        6,
+        7,
         str(Path("logs").absolute()),
     )
 
