@@ -68,6 +68,14 @@ def test_codex(home, provider):
     assert purposes("git_branch") == [("user", "tidy", "topic"), ("user", "tidy", "topic"), ("user", None, "topic")]
 
 
+def test_codex_logs_a_result_whole_and_sends_it_cut(home, provider):
+    codex = Codex(home, provider)
+    codex.paste("~/.codex/config.toml", "tool_output_token_limit = 100\n")
+    *_, last = codex.run(steps=LOOP)
+    assert "tokens truncated" in json.dumps(last.body["input"][-1])
+    assert logged(home, ".codex/sessions/**/*.jsonl")[-1][1] == pytest.approx(sent(last)[-1][1], abs=40)
+
+
 def test_opencode_1(home, provider):
     opencode = OpenCode1(home, provider)
     opencode.write("project/notes.txt", "a note\n" * 20)

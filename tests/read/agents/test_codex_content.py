@@ -175,6 +175,22 @@ def test_an_mcp_tool_is_named_with_its_server(read, namespace, name, full):
     assert [name for _, name, _ in entering(log)[1]] == [full, full]
 
 
+@pytest.mark.parametrize(
+    ("policy", "metadata", "chars"),
+    [
+        ({"mode": "tokens", "limit": 100}, None, 480),
+        ({"mode": "bytes", "limit": 100}, None, 120),
+        ({"mode": "tokens", "limit": 200}, None, 500),
+        (None, {"fallback_token_limit_override": 110}, 440),
+        ({"mode": "lines", "limit": 1}, 7, 500),
+    ],
+)
+def test_a_result_is_cut_to_the_limit_that_the_log_states(read, policy, metadata, chars):
+    context, long = codex_line("turn_context", truncation_policy=policy), result(output="x" * 500)
+    log = read(context, *prompt(), call(), long | {"metadata": metadata}, count(1))
+    assert entering(log)[1][-1] == ("tool_result", "shell", chars)
+
+
 def test_a_skill_lasts_for_its_turn_through_a_message_that_steers_it(read):
     steered = [message("user", "go"), PROMPTED, REPLY, count(2)]
     log = read(*prompt(), message("user", SKILL), call(), result(), count(1), *steered, *prompt(), REPLY, count(3))

@@ -103,6 +103,13 @@ def test_an_extensions_message_begins_a_turn_only_while_the_model_is_idle(log, r
     assert [starter for starter, _ in purposes(read())] == ["user", "user", "notification", "user"]
 
 
+def test_a_ping_belongs_to_no_turn(log, read):
+    log.user(content=SKILL)
+    log.response(9)
+    log.warm(9)
+    assert purposes(read()) == [("command", "tidy"), (None, None)]
+
+
 def test_only_a_later_system_message_is_a_piece(log, read):
     log.message("system", content="x" * 99, toolsAdded=[{"name": "read"}])
     log.user(content="go")

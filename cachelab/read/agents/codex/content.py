@@ -3,7 +3,9 @@
 import re
 from typing import Any, Literal
 
-from cachelab.model.log import Piece
+from msgspec import Raw
+
+from cachelab.model.log import MAX_COUNT, Piece
 from cachelab.model.vocabulary import Source, Starter
 from cachelab.read import names
 from cachelab.read.agents.codex.lines import Payload
@@ -45,6 +47,8 @@ _KINDS = {
     **{tag: tag for tag in (*_NOTICES, *_CONTEXTS)},
 }
 _TAG = re.compile(rf"\s*<({'|'.join(_KINDS)})[ >]")
+# Codex logs a result whole, and sends it cut to a fifth more than its limit, at four bytes to a token.
+_SLACK, _BYTES = 1.2, {"bytes": 1, "tokens": 4}
 _SKILL = re.compile(r"\s*<skill>\s*<name>([^<]*)</name>")
 
 
@@ -64,11 +68,21 @@ class Items:
         self._is_new_turn = True  # No request has been made in it.
         self._response: Literal["none", "uncounted", "counted"] = "none"
         self._counts_follow = False  # A response has been seen to stand before its usage.
+        self._longest: int | None = None  # Of a result, in characters.
 
     def start_turn(self) -> None:
         """Take in the event that starts a turn, which old versions lack."""
         self._transcript.begin(None)
         self._has_turns = self._is_new_turn = True
+        self.await_response()
+
+    def take_context(self, context: Payload) -> None:
+        """Take in a `turn_context`."""
+        match context.truncation_policy:
+            case {"mode": "bytes" | "tokens" as mode, "limit": int(limit)} if 0 < limit <= MAX_COUNT:
+                self._longest = round(limit * _BYTES[mode] * _SLACK)
+            case _:
+                self._longest = None
         self.await_response()
 
     def await_response(self) -> None:
@@ -93,7 +107,7 @@ class Items:
         self._counts_follow |= self._response == "uncounted"
         self._response, self._is_new_turn = "none" if self._counts_follow else "counted", False
 
-    def add(self, item: Payload, line: int) -> None:
+    def add(self, item: Payload, metadata: Raw, line: int) -> None:
         """Take in a `response_item`."""
         self._prompt = None
         if item.type == "agent_message":
@@ -102,7 +116,7 @@ class Items:
             if self._transcript.response or item.type == "tool_search_output":
                 self._transcript.put("tool_schemas", None, size(parsed(item.tools)), line)
         elif (item.type or "").endswith("_output"):
-            self._transcript.result(item.call_id, _size(parsed(item.output)), line, _tool(item))
+            self._add_result(item, metadata, line)
         elif item.role not in (None, "assistant"):
             self._add_message(item, line)
         elif item.type in ("message", "reasoning") or (item.type or "").endswith("_call"):
@@ -118,6 +132,13 @@ class Items:
             for piece in self._messages:
                 self._transcript.put(piece.source, piece.name, piece.chars, piece.line)
         self._messages, self._prompt = [], None
+
+    def _add_result(self, item: Payload, metadata: Raw, line: int) -> None:
+        longest = self._longest
+        match parsed(metadata):
+            case {"fallback_token_limit_override": int(tokens)} if tokens > 0:  # With the slack.
+                longest = tokens * _BYTES["tokens"]
+        self._transcript.result(item.call_id, _size(parsed(item.output), longest), line, _tool(item))
 
     def _add_message(self, item: Payload, line: int) -> None:
         blocks = listed(parsed(item.content))
@@ -162,11 +183,12 @@ def _text(block: Any) -> str:
     return text if isinstance(text, str) else ""
 
 
-def _size(content: Any) -> int:
-    return sum(
-        IMAGE_CHARS if isinstance(block, dict) and block.get("type") == "input_image" else len(_text(block))
-        for block in listed(content)
-    )
+def _size(content: Any, longest: int | None = None) -> int:
+    chars = images = 0
+    for block in listed(content):
+        chars += len(_text(block))
+        images += isinstance(block, dict) and block.get("type") == "input_image"
+    return min(chars, longest or chars) + images * IMAGE_CHARS
 
 
 def _kind(text: str) -> str | None:

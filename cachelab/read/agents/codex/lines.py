@@ -94,6 +94,7 @@ class Payload(Failure, gc=False):
     effort: str | None = None
     collaboration_mode: Mode | None = None
     current_date: str | None = None
+    truncation_policy: Any = None
     # These are only compared with those of the turn before.
     approval_policy: Any = None
     sandbox_policy: Any = None
@@ -135,3 +136,4 @@ class Line(Struct, gc=False):
     type: str | None = None
     timestamp: Timestamp | None = None
     payload: Payload | None = None
+    metadata: Raw = Raw()

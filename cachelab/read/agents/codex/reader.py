@@ -106,7 +106,7 @@ class Reader(ChainReader[Line]):
             self._meta = Meta()
         match record.type, payload.type:
             case "response_item", str(item):
-                self._items.add(payload, self.line)
+                self._items.add(payload, record.metadata, self.line)
                 if item.endswith("_output"):
                     self._ready = time
                     self._waits.ended(millis(time), "tool", self._tools.get(payload.call_id))
@@ -130,7 +130,7 @@ class Reader(ChainReader[Line]):
             case "turn_context", _:
                 before, self._context = self._context, settings.of_turn(payload)
                 self.main.note(*settings.changes(before, self._context))
-                self._items.await_response()
+                self._items.take_context(payload)
                 self._await_request(time)
             case "event_msg", "task_started" | "turn_started":
                 self._start_turn(payload, time)

@@ -256,7 +256,9 @@ class Reader(LineReader[Line]):
         self.lost_lines += 1
 
     def _add_usage(self, entry: Entry, kind: Kind, given: msgspec.Raw, api: str | None = None) -> None:
-        entry.kind, entry.started_by, entry.activity = kind, self._state.started_by, self._state.activity
+        entry.kind = kind
+        if kind != "cache_warm":  # A ping belongs to no turn.
+            entry.started_by, entry.activity = self._state.started_by, self._state.activity
         try:
             usage: Usage = _decode_usage(given)
         except REFUSALS:
