@@ -48,6 +48,7 @@ def copilot_session(name="copilot"):
 def write_tables(path, **tables):
     """Write a database from lists of rows. Its table of credentials must never be read."""
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         for table, rows in (tables | {"credential": [{"value": TEXT}]}).items():
             names = list(dict.fromkeys(name for row in rows for name in row))
             database.execute(f"CREATE TABLE {table} ({', '.join(names)})")

@@ -76,7 +76,11 @@ def reorder(lines, at, rng):
 
 
 def damaged(agent, harm, rng):
-    lines = TEXT_LOGS[agent].splitlines()
+    return damaged_lines(TEXT_LOGS[agent], harm, rng)
+
+
+def damaged_lines(data, harm, rng):
+    lines = data.splitlines()
     at = rng.randrange(len(lines))
     harm(lines, at, rng)
     return at + 1, b"\n".join(lines)

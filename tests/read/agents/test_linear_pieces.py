@@ -7,10 +7,11 @@ import pytest
 import cachelab
 from cachelab.read.files import read_file
 from cachelab.read.pieces import IMAGE_CHARS
-from tests.read import formats, samples, talks
+from tests.read import formats, samples
 from tests.read import more_samples as more
 from tests.read.agents.test_linear_logs import write
-from tests.read.talks import AGENT, BRANCH, COMMAND, KIND, ROWS, SKILL, TOOL, text
+from tests.read.talks import linear, words
+from tests.read.talks.words import AGENT, BRANCH, COMMAND, KIND, ROWS, SKILL, TOOL, text
 
 SLASHED = f"/{COMMAND}"
 USER, REPLY, THOUGHT = ("user", None, 100), ("reply", None, 120), ("reasoning", None, 110)
@@ -37,7 +38,7 @@ def purposes(log):
 
 
 def goose(messages, **options):
-    return lambda path: talks.write_goose(path, messages, **options)
+    return lambda path: linear.write_goose(path, messages, **options)
 
 
 SENT = {
@@ -94,7 +95,7 @@ SENT = {
 
 
 def talk(agent):
-    content = getattr(talks, agent)()
+    content = getattr(linear, agent)()
     return goose(content) if agent == "goose" else content
 
 
@@ -121,8 +122,8 @@ def test_a_branch_and_a_type_of_subagent_are_given_only_where_they_are_logged(ag
 
 
 def test_kimis_own_logs_of_subagents_have_their_types():
-    write("code/agents/main/wire.jsonl", talks.kimi_code("main"))
-    write("code/agents/agent-0/wire.jsonl", talks.kimi_code("child"))
+    write("code/agents/main/wire.jsonl", linear.kimi_code("main"))
+    write("code/agents/agent-0/wire.jsonl", linear.kimi_code("child"))
     write("cli/subagents/a1/wire.jsonl", more.kimi_cli_session())
     write("cli/subagents/a1/meta.json", {"subagent_type": "explore", "description": samples.TEXT})
     types = cachelab.load(sorted(Path().glob("c*/**/wire.jsonl"))).requests["subagent_type"]
@@ -130,14 +131,14 @@ def test_kimis_own_logs_of_subagents_have_their_types():
 
 
 def test_an_older_gemini_log_has_results_only_with_their_calls_and_a_subagents_only_as_messages():
-    lines = talks.gemini()
+    lines = linear.gemini()
     older = [line for line in lines if line.get("type") != "user" or "functionResponse" not in line["content"][0]]
     unanswered = [line for line in lines if "result" not in line.get("toolCalls", [{}])[0]]
     assert between_requests(main_log(older)) == between_requests(main_log(unanswered)) == SENT["gemini"]
 
 
 def test_gemini_lists_its_history_again_without_adding_pieces_or_beginning_a_turn():
-    lines = talks.gemini()
+    lines = linear.gemini()
     latest = list({line["id"]: line for line in lines[1:]}.values())
     assert between_requests(main_log([*lines, {"$set": {"messages": latest}}])) == SENT["gemini"]
     summary, kept = (more.gemini_message("g", n, "user", each) for n, each in ((1, "<state_snapshot>"), (2, "kept")))
@@ -149,7 +150,7 @@ def test_gemini_lists_its_history_again_without_adding_pieces_or_beginning_a_tur
 def test_a_gemini_prompt_that_begins_with_a_path_is_no_command(typed):
     sent = [{"text": typed}, {"text": "\n--- Content from referenced files ---"}, {"inlineData": {"data": "A" * 99}}]
     prompt = more.gemini_message("g", 1, "user") | {"content": sent, "displayContent": typed}
-    log = main_log([talks.gemini()[0], prompt, more.gemini_message("g", 2, "gemini", row=ROWS[0])])
+    log = main_log([linear.gemini()[0], prompt, more.gemini_message("g", 2, "gemini", row=ROWS[0])])
     assert between_requests(log)[0] == [("user", None, len(typed)), ("injected", "referenced_files", 38 + IMAGE_CHARS)]
     assert purposes(log) == [("user", None)]
 
@@ -165,8 +166,8 @@ def test_a_gemini_prompt_that_begins_with_a_path_is_no_command(typed):
 )
 def test_what_begins_a_turn_of_qwen(subtype, start, started_by, piece):
     local = {"type": "system", "subtype": "slash_command", "systemPayload": {"rawCommand": "/stats"}}
-    said = talks.qwen_said("user", {"text": text(100, start)}, subtype=subtype)
-    log = main_log(talks.qwen() + more.qwen_lines("later", [local, said, *talks.qwen_response(more.UNWRITTEN[0])]))
+    said = linear.qwen_said("user", {"text": text(100, start)}, subtype=subtype)
+    log = main_log(linear.qwen() + more.qwen_lines("later", [local, said, *linear.qwen_response(more.UNWRITTEN[0])]))
     assert (purposes(log)[-1][0], between_requests(log)[-2]) == (started_by, [REPLY, (*piece, 100)])
 
 
@@ -175,9 +176,9 @@ def test_a_qwen_subagent_takes_its_pieces_from_its_own_file_even_if_that_comes_l
     write("app/chats/s.jsonl", more.qwen_lines("s", events))
     assert set(cachelab.load("app").pieces["source"]) == {"first_prompt", "unlogged"}
     bodies = [
-        more.qwen_message(ROWS[0]) | talks.qwen_said("assistant"),
-        talks.qwen_said("assistant", {"functionCall": {"name": TOOL, "args": talks.ARGUMENTS}}),
-        talks.qwen_said("tool_result", talks.gemini_result(TOOL, talks.RESULT)),
+        more.qwen_message(ROWS[0]) | linear.qwen_said("assistant"),
+        linear.qwen_said("assistant", {"functionCall": {"name": TOOL, "args": words.ARGUMENTS}}),
+        linear.qwen_said("tool_result", linear.gemini_result(TOOL, words.RESULT)),
         more.qwen_message(ROWS[1]),
     ]
     own = [line | {"isSidechain": True, "agentId": "a1", "agentName": AGENT} for line in more.qwen_lines("s", bodies)]
@@ -200,28 +201,28 @@ def test_a_qwen_subagent_takes_its_pieces_from_its_own_file_even_if_that_comes_l
     ],
 )
 def test_what_begins_a_turn_of_copilot(event, started_by, piece):
-    later = [(event[0], event[1] | {"content": text(100)}), *talks.copilot_response(more.ROWS[0])]
-    log = main_log(talks.copilot() + talks.copilot_lines("later", later)[1:])
+    later = [(event[0], event[1] | {"content": text(100)}), *linear.copilot_response(more.ROWS[0])]
+    log = main_log(linear.copilot() + linear.copilot_lines("later", later)[1:])
     assert (purposes(log)[-1][0], between_requests(log)[-2]) == (started_by, [REPLY, (*piece, 100)])
 
 
 def test_copilot_follows_a_change_of_branch_and_goes_on_through_a_notice_within_a_turn():
     events = [
-        ("user.message", {"content": talks.PROMPT}),
-        *talks.copilot_response(ROWS[0], toolRequests=[{"toolCallId": "1", "name": TOOL}]),
+        ("user.message", {"content": words.PROMPT}),
+        *linear.copilot_response(ROWS[0], toolRequests=[{"toolCallId": "1", "name": TOOL}]),
         ("tool.execution_complete", {"toolCallId": "1", "error": {"message": text(80)}}),
-        ("tool.execution_complete", {"parentToolCallId": "1", "result": {"content": talks.SHOWN}}),
+        ("tool.execution_complete", {"parentToolCallId": "1", "result": {"content": words.SHOWN}}),
         ("system.notification", {"content": text(90)}),
         ("session.context_changed", {"cwd": "/app", "branch": "fix/login"}),
-        *talks.copilot_response(ROWS[1]),
+        *linear.copilot_response(ROWS[1]),
     ]
-    log = main_log(talks.copilot_lines("c", events))
+    log = main_log(linear.copilot_lines("c", events))
     assert between_requests(log)[1][1:] == [("tool_result", TOOL, 80), ("injected", "notification", 90)]
     assert [(e.started_by, e.git_branch) for e in samples.requests(log)] == [("user", BRANCH), ("user", "fix/login")]
 
 
 def test_kimi_code_may_log_a_steps_usage_before_its_output():
-    lines = talks.kimi_code()
+    lines = linear.kimi_code()
     usage = [line for line in lines if line["type"] == "usage.record"]
     early = []
     for line in lines:
@@ -231,10 +232,15 @@ def test_kimi_code_may_log_a_steps_usage_before_its_output():
 
 
 def test_kimi_code_keeps_the_output_of_a_cancelled_step_before_the_next_prompt():
-    cancelled = talks.kimi_step(ROWS[0], talks.kimi_event("content.part", part={"text": talks.REPLY}))[:-1]
+    cancelled = linear.kimi_step(ROWS[0], linear.kimi_event("content.part", part={"text": words.REPLY}))[:-1]
     schemas = {"type": "context.append_message", "message": {"role": "system", "tools": [{"name": "x" * 96}]}}
-    bodies = [*talks.kimi_turn(talks.PROMPT, kind="user"), *cancelled, *talks.kimi_turn(text(70), kind="task"), schemas]
-    log = main_log(talks.kimi_code_lines("k", [*bodies, *talks.kimi_step(ROWS[0])]))
+    bodies = [
+        *linear.kimi_turn(words.PROMPT, kind="user"),
+        *cancelled,
+        *linear.kimi_turn(text(70), kind="task"),
+        schemas,
+    ]
+    log = main_log(linear.kimi_code_lines("k", [*bodies, *linear.kimi_step(ROWS[0])]))
     assert between_requests(log) == [[USER, REPLY, ("injected", "task", 70), ("tool_schemas", None, 100)], []]
     assert purposes(log) == [("notification", None)]
 
@@ -245,20 +251,23 @@ def test_kimi_code_keeps_the_output_of_a_cancelled_step_before_the_next_prompt()
 )
 def test_cline_cuts_each_text_of_a_result(tool, logged, sent):
     content = [{"type": "text", "text": text(logged)}] * 2 + [{"type": "image", "data": "A" * 99}]
-    log = main_log(talks.cline_document("c", [talks.cline_response(ROWS[0]), talks.cline_result(tool, content)]))
+    log = main_log(linear.cline_document("c", [linear.cline_response(ROWS[0]), linear.cline_result(tool, content)]))
     assert between_requests(log)[1] == [("tool_result", tool, 2 * sent + IMAGE_CHARS)]
 
 
 def test_goose_logs_parallel_calls_apart_and_they_are_one_responses():
-    messages = talks.goose()
-    messages[3:3] = [talks.goose_said(10, [talks.goose_call("b")], "assistant"), talks.goose_result(10, "b", text(70))]
+    messages = linear.goose()
+    messages[3:3] = [
+        linear.goose_said(10, [linear.goose_call("b")], "assistant"),
+        linear.goose_result(10, "b", text(70)),
+    ]
     first = samples.requests(main_log(goose(messages)))[0]
     assert [piece.name for piece in first.pieces if piece.source == "tool_call"] == [TOOL, "b"]
 
 
 @pytest.mark.parametrize(("compactions", "first"), [([], []), ([35], [USER])])
 def test_what_goose_hides_from_the_model_counts_only_if_a_compaction_hid_it(compactions, first):
-    messages = talks.goose()
+    messages = linear.goose()
     messages[0]["metadata"]["agentVisible"] = False
     assert between_requests(main_log(goose(messages, compactions=compactions)))[0] == first
 

@@ -1,26 +1,27 @@
-"""A conversation with every kind of piece and purpose that its agent logs, for those that write in order.
-
-The user types a prompt, the model reads a file and loads a skill, and then the user runs a command. Every free text
-holds `TEXT`, and what the model was never sent has the length `UNSENT`.
-"""
+"""The talks of Gemini, Qwen, Copilot, Kimi, Cline and Goose."""
 
 import json
 
 from tests.read import more_samples as more
 from tests.read.samples import TEXT, iso, ms
-
-TOOL, SKILL, COMMAND, KIND, AGENT, BRANCH = "ourtool", "ourskill", "ourcommand", "ourkind", "ouragent", "ourbranch"
-ROWS = [(9000, 0, 0, 50), (1100, 9000, 0, 40), (700, 10_100, 0, 60), (400, 10_800, 0, 30)]
-UNSENT = 77_777
-
-
-def text(length, start=""):
-    return f"{start}{TEXT}".ljust(length, "x")
-
-
-PROMPT, THOUGHT, REPLY, RESULT, BODY, SHOWN = map(text, (100, 110, 120, 3000, 900, UNSENT))
-ARGUMENTS = {"path": text(96)}  # 100 characters, with the key.
-TYPED = f"/{COMMAND} {TEXT}"
+from tests.read.talks.words import (
+    AGENT,
+    ARGUMENTS,
+    BODY,
+    BRANCH,
+    COMMAND,
+    KIND,
+    PROMPT,
+    REPLY,
+    RESULT,
+    ROWS,
+    SHOWN,
+    SKILL,
+    THOUGHT,
+    TOOL,
+    TYPED,
+    text,
+)
 
 
 def gemini_result(tool, output):
@@ -238,7 +239,7 @@ def cline(name="cline-talk"):
 
 def goose_said(second, content, role="user", **metadata):
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return {"role": role, "second": second, "content": blocks, "metadata": metadata}
+    return {"role": role, "second": second, "billed": "usage" in metadata, "content": blocks, "metadata": metadata}
 
 
 def goose_response(second, row, *blocks):
@@ -273,14 +274,14 @@ def goose():
     ]
 
 
-def write_goose(path, messages, name="goose-talk", compactions=()):
-    start = ms(more.own(name)) // 1000
+def write_goose(path, messages, compactions=()):
+    name, start = "goose-talk", ms(0) // 1000
     rows = [
         {"session_id": name, "role": each["role"], "created_timestamp": start + each["second"]}
         | {"content_json": json.dumps(each["content"]), "metadata_json": json.dumps(each["metadata"])}
         for each in messages
     ]
-    seconds = [each["second"] for each in messages if each["role"] == "assistant" and "usage" in each["metadata"]]
+    seconds = [each["second"] for each in messages if each["billed"]]
     requests = [*zip(seconds, ROWS, strict=False), *((second, (99, 0, 0, 9)) for second in compactions)]
     ledger = [
         {"session_id": name, "created_timestamp": start + second, "is_compaction": int(row not in ROWS)}
