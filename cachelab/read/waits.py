@@ -2,6 +2,7 @@
 
 from cachelab.model.log import Entry
 from cachelab.model.vocabulary import Wait
+from cachelab.read import names
 
 _Awaited = tuple[Wait | None, str | None]  # With a tool's name.
 
@@ -19,7 +20,7 @@ class Waits:
         """Give the time since the last line to what this one shows. After a usage limit, all of it goes to that."""
         if time is not None and (self._now is None or time > self._now):
             if self._now is not None:
-                awaited: _Awaited = ("limit", None) if self._limited else (wait, tool)
+                awaited: _Awaited = ("limit", None) if self._limited else (wait, names.plain(tool))
                 self._spent[awaited] = self._spent.get(awaited, 0) + time - self._now
             self._now = time
 

@@ -73,6 +73,7 @@ def test_no_text_reaches_a_profile_page_command_index_or_archive(instead, home, 
     history.save(home / "all.html")
     session.save(home / "one.html")
     assert_clean(stored(home))
+    assert instead == KEY or len(list(home.rglob("reader-*"))) >= 3
     for command in ("profile", "profile --json", f"stats --by {','.join(PURPOSES)}", "findings"):
         assert main([*command.split(), "logs"]) == 0
     assert_clean("".join(capsys.readouterr()))

@@ -42,10 +42,12 @@ def claude(name="claude-talk"):
         return {"type": "user", "message": {"role": "user", "content": content}, **more}
 
     def call(tool, arguments):
-        return {"type": "tool_use", "id": tool, "name": tool, "input": arguments}
+        return {"type": "tool_use", "id": tool.upper(), "name": tool, "input": arguments}
 
     def result(tool, content, **shown):
-        return user([{"type": "tool_result", "tool_use_id": tool, "content": [block(content)]}], toolUseResult=shown)
+        return user(
+            [{"type": "tool_result", "tool_use_id": tool.upper(), "content": [block(content)]}], toolUseResult=shown
+        )
 
     task = call("Agent", {"subagent_type": AGENT, "prompt": PROMPT, "description": TEXT})
     typed = f"<command-message>{TEXT}</command-message>\n<command-name>/{COMMAND}</command-name>\n{TEXT}"
@@ -56,7 +58,7 @@ def claude(name="claude-talk"):
         result("Agent", REPLY, agentId="a1", agentType=AGENT),
         response(1, call("Skill", {"skill": SKILL, "args": TEXT})),
         result("Skill", text(70)),
-        user([block(BODY)], isMeta=True, sourceToolUseID="Skill"),
+        user([block(BODY)], isMeta=True, sourceToolUseID="SKILL"),
         response(2, block(REPLY), attributionSkill=SKILL),
         user(typed),
         user([block(BODY)], isMeta=True),
