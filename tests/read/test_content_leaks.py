@@ -1,6 +1,7 @@
 """No text, path or command line comes out through the name of a tool, skill, command, kind, subagent or branch."""
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -9,10 +10,10 @@ import cachelab
 from cachelab.cli import main
 from cachelab.model.vocabulary import PURPOSES
 from cachelab.read import names
-from cachelab.read.files import read_file
+from cachelab.read.files import read_file, recognise
 from cachelab.store.index import checkpoints
 from tests.read import talks
-from tests.read.samples import KEY, MARKER, TEXT
+from tests.read.samples import KEY, MARKER, TEXT, jsonl
 from tests.read.talks.words import BRANCH, NAMES
 from tests.read.test_leaks import assert_clean, stored
 
@@ -48,6 +49,17 @@ def test_a_reader_keeps_nothing_but_a_name_from_where_a_name_belongs(agent):
         result = read_file(str(talks.write(Path("log"), agent, change(make()))))
         assert MARKER not in repr(result), instead
         assert any(entry.pieces for log in result.logs for entry in log.entries)
+
+
+@pytest.mark.parametrize("agent", ["claude", "pi", "codex"])
+def test_a_reader_that_is_stored_holds_no_text_after_any_line(agent):
+    talk = renaming(*((name, NO_NAMES[1]) for name in NAMES))(talks.LINES[agent]())
+    lines = jsonl(talk).splitlines()
+    reader, _ = recognise("log", lines)
+    assert reader.holds_no_text
+    for line in lines:
+        reader.feed([line])
+        assert MARKER.encode() not in pickle.dumps(reader)
 
 
 @pytest.mark.parametrize("agent", talks.TALKS)

@@ -231,7 +231,7 @@ class Reader(ChainReader[Line]):
         self._asked, self._responded = self._asked or self._ready, True
         self._waits.ended(millis(time), "request")
         if item.name:
-            self._tools[item.call_id] = item.name
+            self._tools[item.call_id] = names.plain(item.name)
         if name := _EVENTS.get(item.name or item.type):
             self._outcome.append(name)
         action = item.action.get("type") if isinstance(item.action, dict) else "search"
