@@ -20,7 +20,7 @@ def dollars(tokens):
 def talk_of(**fields):
     talk = Talk()
     talk.respond(1000, ("tool_call", "write", 2900), **EARLY | fields)
-    talk.result("write", 200)
+    talk.result("write", 270)
     talk.respond(1000 + 1100, output=7)
     return talk
 

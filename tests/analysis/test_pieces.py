@@ -55,8 +55,8 @@ def test_output_takes_its_count_and_results_share_the_rest_by_characters():
     talk = Talk()
     talk.add("user", ("user", None, 250))
     talk.respond(1000, ("reply", None, 200), ("tool_call", "call", 500), output=300)
-    talk.result("read", 2900)
-    talk.result("grep", 900)
+    talk.result("read", 2970)
+    talk.result("grep", 970)
     talk.respond(1000 + 300 + 1144)
     assert tokens(talk.load()) == {
         "first_prompt": 900,
@@ -74,7 +74,7 @@ def test_output_takes_its_count_and_results_share_the_rest_by_characters():
 def test_an_output_count_that_is_early_or_does_not_fit_is_not_used(fields, growth, reply):
     talk = Talk()
     talk.respond(1000, ("reply", None, 800), output=300, **fields)
-    talk.result("read", 200)
+    talk.result("read", 270)
     talk.respond(1000 + growth)
     assert tokens(talk.load())["reply"] == reply
 
@@ -83,15 +83,24 @@ def test_an_output_count_that_is_early_or_does_not_fit_is_not_used(fields, growt
 def test_growth_beyond_what_the_characters_can_hold_is_unlogged(growth, expected):
     talk = Talk()
     talk.respond(500)
-    talk.result("read", 1400)
+    talk.result("read", 1470)
     talk.respond(500 + growth)
     assert tokens(talk.load()) == {"first_prompt": 500} | expected
+
+
+def test_a_first_prompts_listing_is_taken_to_be_thinner_than_the_sessions_results():
+    talk = Talk()
+    talk.add("user", ("user", None, 2500), ("injected", "listing", 2500))
+    talk.respond(5000)
+    talk.result("read", 1970)
+    talk.respond(6000)
+    assert tokens(talk.load()) == {"first_prompt": 2700, "user": 1300, "listing": 1000, "read": 1000}
 
 
 def test_a_reference_to_a_tool_takes_what_its_neighbours_leave():
     talk = Talk()
     talk.respond(500)
-    talk.add("tool_result", ("tool_result", "read", 250), ("tool_schemas", None, 20))
+    talk.add("tool_result", ("tool_result", "read", 320), ("tool_schemas", None, 20))
     talk.respond(5500)
     assert tokens(talk.load()) == {"first_prompt": 500, "read": 100, "tool_schemas": 4900}
 

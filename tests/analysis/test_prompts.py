@@ -34,8 +34,8 @@ def test_a_prompt_holds_what_entered_less_what_shrinking_and_compaction_took():
 def test_the_largest_new_piece_leads_to_its_own_line():
     talk = Talk()
     talk.respond(1000)
-    talk.result("grep", 900)
-    talk.result("read", 2900)
+    talk.result("grep", 970)
+    talk.result("read", 2970)
     talk.respond(2000)
     talk.respond(1900)
     assert talk.load().session().prompts["growth", "largest_name", "largest_tokens", "largest_line"].rows() == [

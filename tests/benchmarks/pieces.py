@@ -16,6 +16,7 @@ from cachelab.analysis.context import sizes, steps
 from cachelab.model.vocabulary import OWN_SOURCES
 
 LEAST_RESULTS = 30  # For a tool's sum to be judged.
+LARGE = 500  # Tokens.
 
 is_result = pl.col("source") == "tool_result"
 
@@ -54,7 +55,14 @@ def errors(results):
     error = 100 * (pl.col("tokens") / pl.col("truth") - 1).abs()
     tools = results.group_by("agent", "name").agg(pl.col("tokens", "truth").sum(), results=pl.len())
     tools = tools.filter(pl.col("results") >= LEAST_RESULTS).with_columns(error=error)
-    of_pieces = results.group_by("agent").agg(results=pl.len(), median=error.median(), p90=error.quantile(0.9))
+    large = error.filter(pl.col("truth") >= LARGE)
+    of_pieces = results.group_by("agent").agg(
+        results=pl.len(),
+        median=error.median(),
+        p90=error.quantile(0.9),
+        large_median=large.median(),
+        large_p90=large.quantile(0.9),
+    )
     of_tools = tools.group_by("agent").agg(tools=pl.len(), sum_median=error.median(), sum_worst=error.max())
     return of_pieces.join(of_tools, "agent", "left").sort("agent"), tools.sort("agent", "truth")
 
@@ -64,6 +72,6 @@ if __name__ == "__main__":
     found = steps.steps(enrichment.compared, enrichment.ancestry, enrichment.originals)
     logged = steps.logged(found, enrichment.ancestry)
     pairs = enrichment.ancestry.of_logs(paired(counted(found, logged)), "agent")
-    with pl.Config(tbl_rows=-1, float_precision=1):
+    with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=120, float_precision=1):
         for title, early in (("With output counts", False), ("Without", True)):
             print(title, *errors(divided(pairs, logged, early=early)), sep="\n")

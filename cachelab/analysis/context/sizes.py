@@ -4,10 +4,11 @@ import polars as pl
 
 from cachelab.model.vocabulary import OWN_SOURCES
 
-FRAMING = 100  # Characters that stand for what a provider puts around a piece.
+FRAMING, RESULT_FRAMING = 100, 30  # Characters that stand for what a provider puts around a piece, or a result.
 DENSEST, USUAL, THINNEST = 1.5, 3.5, 6.0  # Characters in a token.
+PROSE = 1.3  # A token of a skill or a listing holds so many times the characters of a token of a tool's result.
 
-_weight = pl.col("chars") + FRAMING
+_weight = pl.col("chars") + pl.when(source="tool_result").then(RESULT_FRAMING).otherwise(FRAMING)
 _is_reasoning, _is_schemas = pl.col("source") == "reasoning", pl.col("source") == "tool_schemas"
 _COLUMNS = ("step", "piece", "row", "line", "source", "name", "chars", "tokens")
 
@@ -23,7 +24,8 @@ def entering(steps: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
     grown = _of_growth(pieces.filter(pl.col("parent").is_not_null(), pl.col("growth") > 0), steps)
     density = _densities(grown)
     opening = pieces.filter("opens", ~_is_schemas).join(density, "log", "left")
-    usual = _weight / pl.col("density").fill_null(USUAL)
+    prose = pl.when(pl.col("source").is_in(["skill", "injected"])).then(PROSE).otherwise(1)
+    usual = _weight / (pl.col("density") * prose).fill_null(USUAL)
     sized = pl.concat(
         [
             _with_schemas(grown.join(density, "log", "left")).select(_COLUMNS),
