@@ -17,6 +17,7 @@ from cachelab.analysis.aggregate.records import trend
 from cachelab.analysis.enrich import extras, omissions, periods, triggers
 from cachelab.analysis.enrich.enrichment import Enrichment
 from cachelab.analysis.findings import Found, findings
+from cachelab.analysis.findings.surroundings import Surroundings
 from cachelab.analysis.pseudonyms import Anonymous
 from cachelab.errors import CachelabError
 from cachelab.model import schemas
@@ -317,7 +318,8 @@ class Selection:
     def _found(self) -> Found:
         projects = self.rows["project"].unique()
         project = projects.item() if self.by_project and len(projects) == 1 else None
-        return findings(self.rows, self.enrichment.tables.agents, self.scope, self.command, project)
+        around = Surroundings(self.enrichment, lambda: self._pieces)
+        return findings(self.rows, around, self.enrichment.tables.agents, self.scope, self.command, project)
 
     @cached_property
     def findings(self) -> pl.DataFrame:

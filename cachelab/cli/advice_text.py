@@ -37,7 +37,7 @@ def whole(history: "History") -> str:
     blocks = [_file(row, findings) for row in history.plan.to_dicts()]
     said: set[str | None] = {None}
     for number, finding in enumerate(findings, 1):
-        saving = None if finding["topic"] == "policy" else advice.saving(finding)
+        saving = advice.unsaid_saving(finding)
         assumes = finding["assumes"] if finding["recoverable"] and finding["assumes"] not in said else None
         lines = [_finding(number, finding, [finding["evidence"]], [finding["action"], saving])]
         if assumes:

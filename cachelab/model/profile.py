@@ -34,6 +34,7 @@ class Profile:
     sometimes: tuple[Logged, ...] = ()  # What only some versions or providers record.
     dates_prompt: bool = False  # It puts today's date into its system prompt.
     appends_changes: bool = False  # It appends a change of tools or system prompt, where the model takes that.
+    forks_subagents: bool = False  # A subagent starts with its parent's conversation, and reads that from the cache.
     is_program: bool = False  # Its user writes the requests, and has no session to compact or agent to update.
     # The major version from which its compaction reads the cache. Before that, or with None, it sends a new prompt.
     caches_compaction_from: int | None = 0

@@ -19,6 +19,8 @@ def caveat(findings: Iterable[Row]) -> str | None:
     said = 'A saving of "up to" is a ceiling: the change may cure less, or the agent may then need more requests.'
     if any(finding["subject"].startswith(("compact_", "expired")) for finding in ceilings):
         said += " Compaction also costs the agent what it knew, which no log can price."
+    if any(finding["topic"] == "model" for finding in ceilings):
+        said += " Another model's prices predict neither the quality of its work nor how many tokens it would take."
     return said if ceilings else None
 
 
@@ -30,6 +32,12 @@ def _worth(finding: Row) -> str:
 def saving(finding: Row) -> str | None:
     """Say what following a finding would have saved, if that is known."""
     return f"That would have saved {_worth(finding)}{_monthly(finding)}." if finding["recoverable"] else None
+
+
+def unsaid_saving(finding: Row) -> str | None:
+    """Do the same, unless the finding's own sentence has the saving."""
+    is_said = finding["topic"] == "policy" or (finding["topic"] in ("context", "model") and finding["setting"])
+    return None if is_said else saving(finding)
 
 
 def _monthly(row: Row) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 SMALL = 5000  # Tokens in a prompt that has no size of its own.
+TOKEN = 3  # Characters, where an agent asks for a count.
 TASK = {"description": "greet", "prompt": "hello"}
 TOOL = {name: {"command": "echo hi"} for name in ("Bash", "bash", "shell")} | {"list_agent_models": {}}
 SPAWN = {"Agent": TASK | {"subagent_type": "general-purpose", "run_in_background": False}}
@@ -70,7 +71,7 @@ class Provider(HTTPServer):
         number = len(self.requests) + 1
         usage = (number, step.size - 500 - 2 * number, 500 + number, 50 + number)
         offered = re.findall(r'"name": "(\w+)"', json.dumps(body))
-        call = next((call for call in (step.tools or {}).items() if call[0] in offered), None)
+        call = next((call for call in (step.tools or {}).items() if call[0] in offered or "." in call[0]), None)
         with self.arrived:
             self.requests.append(Request(body, usage, summary))
             self.arrived.notify_all()
@@ -84,11 +85,17 @@ class Provider(HTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        events = self.server.answer(body)
+        if "count_tokens" in self.path:
+            self.send("application/json", json.dumps({"input_tokens": len(json.dumps(body["messages"])) // TOKEN}))
+        else:
+            events = (f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in self.server.answer(body))
+            self.send("text/event-stream", "".join(events))
+
+    def send(self, kind, text):
         self.send_response(200)
-        self.send_header("content-type", "text/event-stream")
+        self.send_header("content-type", kind)
         self.end_headers()
-        self.wfile.write("".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events).encode())
+        self.wfile.write(text.encode())
 
     def log_message(self, *_):
         pass
@@ -97,8 +104,12 @@ class Handler(BaseHTTPRequestHandler):
 def openai(number, model, text, call, uncached, read, write, output):
     items = [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}]
     if call:
-        arguments = json.dumps(call[1])
-        items.append({"type": "function_call", "call_id": f"call_{number}", "name": call[0], "arguments": arguments})
+        (space, _, name), given = call[0].rpartition("."), call[1]
+        item = {"call_id": f"call_{number}", "name": name} | ({"namespace": space} if space else {})
+        if isinstance(given, str):
+            items.append(item | {"type": "custom_tool_call", "input": given})
+        else:
+            items.append(item | {"type": "function_call", "arguments": json.dumps(given)})
     prompt, response = uncached + read + write, {"id": f"resp_{number}", "created_at": 0, "model": model}
     usage = {"input_tokens": prompt, "input_tokens_details": {"cached_tokens": read, "cache_write_tokens": write}}
     usage |= {"output_tokens": output, "output_tokens_details": {"reasoning_tokens": 7}}

@@ -7,10 +7,25 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from cachelab.analysis.enrich import periods
-from cachelab.analysis.findings import compacting, expiry, following, losses, reasons, retention, rises, shares
+from cachelab.analysis.findings import (
+    additions,
+    compacting,
+    dear,
+    expiry,
+    first_prompt,
+    following,
+    idling,
+    losses,
+    reasons,
+    results,
+    retention,
+    rises,
+    shares,
+)
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, Finding, sentences, tokens_of
 from cachelab.analysis.findings.plan import plan
+from cachelab.analysis.findings.surroundings import Surroundings
 from cachelab.model.command import Command
 from cachelab.model.profile import Profile
 from cachelab.model.schemas import Findings, Plan, from_rows
@@ -18,7 +33,7 @@ from cachelab.model.scope import Scope
 from cachelab.text import advice, snippets
 
 WORTH_READING = 0.01  # Of the agent's bill.
-# Each can look at what those before it found.
+# Each can look at what those before it found. The plan replays the settings that change the work in this order.
 _FINDERS = (
     losses.never_cached,
     retention.retention_dropped,
@@ -28,8 +43,15 @@ _FINDERS = (
     reasons.reasons,
     expiry.waits,
     following.following,
+    results.results,
+    dear.subagents,
+    dear.activities,
     compacting.compaction,
     losses.shared_prefix,
+    first_prompt.first_prompt,
+    additions.additions,
+    idling.notices,
+    idling.polls,
     shares.subagents,
     shares.cold_starts,
 )
@@ -45,14 +67,19 @@ class Found(NamedTuple):
 
 
 def findings(
-    rows: pl.DataFrame, agents: Mapping[str, Profile], scope: Scope, command: Command, project: str | None
+    rows: pl.DataFrame,
+    around: Surroundings,
+    agents: Mapping[str, Profile],
+    scope: Scope,
+    command: Command,
+    project: str | None,
 ) -> Found:
     """Find and rank what matters in the selected rows. With a `project`, settings go into its own files."""
     described, planned, requests, misses = [], [], {}, {}
     days, last = periods.reported(rows, scope), rows.select(pl.col("day").max()).item()
     after = str(last + timedelta(1)) if last else "today"
     for (agent, flavour), own in rows.group_by("agent", "flavour", maintain_order=True):
-        case = Case(agents[agent].of(flavour), own)
+        case = Case(agents[agent].of(flavour), own, around)
         for finder in _FINDERS:
             case.found += finder(case)
         named = {":".join(filter(None, (case.agent.name, f.topic, f.subject, *f.details))): f for f in case.found}

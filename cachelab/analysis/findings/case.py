@@ -7,11 +7,14 @@ from typing import NamedTuple
 import polars as pl
 
 from cachelab.analysis.aggregate.policies import Policy
-from cachelab.analysis.findings.finding import Change, Finding
+from cachelab.analysis.findings.finding import Change, Finding, summed
 from cachelab.analysis.findings.replays import Row
+from cachelab.analysis.findings.surroundings import Surroundings
 from cachelab.model.profile import Profile
 from cachelab.model.settings import Model, Setting
+from cachelab.text.wording import money, share
 
+LARGE = 0.05  # Of the agent's bill, for a part of the context, a dear model or idle requests.
 _USE = ("provider", "model", "thinking", "stated_window", "facts_source")
 
 
@@ -31,8 +34,8 @@ class Offer(NamedTuple):
 class Case:
     """One agent's selected rows, and what has been found in them so far."""
 
-    def __init__(self, agent: Profile, rows: pl.DataFrame) -> None:
-        self.agent = agent
+    def __init__(self, agent: Profile, rows: pl.DataFrame, around: Surroundings) -> None:
+        self.agent, self.around = agent, around
         turn = pl.when("marks_turns").then("turn").otherwise(pl.lit("unknown"))
         self.rows = rows.with_columns(turn=turn, use=pl.col("index").first().over(_USE))
         self.misses = self.rows.filter("is_miss")
@@ -58,6 +61,26 @@ class Case:
             )
             for use in uses.to_dicts()
         }
+
+    @cached_property
+    def pieces(self) -> pl.DataFrame:
+        """The pieces that these rows pay for."""
+        return self.around.pieces.filter(pl.col(name).eq_missing(self.rows[name][0]) for name in ("agent", "flavour"))
+
+    def carrying(self, pieces: pl.Expr) -> pl.DataFrame:
+        """Return the rows whose prompts hold some of these pieces."""
+        new, carried = self.around.held(pl.when(pieces).then("tokens"))
+        return self.rows.filter(new + carried > 0)
+
+    def is_large(self, dollars: float | None) -> bool:
+        return bool(dollars and self.bill and dollars >= LARGE * self.bill)
+
+    def costing(self, priced: pl.DataFrame) -> str:
+        """Say what some requests or pieces cost, and which part of the bill that is."""
+        cost = summed(priced, pl.col("cost")) or 0
+        is_partial = priced["unpriced"].sum() > 0 if "unpriced" in priced else priced["cost"].has_nulls()
+        whole = "its priced requests" if self.rows["cost"].has_nulls() else "its bill"
+        return f"cost {'at least ' if is_partial else ''}{money(cost)}, or {share(100 * cost / self.bill)} of {whole}"
 
     def offers(self, subject: str) -> Iterator[Offer]:
         """Yield what this agent's user can change about a policy or cause."""

@@ -102,7 +102,12 @@ def saved(rows: pl.DataFrame, dollars: pl.Expr) -> float | None:
 def largest(misses: pl.DataFrame) -> str:
     """Give the evidence of the largest miss."""
     evidence: str = misses.select(pl.col("evidence").get(pl.col("missed_tokens").arg_max())).item()
-    return evidence if misses.height == 1 else f"In the largest, {evidence[0].lower()}{evidence[1:]}"
+    return evidence if misses.height == 1 else f"In the largest, {in_passing(evidence)}"
+
+
+def in_passing(text: str) -> str:
+    """Take the capital off a title or sentence, and leave the names in it as they are."""
+    return text[0].lower() + text[1:]
 
 
 def sentences(*parts: str | None) -> str:

@@ -7,6 +7,7 @@ import polars as pl
 from cachelab.analysis.enrich import avoiding, triggers
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, Finding, cost_of, counted, saved, sentences
+from cachelab.analysis.findings.purposes import with_purpose
 from cachelab.analysis.versions import natural
 from cachelab.model.vocabulary import EVENTS
 from cachelab.text.wording import plural, share
@@ -25,7 +26,7 @@ def following(case: Case) -> Iterator[Finding]:
     rates = triggers.rates(pool.with_columns(pl.lit(None, pl.String).alias(name) for name in _PLACE))
     for (name,), misses in triggered.group_by("trigger", maintain_order=True):
         after = pool.filter(pl.col("events").list.contains(name))
-        yield _trigger(case, name, misses, after, rates.filter(trigger=name)["base_rate"].item())
+        yield with_purpose(case, _trigger(case, name, misses, after, rates.filter(trigger=name)["base_rate"].item()))
 
 
 def _trigger(case: Case, name: str, misses: pl.DataFrame, after: pl.DataFrame, base_rate: float) -> Finding:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import Finding, sentences
+from cachelab.analysis.findings.finding import Finding, in_passing, sentences
 from cachelab.analysis.findings.replays import MIN_SAVING, replayed
 from cachelab.model.settings import Place, Setting, Values
 from cachelab.text import snippets
@@ -55,7 +57,7 @@ def _steps(case: Case, advised: Mapping[str, Finding]) -> Iterator[_Step]:
         if setting.place and isinstance(values, dict):
             change = None if finding.recoverable is None else replayed(rows, policy)["change"]
             yield _Step(name, finding, setting, values, setting.place, None if change is None else -change)
-            rows = rows.with_columns(**policy.after)
+            rows = rows.with_columns(**policy.after, cost=pl.col("cost") + policy.changes[1].fill_null(0))
 
 
 def _overlap(steps: list[_Step]) -> str | None:
@@ -63,7 +65,7 @@ def _overlap(steps: list[_Step]) -> str | None:
     together = _total(steps)
     if len(steps) == 1 or together is None or together + MIN_SAVING >= (best.recoverable or 0):
         return None
-    return f"The settings overlap so far that {best.title.lower()} saves more alone."
+    return f"The settings overlap so far that {in_passing(best.title)} saves more alone."
 
 
 def _total(steps: list[_Step]) -> float | None:

@@ -13,6 +13,7 @@ from cachelab.analysis.findings import expiry
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, Finding, cost_of, counted, largest, price, saved, sentences
 from cachelab.analysis.findings.patterns import patterns
+from cachelab.analysis.findings.purposes import with_purpose
 
 _IF_AVOIDED = (
     "Without the cause, the misses that had no second one hit as often as other requests on that kind of turn."
@@ -32,7 +33,7 @@ def reasons(case: Case) -> Iterator[Finding]:
                 finding = expiry.with_cure(case, finding)
             elif name == "unexplained":
                 finding = _with_patterns(case, finding)
-            yield finding
+            yield with_purpose(case, finding)
 
 
 def explain(case: Case, name: str, misses: pl.DataFrame) -> Finding:

@@ -6,7 +6,7 @@ import polars as pl
 
 from cachelab.analysis.aggregate import policies
 from cachelab.analysis.aggregate.policies import Policy
-from cachelab.analysis.findings.finding import not_counting
+from cachelab.analysis.findings.finding import in_passing, not_counting
 from cachelab.text.wording import listed, money, plural
 
 MIN_REQUESTS = 20
@@ -48,6 +48,6 @@ def elsewhere(rows: pl.DataFrame, policy: Policy) -> str | None:
     if losing.is_empty():
         return None
     return (
-        f"Leave out {policy.title.lower()} for {listed(losing['label'].fill_null('the logs without a label'))}, where "
-        f"it would have cost {money(float(losing['change'].sum()))} more."
+        f"Leave out {in_passing(policy.title)} for {listed(losing['label'].fill_null('the logs without a label'))}, "
+        f"where it would have cost {money(float(losing['change'].sum()))} more."
     )

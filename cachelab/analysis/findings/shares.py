@@ -29,6 +29,7 @@ def subagents(case: Case) -> Iterator[Finding]:
         evidence=f"{plural(rows['session_id'].n_unique(), 'subagent')} made {plural(rows.height, 'request')}, and "
         f"their cold starts cost {money(summed(rows, PARTS['cold_starts']))}.",
         action="Give subagents a cheaper model where that will do, and fewer, larger tasks, since each starts cold.",
+        asks=not any(finding.role == "subagent" and finding.recoverable for finding in case.about("model")),
         dollars=cost,
         requests=rows,
     )
@@ -50,6 +51,7 @@ def cold_starts(case: Case) -> Iterator[Finding]:
         evidence=f"A cold start is the first request of a session, or the first after a compaction, as {compacted:,} "
         f"of these were. The typical one sent {size:,.0f} tokens.",
         action="Trim what every conversation starts with, such as instructions, tools and MCP servers.",
+        asks=not any(finding.subject == "first_prompt" for finding in case.about("context")),
         dollars=cost,
         requests=rows,
     )

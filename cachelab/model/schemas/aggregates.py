@@ -24,6 +24,7 @@ PARTS = ("side_calls", "output", "cold_starts", "misses", "context", "new_input"
 TOPICS = (
     *("cause", "trigger", "wait", "policy", "regression", "spend"),
     *("never_cached", "never_read", "retention_dropped", "shared_prefix"),
+    *("context", "model", "idle"),
 )
 EFFECTS = ("free", "changes_work")
 VERDICTS = ("better", "worse", "no clear change", "too few sessions")
@@ -126,13 +127,15 @@ class Findings(pa.DataFrameModel):
     """What to change first, ranked by `recoverable`. Findings can share misses, so their savings do not add up."""
 
     topic: str = sure("What kind of finding it is.", isin=TOPICS)
-    subject: str = sure("The cause, event, wait, policy, model or project that it is about.")
+    subject: str = sure(
+        "The cause, event, wait, policy, model, project, tool, skill or subagent type that it is about."
+    )
     sentence: str = sure("What was found.")
     evidence: str = sure("The figures behind it.")
     advice: str = sure("What to do, with the setting, its worth and the command that checks it.")
     dollars: float = dollars("The money at stake; a partial sum where the sentence says so.")
     tokens: int = count("The missed tokens at stake.")
-    day: pl.Date = maybe("The day on which a regression or a drop in retention began.")
+    day: pl.Date = maybe("The day on which a regression, a drop in retention or a larger first prompt began.")
     id: str = sure("Its name, which stays the same as the logs grow. `history.misses_of` takes it.", unique=True)
     agent: str = sure("The agent that it is about.")
     role: str = maybe("Whether it is about main conversations or subagents. Null for both.", isin=("main", "subagent"))

@@ -6,11 +6,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from cachelab.model.settings import Model, Place, Setting, Values
+from cachelab.model.settings import Cap, Model, Place, Setting, Values
 from cachelab.read.descriptor import Descriptor, Format
 
 BUFFER = 33_000  # It compacts this many tokens below `autoCompactWindow`.
 DEFAULT_WINDOW = 400_000  # Of the models from 4.7 on.
+
+_SEEN_IN = "2.1.358"  # The version in which a setting was seen to work, where no older one is known to have it.
+_SHELL = Cap("shell output", "chars", 10_000, {"Bash": 2400})
+_READS = Cap("file reads", "tokens", 5000, {"Read": 5000})
+_MCP = Cap("the results of MCP tools", "tokens", 5000, {"mcp__.+": 500})
 
 _FILE = Place("~/.claude/settings.json", "json", moved_by="CLAUDE_CONFIG_DIR", in_project=".claude/settings.json")
 _FORCED = "FORCE_PROMPT_CACHING_5M in the environment overrides one-hour retention."
@@ -61,6 +66,38 @@ _SETTINGS = (
         values=_window,
         since="2.1.89",
         note=f"Claude Code compacts {BUFFER:,} tokens below autoCompactWindow.",
+    ),
+    Setting(
+        subject="cap",
+        place=_FILE,
+        values={"bashOutputMaxChars": _SHELL.size},
+        cap=_SHELL,
+        since=_SEEN_IN,
+        note="Longer shell output goes to a file, and the model gets its path and its start.",
+    ),
+    Setting(
+        subject="cap",
+        place=_FILE,
+        values={"env": {"CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": str(_READS.size)}},
+        cap=_READS,
+        since=_SEEN_IN,
+        note="A longer file is then read a page at a time.",
+    ),
+    Setting(
+        subject="cap",
+        place=_FILE,
+        values={"env": {"MAX_MCP_OUTPUT_TOKENS": str(_MCP.size)}},
+        cap=_MCP,
+        since=_SEEN_IN,
+        note="A longer MCP result goes to a file, and the model gets its path.",
+    ),
+    Setting(
+        subject="subagent_model",
+        place=_FILE,
+        values={"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "{model}", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}},
+        reaches=lambda model: (model.name or "").startswith("claude-"),  # Clouds and gateways have names of their own.
+        since=_SEEN_IN,
+        note="That moves every subagent. To move just one of your own, set model in its definition instead.",
     ),
     Setting(subject="no_cache", place=_FILE, values={"env": {"DISABLE_PROMPT_CACHING": "1"}}, reaches=_is_claude),
     Setting(

@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from cachelab.model.settings import Place, Setting
+from cachelab.model.settings import Cap, Place, Setting
 from cachelab.read.descriptor import Descriptor, Format, folder
 
+BYTES = 4  # In what Codex takes for a token.
+
+# A larger cap would raise the limit of the models that Codex's catalog does not have.
+_OUTPUT = Cap("tool output", "chars", 10_000, {"exec_command|write_stdin|shell|shell_command": 10_000, ".+": 12_000})
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
 
 
@@ -34,6 +38,24 @@ _SETTINGS = (
         values=lambda models, size: {"model_auto_compact_token_limit": size},
         since="0.36.0",
     ),
+    Setting(
+        subject="cap",
+        place=_FILE,
+        values={"tool_output_token_limit": _OUTPUT.size // BYTES},
+        cap=_OUTPUT,
+        since="0.177.3",
+        note=f"Codex counts {BYTES} characters as a token, and cuts the middle out of longer output.",
+    ),
+    Setting(
+        subject="subagent_model",
+        place=_FILE,
+        values={"agents.default_subagent_model": "{model}"},
+        reaches=lambda model: (model.name or "").startswith("gpt-"),
+        since="0.177.3",
+        types=(None, "default", "explorer", "worker"),
+        note="If the file has an [agents] table, default_subagent_model goes there instead. A role of your own moves "
+        "too, unless it names a model.",
+    ),
 )
 
 DESCRIPTOR = Descriptor(
@@ -43,5 +65,6 @@ DESCRIPTOR = Descriptor(
     lines=(Format(_is_line, f"{__name__}.reader:Reader"),),
     always=("final_output", "thinking", "edits", "version"),
     sometimes=("writes", "side_calls"),
+    forks_subagents=True,
     settings=_SETTINGS,
 )

@@ -8,7 +8,7 @@ from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cachelab.model.settings import Model, Place, Setting, Values
+from cachelab.model.settings import Cap, Model, Place, Setting, Values
 from cachelab.read.descriptor import Descriptor, Format, folder
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 USED = 0.85  # Version 2 compacts at this share of a model's input limit.
 
+# It does not reach `read`. An MCP tool's name is its server's and its own, with a `_` between them.
+_OUTPUT = Cap("shell and MCP output", "chars", 10_000, {"bash|shell|execute|.+_.+": 10_000})
 _FILE = Place("~/.config/opencode/opencode.json", "json", in_project="opencode.json")
 _EXPORT = rb'\W*(Exporting session: \w+\W*)?(info|messages)"\s*:'  # The notice can be captured with it.
 
@@ -72,6 +74,30 @@ _SETTINGS = (
         since="2.2.5",
         major=2,
         note=f"OpenCode compacts at {USED:.0%} of the limit, unless you have set compaction.buffer.",
+    ),
+    *(
+        Setting(
+            subject="cap",
+            place=_FILE,
+            values={"tool_output": {"max_bytes": _OUTPUT.size}},
+            cap=_OUTPUT,
+            since=since,
+            major=major,
+            note="Longer output goes to a file, and the model gets its path and a part of it.",
+        )
+        for major, since in ((2, "2.2.5"), (1, "1.19.5"))
+    ),
+    *(
+        Setting(
+            subject="type_model",
+            place=_FILE,
+            values={key: {"{type}": {"model": "{provider}/{model}"}}},
+            reaches=lambda model: model.provider in ("anthropic", "openai"),  # Others have names of their own.
+            types=("general", "explore"),  # The model in a Markdown definition wins over this.
+            since=since,
+            major=major,
+        )
+        for major, since, key in ((2, "2.2.5", "agents"), (1, "1.19.5", "agent"))
     ),
     Setting(subject="history_edited", place=_FILE, values={"compaction": {"prune": False}}, major=1),
 )
