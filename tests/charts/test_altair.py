@@ -18,8 +18,8 @@ from tests.charts.drawn import marks, texts
 from tests.report import states
 
 VEGA_LITE = "application/vnd.vegalite.v5+json"
-LAYERED = ["trend", "causes", "reuse", "spend", "compare", "message"]
-PANELLED = ["daily", "context", "timeline"]
+LAYERED = ["trend", "causes", "reuse", "spend", "compare", "profile", "message"]
+PANELLED = ["daily", "context", "timeline", "sources"]
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +29,10 @@ def mixed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def charts(mixed):
-    return {kind: mixed.chart(kind) for kind in ("daily", "causes", "reuse", "spend", "context")} | {
+    return {kind: mixed.chart(kind) for kind in ("daily", "causes", "reuse", "spend", "context", "profile")} | {
         "trend": mixed.session().chart(),
         "timeline": mixed.session().timeline(),
+        "sources": mixed.session().timeline(by="source"),
         "compare": mixed.chart("compare", before=pl.col("model") == "large", after=pl.col("model") == "small"),
         "message": mixed.filter(pl.col("prompt_tokens") < 0).chart(),
     }

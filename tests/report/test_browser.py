@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import cachelab
+from tests.charts.test_profile import using
 from tests.report import states
 
 pytestmark = pytest.mark.external
@@ -235,6 +236,50 @@ def test_a_miss_that_is_chosen_in_the_timeline_is_marked_in_the_list_and_the_tre
     chosen.first.wait_for()
     assert sorted(chosen.evaluate_all("all => all.map(e => e.tagName)")) == ["BUTTON", "LI", "TR"]
     assert len(set(chosen.evaluate_all("all => all.map(e => e.dataset.entry)"))) == 1
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_flame_graphs_labels_stay_dark_and_inside_their_boxes(page, show, violations, width):
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": width, "height": 800})
+    sizes = {states.MARKUP: 4000, "mcp__db__" + "W" * 60: 3000, "mcp__db__get": 700, "read": 300}
+    show(using(sizes, activity=states.MARKUP, git_branch="b" * 100).load())
+    page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+    flame = page.get_by_role("img", name="What fills the context")
+    boxes, labels = (
+        flame.locator(marks).evaluate_all("all => all.map(mark => mark.getBoundingClientRect().toJSON())")
+        for marks in (".mark-rect.role-mark path", ".mark-text.role-mark text")
+    )
+    for label, box in zip(labels, boxes * 2, strict=True):
+        assert not label["width"] or box["left"] < label["left"] < label["right"] <= box["right"]
+    assert flame.get_by_text("The bill").evaluate("text => getComputedStyle(text).fill") == "rgb(1, 1, 1)"
+    flame.locator(".mark-rect.role-mark path").nth(2).scroll_into_view_if_needed()
+    flame.locator(".mark-rect.role-mark path").nth(2).hover(force=True)
+    assert states.MARKUP in page.locator("#vg-tooltip-element").text_content()
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert violations() == []
+
+
+def test_a_jumps_label_tells_its_line_and_chooses_its_response(page, show):
+    show(using({"read": 5000}).load().session())
+    click_drawn(page, page.get_by_text("+5k read"))
+    assert "Tool results: read, 5,000 tokens, line 2" in page.locator("#vg-tooltip-element").text_content()
+    assert page.locator("tr[aria-current]").get_attribute("data-entry") == "e3"
+
+
+def test_jupyterlab_draws_both_pictures_of_the_context(lab):
+    states.load(lab.folder, "mixed")
+    lab.write(
+        "context.ipynb",
+        "import altair as alt, cachelab\nhistory = cachelab.load('mixed.jsonl')",
+        "alt.renderers.enable('cachelab', embed_options={'renderer': 'svg'})\nhistory.chart('profile')",
+        "history.session().timeline(by='source')",
+    )
+    lab.page.set_viewport_size({"width": 1280, "height": 2400})
+    lab.run("context.ipynb")
+    flame, timeline = lab.page.locator("svg.marks").first, lab.page.locator("svg.marks").nth(1)
+    assert flame.locator(".mark-text.role-mark").get_by_text("First prompt").text_content() == "First prompt"
+    assert timeline.locator(".role-legend-label").first.text_content() == "First prompt"
 
 
 def test_a_restyled_chart_saves_as_interactive_offline_html(page, show, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 import cachelab
 from cachelab.report import history as history_report
+from tests.charts.test_profile import using
 from tests.logs import PRICES, PiLog, RunningLog, chain, load
 from tests.report import states
 
@@ -155,3 +156,25 @@ def test_pictures_are_saved_by_suffix_and_mistakes_are_refused(tmp_path):
         history.save(tmp_path / "missing" / "days.svg")
     with pytest.raises(cachelab.CachelabError, match="Expected an Altair chart"):
         cachelab.save_chart(history, tmp_path / "chart.html")
+
+
+def test_the_report_tells_what_fills_the_context_and_what_requests_were_for(tmp_path):
+    talk = using({"read": 400}, git_branch="fix")
+    for n in range(4):
+        talk.respond(1400, activity=f"/command{n}", output=100 * n)
+    page = talk.load().save(tmp_path / "page.html").read_text(encoding="utf-8")
+    section = page[page.index(">What to change<") : page.index(">Totals<")].partition(">What fills the context<")[2]
+    ranked, _, folded = section.partition("<details")
+    assert re.findall(r"<dt>(.*)</dt>", ranked) == ["Command or skill", "Branch"]
+    assert re.findall(r"/command(\d)", ranked) == ["3", "2", "1"]
+    assert "and 1 more" in ranked
+    assert "/command0" in folded
+    assert "Tool results: read $0.66 400 5 2" in " ".join(re.sub("<.*?>", " ", folded).split())
+
+
+def test_a_sessions_page_stacks_its_prompts_and_lists_its_costliest_pieces(tmp_path):
+    session = using({f"tool{n}": 100 * n for n in range(1, 8)}).load().session()
+    page = session.save(tmp_path / "page.html").read_text(encoding="utf-8")
+    assert '"largest":"Tool results: tool7, 700 tokens, line 8"' in page
+    assert re.findall(r">Tool results: tool(\d)<", page) == list("76543")
+    assert "Left out: 2 more pieces" in page
