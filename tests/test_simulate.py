@@ -1,5 +1,5 @@
 import random
-from datetime import timedelta
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
@@ -32,6 +32,20 @@ def test_the_demo_is_seeded_says_that_it_is_simulated_and_shows_a_little_of_ever
     assert (history.session().leaves.height, history.session().trend()["new_epoch"].any()) == (2, True)
     assert history.sessions.filter(known_records=0).height == 1
     assert history.problems.is_empty()
+
+
+def test_the_findings_tell_all_that_was_planted_in_the_demo():
+    history = cachelab.demo(agent="claude", tz="UTC")
+    days = {(row["topic"], row["subject"]): row["day"] for row in history.findings.filter("listed").to_dicts()}
+    assert set(days) >= {
+        *(("policy", "compact_100k"), ("policy", "retention_1h"), ("trigger", "skill")),
+        *(("context", "Bash"), ("context", "design-system"), ("model", "code-reviewer"), ("idle", "teammate")),
+    }
+    assert days["context", "first_prompt"] == date(2026, 4, 13)
+    assert days["regression", "/simulated/shop"] == date(2026, 4, 19)
+    reviewers = history.requests.filter(subagent_type="code-reviewer").drop_nulls("git_branch")
+    assert (set(reviewers["model"]), "/review" in reviewers["activity"]) == ({"claude-opus-4-6"}, True)
+    assert history.profile("source").filter(source="unlogged")["share"].sum() < 1
 
 
 @pytest.mark.parametrize("seed", range(2))

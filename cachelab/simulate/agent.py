@@ -123,7 +123,7 @@ class Agent:
     def hear_teammates(self) -> None:
         """Have the model answer a few notices that a teammate is idle, each with a line."""
         for _ in range(self.rng.randint(2, 5)):
-            self.conversation.wait(self.rng.randint(10, 90))
+            self.conversation.wait(self.rng.randint(2, 20))
             self.conversation.say(Part("injected", "idle_notice", 60), event="teammate_message")
             self.conversation.respond(self.rng.randint(20, 60))
 

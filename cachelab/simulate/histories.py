@@ -114,7 +114,7 @@ _DEMO = (
     replace(
         _CLAUDE_LATER,
         program=replace(_CLAUDE_LATER.program, version="2.1.112"),
-        habits=replace(_CLAUDE_LATER.habits, chances={**_CLAUDE.habits.chances, "rebuild_prompt": 0.2}),
+        habits=replace(_CLAUDE_LATER.habits, chances={**_CLAUDE.habits.chances, "rebuild_prompt": 0.25}),
         days=range(13, 21),
         projects=("shop",),
         branches=("checkout-redesign", "search-filters"),
