@@ -112,8 +112,8 @@ class History:
         """The advised settings as one snippet for each agent and file, with what they would have saved together.
 
         >>> import cachelab
-        >>> print(cachelab.demo().plan["snippet"][0])
-        {"promptCacheTtl": "1h", "autoCompactWindow": 133000}
+        >>> print(cachelab.demo(agent="codex").plan["snippet"][0])
+        tool_output_token_limit = 2500
         """
         return self._selection.plan.clone()
 

@@ -119,7 +119,7 @@ CODEX = Kit(
 )
 PI = Kit(
     tools=[
-        Tool("read", (500, 4_500), 45, _SHORT),
+        Tool("read", (800, 7_000), 50, _SHORT),
         Tool("bash", (20, 1_200), 25, _SHORT),
         Tool("edit", (20, 40), 20, _LONG),
         Tool("write", (20, 40), 5, (1_000, 3_000)),

@@ -30,7 +30,8 @@ def test_the_plan_leads_a_short_list_and_all_has_the_rest(capsys):
     history = cachelab.load("logs")
     out = run(capsys, "findings", "logs").out
     assert out.startswith(history.plan["instruction"][0])
-    assert (len(out.split()) < 450, out.count("is a ceiling"), history.plan["snippet"][0] in out) == (True, 1, True)
+    assert (len(out.split()) < 450, out.count("is a ceiling")) == (True, 1)
+    assert flat(history.plan["snippet"][0]) in flat(out)
     assert not any(sentence in flat(out) for sentence in history.findings.filter(listed=False)["sentence"])
     everything = flat(run(capsys, "findings", "logs", "--all").out)
     assert all(text in everything for row in history.findings["sentence", "evidence"].rows() for text in row)
