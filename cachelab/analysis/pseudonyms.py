@@ -19,7 +19,7 @@ from cachelab.analysis.public import RELEASE, is_public
 from cachelab.analysis.versions import natural
 from cachelab.model.log import MAX_ID, Log
 from cachelab.model.profile import Profile
-from cachelab.model.settings import Model, Setting, Values
+from cachelab.model.settings import Cap, Model, Setting, Values
 from cachelab.model.tables import Rows, Tables
 from cachelab.model.vocabulary import TOOL_SOURCES
 from cachelab.text.pieces import served
@@ -135,7 +135,7 @@ class Pseudonyms:
         return replace(agent, settings=tuple(map(self._setting, agent.settings)), flavours=flavours)
 
     def _setting(self, setting: Setting) -> Setting:
-        """Let a setting go by the real names of models, and write their pseudonyms."""
+        """Let a setting go by the real names of models and tools, and write their pseudonyms."""
 
         def window(model: Model) -> int | None:
             return setting.window(self._real(model)) if setting.window else model.stated_window
@@ -149,7 +149,15 @@ class Pseudonyms:
             reaches=lambda model: setting.reaches(self._real(model)),
             window=window if setting.window else None,
             values=values if callable(setting.values) else setting.values,
+            cap=self._cap(setting.cap) if setting.cap else None,
         )
+
+    def _cap(self, cap: Cap) -> Cap:
+        def with_pseudonyms(tools: str) -> str:
+            reached = (shown for real, shown in self._given["Tool"].items() if re.fullmatch(tools, real))
+            return "|".join([tools, *reached])
+
+        return cap._replace(leaves={with_pseudonyms(tools): left for tools, left in cap.leaves.items()})
 
     def _real(self, model: Model) -> Model:
         provider, name, thinking = (

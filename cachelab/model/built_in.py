@@ -14,7 +14,7 @@ TOOLS = _names(
     TeamDelete SendMessage Monitor Workflow ScheduleWakeup CronCreate CronDelete CronList EnterWorktree ExitWorktree
     ListMcpResourcesTool ReadMcpResourceTool StructuredOutput
     bash read edit multiedit write patch glob grep find ls list lsp skill webfetch websearch codesearch todowrite
-    todoread codemode process
+    todoread codemode execute process
     shell shell_command local_shell exec exec_command apply_patch update_plan view_image web_search tool_search
     tool_suggest spawn_agent close_agent resume_agent list_agents send_input send_message list_mcp_resources
     list_mcp_resource_templates read_mcp_resource
@@ -42,7 +42,7 @@ INJECTIONS = _names(
     hook_additional_context hook_context hook_success hook_feedback hook_blocking_error hook_stopped_continuation
     async_hook_response
     teammate_message idle_notice team_context task_notification subagent_notification task_status notification cron
-    message agent_mention queued_command
+    message agent_mention queued_command agent_message_board_notification heartbeat schedule command
     system_reminder critical_system_reminder reminder task_reminder todo_reminder context_window_reminder
     current_time_reminder date_change token_usage
     plan_mode plan_mode_exit plan_mode_reentry auto_mode auto_mode_exit ultra_effort_enter collaboration_mode
@@ -50,6 +50,7 @@ INJECTIONS = _names(
     file attached_file directory edited_text_file compact_file_reference plan_file_reference mcp_resource diagnostics
     opened_file_in_ide selected_lines_in_ide editor_context nested_memory relevant_memories
     instructions context environment_context prompt_context turn_context system_message extension_message
+    codex_internal_context goal_context goal_runtime
     local_command shell_output user_action interruption continuation synthetic other
     """
 )

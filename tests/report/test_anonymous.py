@@ -11,6 +11,7 @@ import cachelab
 from cachelab.analysis.pseudonyms import Pseudonyms
 from cachelab.analysis.public import is_public
 from cachelab.model.log import Entry, Event, Log, Problem, Section
+from tests.analysis.test_large_results import noisy
 from tests.analysis.test_pieces import Talk
 from tests.logs import PRICES, PiLog, of_logs
 
@@ -165,3 +166,12 @@ def test_a_name_has_one_pseudonym_everywhere_and_built_in_names_and_servers_stay
     assert set(hidden.requests["activity"]) == {None, "Skill A", "/Skill A", "/init"}
     assert set(hidden.requests["subagent_type"]) == {None, "Subagent type A", "Explore"}
     assert "Tool results / Server A (MCP) / Tool C" in hidden.chart("profile").data["path"]
+
+
+@pytest.mark.parametrize(("tool", "capped"), [(f"{MARKER}_search", True), (MARKER, False)])
+def test_a_cap_goes_by_a_tools_real_name(tool, capped):
+    history = of_logs([noisy(tool=tool, agent="opencode", version="1.19.5").log])
+    hidden = cachelab.History(history._selection.anonymous())
+    named, shown = (each.findings.filter(subject=name) for each, name in ((history, tool), (hidden, "Tool A")))
+    assert shown["setting", "recoverable"].rows() == [pytest.approx(named["setting", "recoverable"].row(0))]
+    assert bool(shown["setting"].item()) == capped

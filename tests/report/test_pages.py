@@ -165,7 +165,7 @@ def test_the_report_tells_what_fills_the_context_and_what_requests_were_for(tmp_
     page = talk.load().save(tmp_path / "page.html").read_text(encoding="utf-8")
     section = page[page.index(">What to change<") : page.index(">Totals<")].partition(">What fills the context<")[2]
     ranked, _, folded = section.partition("<details")
-    assert re.findall(r"<dt>(.*)</dt>", ranked) == ["Command or skill", "Branch"]
+    assert re.findall(r"<dt>Requests by (.*)</dt>", ranked) == ["command or skill", "branch"]
     assert re.findall(r"/command(\d)", ranked) == ["3", "2", "1"]
     assert "and 1 more" in ranked
     assert "/command0" in folded
