@@ -130,6 +130,7 @@ def test_compaction_gets_no_credit_for_what_a_cap_has_kept_out():
     [plan] = history.plan.to_dicts()
     assert plan["findings"] == [f"claude:{BASH}", "claude:policy:compact_100k"]
     assert plan["saving"] == pytest.approx(found(history, BASH).recoverable)
+    assert "nothing more is saved by compacting at 100,000 tokens" in plan["note"]
 
 
 def test_a_free_setting_keeps_its_whole_saving_beside_a_cap():

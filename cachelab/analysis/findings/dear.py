@@ -56,7 +56,10 @@ def _of_all(case: Case, rows: pl.DataFrame) -> Finding | None:
 def _set_or_said(case: Case, subject: str, who: str, rows: pl.DataFrame, offer: Offer | None) -> Finding | None:
     """A setting is priced on all that it moves. If that spoils it, the finding has the dear requests and words."""
     said = _finding(case, subject, who, rows.filter(_is_dear))
-    if offer is None or said is None or not said.recoverable:
+    if said is None or not said.recoverable:
+        return said
+    said = replace(said, action=f"{said.action} Name it in their definition, or ask for it when one is started.")
+    if offer is None:
         return said
     if (types := offer.setting.types) is not None:
         rows = rows.filter(pl.col("subagent_type").is_in(types, nulls_equal=True))

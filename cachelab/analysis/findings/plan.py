@@ -10,6 +10,7 @@ from cachelab.analysis.findings.finding import Finding, in_passing, sentences
 from cachelab.analysis.findings.replays import MIN_SAVING, replayed
 from cachelab.model.settings import Place, Setting, Values
 from cachelab.text import snippets
+from cachelab.text.wording import listed
 
 
 class _Step(NamedTuple):
@@ -42,7 +43,7 @@ def plan(case: Case, advised: Mapping[str, Finding], project: str | None) -> Ite
             "agent_title": case.agent.title,
             "instruction": snippets.instruction(place.syntax, file),
             "least_version": max(versions, key=lambda version: list(map(int, version.split("."))), default=None),
-            "note": sentences(_overlap(steps), *dict.fromkeys(notes)) or None,
+            "note": sentences(_overlap(steps) or _idle(steps), *dict.fromkeys(notes)) or None,
             "unpriced": case.rows["cost"].null_count(),
         }
 
@@ -66,6 +67,11 @@ def _overlap(steps: list[_Step]) -> str | None:
     if len(steps) == 1 or together is None or together + MIN_SAVING >= (best.recoverable or 0):
         return None
     return f"The settings overlap so far that {in_passing(best.title)} saves more alone."
+
+
+def _idle(steps: list[_Step]) -> str | None:
+    idle = [in_passing(step.finding.title) for step in steps[1:] if step.saving is not None and step.saving < MIN_SAVING]
+    return f"Beside the other settings, nothing more is saved by {listed(idle)}." if idle else None
 
 
 def _total(steps: list[_Step]) -> float | None:

@@ -56,7 +56,7 @@ def _is_on(case: Case, pieces: pl.DataFrame, cap: Cap) -> bool:
 def _finding(case: Case, pieces: pl.DataFrame, tools: pl.Expr, unit: str, size: int) -> Finding | None:
     is_large = pl.col(unit).round() > size
     large = pieces.filter(is_large)
-    cost = float(large["cost"].sum())
+    pieces, cost = pieces.join(large, "name", "semi"), float(large["cost"].sum())
     if large.height < MIN_RESULTS or not case.is_large(cost) or cost < DOMINANT * float(pieces["cost"].sum()):
         return None
     requests = case.carrying(_is_result & tools & is_large)
@@ -74,7 +74,7 @@ def _finding(case: Case, pieces: pl.DataFrame, tools: pl.Expr, unit: str, size: 
         sentence=f"{plural(large.height, 'result')} of {listed(names)} with over {size:,} {_UNITS[unit]} "
         f"{case.costing(large)}.",
         evidence=sentences(
-            f"All {pieces.height:,} results of {'that tool' if pieces['name'].n_unique() == 1 else 'such tools'} cost "
+            f"All {pieces.height:,} results of {listed(names, most=len(names))} cost "
             f"{money(summed(pieces, pl.col('cost')))}, since later requests send each one again.",
             case.around.costliest(large),
         ),

@@ -26,7 +26,7 @@ def _is_line(record: dict[str, Any]) -> bool:
 _FILE = Place(
     "~/.codex/config.toml",
     "toml",
-    "The line goes above the first [table], in place of any earlier value. Below a table, Codex ignores it.",
+    "This goes above the first [table], in place of any earlier value. Below a table, Codex ignores it.",
     moved_by="CODEX_HOME",
     in_project=".codex/config.toml",
     project_note="Codex reads a project's file from 0.79.0, and only once you trust the project.",
