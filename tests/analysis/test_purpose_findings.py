@@ -143,6 +143,18 @@ def test_answers_save_their_cost_less_the_miss_that_they_held_off(pause):
     assert found(load(before), "idle:teammate").recoverable == pytest.approx(bill(before) - bill(after), rel=0.05)
 
 
+@pytest.mark.parametrize(("breaks", "saves"), [(0, False), (5, True)])
+def test_answers_that_only_keep_the_cache_warm_are_worth_ending_once_an_hour_is_advised(breaks, saves):
+    work = Work().respond()
+    for _ in range(10):
+        work.respond(started_by="teammate", pause=3).respond(started_by="teammate", pause=3).respond()
+    for _ in range(breaks):
+        work.send("user", None, 100).respond(pause=20)
+    history = load(work)
+    finding = found(history, "idle:teammate")
+    assert (history.plan.height, finding.listed, "kept the cache warm" in finding.action) == (saves, saves, not saves)
+
+
 @pytest.mark.parametrize(("share", "times", "reported"), [(0.0501, 20, True), (0.0499, 20, False), (0.2, 19, False)])
 def test_answers_must_be_a_twentieth_of_the_bill_over_twenty_requests(share, times, reported):
     work = notified(times)

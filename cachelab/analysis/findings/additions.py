@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import Finding, summed
+from cachelab.analysis.findings.finding import Finding
 from cachelab.analysis.findings.replays import MIN_REQUESTS
 from cachelab.text.wording import plural
 
@@ -26,9 +26,10 @@ _OTHERWISE = "Open that line to see what it holds, and whether an extension or a
 def additions(case: Case) -> Iterator[Finding]:
     """Yield one for each skill and each kind of injected text."""
     pieces = case.pieces.filter(pl.col("source").is_in(["skill", "injected"])).drop_nulls("name")
-    for (source, name), own in pieces.group_by("source", "name", maintain_order=True):
-        if not case.is_large(cost := summed(own, pl.col("cost"))):
+    for source, name, cost in pieces.group_by("source", "name", maintain_order=True).agg(pl.col("cost").sum()).rows():
+        if not case.is_large(cost):
             continue
+        own = pieces.filter(source=source, name=name)
         requests = case.carrying((pl.col("source") == source) & (pl.col("name") == name))
         if requests.height < MIN_REQUESTS:
             continue

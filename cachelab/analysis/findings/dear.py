@@ -58,6 +58,7 @@ def _set_or_said(case: Case, subject: str, who: str, rows: pl.DataFrame, offer: 
     said = _finding(case, subject, who, rows.filter(_is_dear))
     if said is None or not said.recoverable:
         return said
+    least = KEEPS * said.recoverable
     said = replace(said, action=f"{said.action} Name it in their definition, or ask for it when one is started.")
     if offer is None:
         return said
@@ -66,7 +67,7 @@ def _set_or_said(case: Case, subject: str, who: str, rows: pl.DataFrame, offer: 
     if not _is_costly(case, rows) or not rows.select(offer.reached.all()).item():
         return said
     finding = _finding(case, subject, who, rows, offer.setting)
-    return finding if finding and (finding.recoverable or 0) >= KEEPS * said.recoverable else said
+    return finding if finding and (finding.recoverable or 0) >= least else said
 
 
 def _is_costly(case: Case, rows: pl.DataFrame) -> bool:

@@ -70,7 +70,9 @@ def _overlap(steps: list[_Step]) -> str | None:
 
 
 def _idle(steps: list[_Step]) -> str | None:
-    idle = [in_passing(step.finding.title) for step in steps[1:] if step.saving is not None and step.saving < MIN_SAVING]
+    idle = [
+        in_passing(step.finding.title) for step in steps[1:] if step.saving is not None and step.saving < MIN_SAVING
+    ]
     return f"Beside the other settings, nothing more is saved by {listed(idle)}." if idle else None
 
 

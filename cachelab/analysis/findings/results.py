@@ -29,14 +29,28 @@ def results(case: Case) -> Iterator[Finding]:
     left = case.pieces.filter(_is_result).drop_nulls("name")
     for offer in case.offers("cap"):
         if cap := offer.setting.cap:
-            reached = _leaves(cap).is_not_null()
-            own, left = left.filter(reached), left.remove(reached)
-            finding = _finding(case, own, reached, cap.unit, cap.size)
-            if finding and not _is_on(case, own, cap):
-                yield _capped(case, finding, offer.setting, cap)
-    for (name,), own in left.group_by("name", maintain_order=True):
-        if finding := _finding(case, own, _name == name, "chars", LARGE):
-            yield finding
+            names = left.select(pl.col("name").unique()).filter(_leaves(cap).is_not_null())
+            own, left = (left.join(names, "name", how, maintain_order="left") for how in ("semi", "anti"))
+            if _dominate(case, own, _over(cap.unit, cap.size)) and not _is_on(case, own, cap):
+                yield from _capped(case, own, offer.setting, cap)
+    is_large = _over("chars", LARGE)
+    for (name,), own in left.filter(is_large.any().over("name")).group_by("name", maintain_order=True):
+        if _dominate(case, own, is_large):
+            requests = case.carrying(_is_result & (_name == name) & is_large)
+            if requests.height >= MIN_REQUESTS:
+                yield _finding(case, own, "chars", LARGE, requests)
+
+
+def _over(unit: str, size: int) -> pl.Expr:
+    return pl.col(unit).round() > size
+
+
+def _dominate(case: Case, pieces: pl.DataFrame, is_large: pl.Expr) -> bool:
+    of_their_tools = pl.col("cost").filter(is_large.any().over("name")).sum()
+    count, cost, whole = pieces.select(n=is_large.sum(), a=pl.col("cost").filter(is_large).sum(), b=of_their_tools).row(
+        0
+    )
+    return bool(count >= MIN_RESULTS and case.is_large(cost) and cost >= DOMINANT * whole)
 
 
 def _leaves(cap: Cap) -> pl.Expr:
@@ -53,15 +67,9 @@ def _is_on(case: Case, pieces: pl.DataFrame, cap: Cap) -> bool:
     return bool(pieces.group_by("label").agg(on=~is_over.any() | stopped)["on"].all())
 
 
-def _finding(case: Case, pieces: pl.DataFrame, tools: pl.Expr, unit: str, size: int) -> Finding | None:
-    is_large = pl.col(unit).round() > size
-    large = pieces.filter(is_large)
-    pieces, cost = pieces.join(large, "name", "semi"), float(large["cost"].sum())
-    if large.height < MIN_RESULTS or not case.is_large(cost) or cost < DOMINANT * float(pieces["cost"].sum()):
-        return None
-    requests = case.carrying(_is_result & tools & is_large)
-    if requests.height < MIN_REQUESTS:
-        return None
+def _finding(case: Case, pieces: pl.DataFrame, unit: str, size: int, requests: pl.DataFrame) -> Finding:
+    large = pieces.filter(_over(unit, size))
+    pieces = pieces.join(large, "name", "semi")
     names = large.group_by(_name).agg(pl.col("cost").sum()).sort(-pl.col("cost"), "name")["name"]
     action = "Have the agent ask for less at a time, or let a subagent read such output and report back."
     if TOOLS_THAT_WAIT.get(names[0]) == "subagent":
@@ -79,21 +87,25 @@ def _finding(case: Case, pieces: pl.DataFrame, tools: pl.Expr, unit: str, size: 
             case.around.costliest(large),
         ),
         action=action,
-        dollars=cost,
+        dollars=summed(large, pl.col("cost")),
         changes_work=True,
         requests=requests,
         of_misses=False,
     )
 
 
-def _capped(case: Case, finding: Finding, setting: Setting, cap: Cap) -> Finding:
-    size = pl.col(cap.unit)
-    excess = pl.when(_is_result, size.round() > cap.size).then(pl.col("tokens") * (1 - _leaves(cap) / size))
-    policy = capping.without(f"A cap on {cap.what}", *case.around.held(excess))
-    result = replayed(case.rows, policy)
+def _capped(case: Case, pieces: pl.DataFrame, setting: Setting, cap: Cap) -> Iterator[Finding]:
+    excess = pl.col("tokens") * (1 - _leaves(cap) / pl.col(cap.unit))
+    new, carried = case.around.held(pl.when(_is_result, _over(cap.unit, cap.size)).then(excess))
+    policy = capping.without(f"A cap on {cap.what}", new, carried)
+    requests = case.rows.filter(policy.offered)
+    if requests.height < MIN_REQUESTS:
+        return
+    finding, result = _finding(case, pieces, cap.unit, cap.size, requests), replayed(case.rows, policy)
     if not is_worthwhile(result) or callable(setting.values):
-        return finding
-    return replace(
+        yield finding
+        return
+    yield replace(
         finding,
         title=policy.title,
         sentence=f"{finding.sentence} A cap at that size would have saved up to {money(-result['change'])}.",

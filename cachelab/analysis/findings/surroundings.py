@@ -34,11 +34,9 @@ class Surroundings:
 
     @cached_property
     def calls(self) -> pl.DataFrame:
-        """The `index` of a response and the tool's `name`, for each call."""
-        ancestry = self._enrichment.ancestry
-        held = ancestry.entries["pieces"].gather(ancestry.usage["row"]).to_frame().with_row_index()
-        pieces = held.explode("pieces", empty_as_null=False).unnest("pieces")
-        return pieces.filter(source="tool_call").select("index", pl.col("name").cast(pl.String))
+        """The `index` of a response and the tool's `name`, for each call that entered a prompt."""
+        calls = self._enrichment.context.pieces.filter(source="tool_call").select("row", pl.col("name").cast(pl.String))
+        return self._enrichment.ancestry.usage.select("row").with_row_index().join(calls, "row").drop("row")
 
     def repriced(self, model: str) -> pl.DataFrame:
         if model not in self._repriced:

@@ -34,7 +34,7 @@ def passed_up(parent: pl.Series, factor: pl.Series, held: pl.DataFrame) -> pl.Da
 
 def _passed(parent: pl.Series, factor: pl.Series, held: pl.DataFrame, *, source: str, target: str) -> pl.DataFrame:
     names, number = held.drop("amount").columns, held["row"].dtype
-    while parent.count():
+    while parent.count() and held.height:
         steps = pl.DataFrame({"parent": parent.cast(number), "factor": factor}).with_row_index("child")
         steps = steps.filter(pl.col("parent").is_not_null(), pl.col("factor") > 0).cast({"child": number})
         moved = held.join(steps, left_on="row", right_on=source).with_columns(
