@@ -81,6 +81,7 @@ def test_each_public_frame_is_validated_once_however_often_it_is_asked_for(valid
         frames = [getattr(history, name) for name in names.split()]
         frames += [history.summary("day"), history.spend(), history.what_if(), history.compare(at="2026-04-16")]
         frames += [history.misses_of(history.findings[0]), history.requests_of(history.findings[0])]
+        frames += [history.pieces, history.profile(), history.reprice("claude-haiku-4-5"), session.prompts]
         for frame in (*frames, session.leaves, session.trend(), tracker.observations):
             assert frame.insert_column(0, pl.lit(0).alias("mine")).width > 1  # This fails if a frame is shared.
     assert validated == {name: 1 for name in schemas.__all__ if name[0].isupper()}

@@ -33,10 +33,12 @@ def test_the_path_leads_from_a_change_to_a_line_of_the_log_and_the_charts_are_dr
     history = cachelab.demo()
     firefox.get(history.save(tmp_path / "page.html").as_uri())
     find(firefox, ".chart [data-drawn] .mark-symbol path")
-    firefox.find_element("link text", history.findings["title"][1]).click()
-    finding = find(firefox, "#finding-2")
+    assert "Tool results" in find(firefox, ".full [data-drawn] .mark-text.role-mark").get_property("textContent")
+    number = (history.findings["misses"] > 0).arg_true()[0]
+    firefox.find_element("link text", history.findings["title"][number]).click()
+    finding = find(firefox, f"#finding-{number + 1}")
     find(finding, ".miss > summary").send_keys("\ue007")  # Enter.
-    miss = history.misses_of(history.findings[1]).row(0, named=True)
+    miss = history.misses_of(history.findings[number]).row(0, named=True)
     assert f"{miss['file']}, line {miss['line']}" in find(finding, ".miss[open]").text
     assert find(firefox, ".changes li").value_of_css_property("background-color") == "rgb(245, 246, 248)"
 
