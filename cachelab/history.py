@@ -214,8 +214,8 @@ class History:
             by: Any keys of `summary`.
 
         >>> import cachelab
-        >>> cachelab.demo().filter(role="subagent").reprice("claude-haiku-4-5")["difference"][0] < 0
-        True
+        >>> cachelab.demo().filter(role="subagent").reprice("claude-haiku-4-5")["priced_as"][0]
+        'anthropic/claude-haiku-4-5'
         """
         return self._selection.reprice(model, _keys(by)).clone()
 
