@@ -71,7 +71,7 @@ def _finding(case: Case, pieces: pl.DataFrame, unit: str, size: int, requests: p
     large = pieces.filter(_over(unit, size))
     pieces = pieces.join(large, "name", "semi")
     names = large.group_by(_name).agg(pl.col("cost").sum()).sort(-pl.col("cost"), "name")["name"]
-    action = "Have the agent ask for less at a time, or let a subagent read such output and report back."
+    action = "Have the agent ask for less at a time, such as a range of lines or filtered output."
     if TOOLS_THAT_WAIT.get(names[0]) == "subagent":
         action = "Ask subagents for shorter reports."
     return Finding(
