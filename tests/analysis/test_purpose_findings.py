@@ -220,3 +220,8 @@ def test_an_anonymous_page_has_the_same_findings_without_their_names(tmp_path):
     figures = ["topic", "dollars", "recoverable", "setting", "listed"]
     assert hidden.select(figures).rows() == [pytest.approx(row) for row in real.select(figures).rows()]
     assert "acme" not in history.save(tmp_path / "page.html", anonymous=True).read_text(encoding="utf-8")
+
+
+def test_a_later_session_with_only_a_type_that_never_was_dear_shows_no_move():
+    history = load(subagent("review"), subagent("Explore", "b", 5, model=HAIKU, day=1))
+    assert "CLAUDE_CODE_SUBAGENT_MODEL" in found(history, EVERY).setting

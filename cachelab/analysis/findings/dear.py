@@ -71,11 +71,12 @@ def _set_or_said(case: Case, subject: str, who: str, rows: pl.DataFrame, offer: 
 
 
 def _is_costly(case: Case, rows: pl.DataFrame) -> bool:
-    """Leave out what has moved already, as the latest session under each label shows."""
+    """Leave out what has moved already. Under each label, the latest session with a type that was dear shows it."""
     dear = rows.filter(_is_dear)
     if dear.height < MIN_REQUESTS or not case.is_large(summed(dear, pl.col("cost"))):
         return False
-    sessions = rows.group_by("label", "family").agg(pl.col("time").max(), dear=_is_dear.any())
+    once_dear = rows.filter(_is_dear.any().over("subagent_type"))
+    sessions = once_dear.group_by("label", "family").agg(pl.col("time").max(), dear=_is_dear.any())
     return bool(sessions.sort("time", "family").unique("label", keep="last")["dear"].any())
 
 

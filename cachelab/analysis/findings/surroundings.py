@@ -60,9 +60,10 @@ class Surroundings:
         """Say where the costliest of some pieces stands."""
         one = pieces.sort("cost", "tokens", descending=True, nulls_last=True, maintain_order=True).head(1)
         piece = profile.placed(one, self._enrichment.ancestry).row(0, named=True)
+        where = "it was first sent with the request on" if piece["source"] == "first_prompt" else "see"
         return (
-            f"The costliest had {piece['tokens']:,} tokens and cost {money(piece['cost'])}: see line {piece['line']} "
-            f"of {piece['file']}."
+            f"The costliest had {piece['tokens']:,} tokens and cost {money(piece['cost'])}: {where} "
+            f"line {piece['line']} of {piece['file']}."
         )
 
     def _by_index(self, of_steps: pl.Series) -> pl.Series:
