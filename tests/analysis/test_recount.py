@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 import cachelab
 from cachelab import simulate
+from cachelab.model.vocabulary import TOOLS_THAT_POLL
 from cachelab.simulate.agent import Habits
 from cachelab.simulate.histories import Workload
 from cachelab.simulate.programs import CLAUDE, CODEX, OPENCODE, PI, Policy
@@ -122,7 +123,54 @@ def retention_dropped(history, finding, requests):
     assert counts("and # miss", finding["sentence"]) == [finding["misses"]]
 
 
-RECOUNTS = {each.__name__: each for each in (cause, wait, trigger, regression, policy, spend, retention_dropped)}
+def assert_cost(finding, rows):
+    assert finding["dollars"] == pytest.approx(rows["cost"].sum())
+    assert money(rows["cost"].sum()) in finding["sentence"]
+
+
+def context(history, finding, requests):
+    pieces, kind = history.filter(agent=finding["agent"]).pieces, finding["id"].rpartition(":")[2]
+    if kind == "first_prompt":
+        own = pieces.filter(source=kind)
+        each = own.filter(pl.col("tokens") > 0).select((1000 * pl.col("cost") / pl.col("tokens")).sum()).item()
+        assert f"Each 1,000 tokens of it cost {money(each)}" in finding["sentence"]
+    elif kind == "tool_result":
+        names = re.split(", | and ", re.search("All [\\d,]+ results of (.+?) cost", finding["evidence"])[1])
+        results = pieces.filter(pl.col("name").is_in(names), source=kind)
+        number, size = counts("# results of .* with over #", finding["sentence"])
+        own = results.filter(pl.col("chars" if "characters" in finding["sentence"] else "tokens") > size)
+        assert [number, *counts("All # results", finding["evidence"])] == [own.height, results.height]
+    else:
+        own = pieces.filter(source=kind, name=finding["subject"])
+        assert counts("entered a prompt # time", finding["evidence"]) == [own.height]
+    assert_cost(finding, own)
+
+
+def model(history, finding, requests):
+    key = finding["id"].rpartition(":")[2]
+    own = requests.filter(**{"role": "subagent"} if key == "subagents" else {key: finding["subject"]})
+    models = re.split(", | and ", re.search(" to (.+?) cost", finding["sentence"])[1])
+    own = own.filter(pl.col("base_model").is_in(models))
+    assert counts("# requests of", finding["sentence"]) == [own.height]
+    assert_cost(finding, own)
+
+
+def idle(history, finding, requests):
+    calls = history.pieces.filter(source="tool_call").group_by("session_id", "entry_id").agg("name")
+    responses = requests.filter(kind="assistant").join(calls, ["session_id", "entry_id"], "left", maintain_order="left")
+    if finding["subject"] == "polls":
+        own = responses.filter(pl.col("name").list.eval(pl.element().is_in(TOOLS_THAT_POLL)).list.all())
+    else:
+        quiet = pl.col("name").is_null() & pl.col("name").shift().over("session_id").is_null()
+        own = responses.filter(quiet, started_by=finding["subject"])
+    assert counts("# requests that only", finding["sentence"]) == [own.height]
+    assert_cost(finding, own)
+
+
+RECOUNTS = {
+    each.__name__: each
+    for each in (cause, wait, trigger, regression, policy, spend, retention_dropped, context, model, idle)
+}
 
 
 def recount(history):
@@ -164,9 +212,13 @@ def test_the_counts_hold_for_teams_together_and_for_any_selection_of_them(seed):
         assert_frame_equal(mine, theirs)
 
 
+def test_the_counts_hold_for_what_fills_the_context():
+    assert recount(cachelab.demo()) >= {"context", "model", "idle"}
+
+
 def test_the_counts_hold_on_real_logs(shared):
     teams = {path.name: path for path in (shared / "field").iterdir()}
     history = cachelab.load(teams, tz="UTC", cache=False)
-    assert recount(history) >= {"cause", "trigger", "wait", "policy", "regression"}
+    assert recount(history) >= {"cause", "trigger", "wait", "policy", "regression", "context", "model"}
     for name in teams:
         recount(history.filter(label=name))

@@ -85,7 +85,7 @@ def test_an_anonymous_page_does_not_name_a_users_tool(tmp_path):
     history = claude(["mcp__acme__deploy"], result(600, "mcp__acme__deploy"))
     assert "mcp__acme__deploy" in history.save(tmp_path / "named.html").read_text(encoding="utf-8")
     page = history.save(tmp_path / "hidden.html", anonymous=True).read_text(encoding="utf-8")
-    assert ("acme" in page, "the tool Tool A" in page) == (False, True)
+    assert ("acme" in page, "the tool mcp__Server A__Tool A" in page) == (False, True)
 
 
 @pytest.mark.parametrize(

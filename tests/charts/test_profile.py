@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import cachelab
+from cachelab.analysis.context.sizes import RESULT_FRAMING
 from cachelab.charts import looks
 from cachelab.charts.display import for_page
 from cachelab.text.pieces import SOURCES
@@ -23,7 +24,7 @@ def using(sizes, **fields):
     talk = Talk()
     talk.respond(1000, **fields)
     for name, tokens in sizes.items():
-        talk.result(name, 4 * tokens - 100)
+        talk.result(name, 4 * tokens - RESULT_FRAMING)
     talk.respond(1000 + sum(sizes.values()), **fields)
     return talk
 
