@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
 from cachelab.text.wording import money, plural
 
 if TYPE_CHECKING:
@@ -15,17 +13,17 @@ Row = dict[str, Any]
 
 def rest(history: "History", shown: Collection[str]) -> str | None:
     """Sum up the findings that a list leaves out, by the misses that none of those shown covers."""
-    left = history.findings.remove(pl.col("id").is_in(list(shown)))
-    if left.is_empty():
+    left = [finding for finding in history.findings.to_dicts() if finding["id"] not in shown]
+    if not left:
         return None
     misses = history.misses
     for name in shown:
         misses = misses.join(history.misses_of(name), ["session_id", "entry_id"], how="anti")
     further, little, where = ("A further ", "less", "Outside this list") if shown else ("", "little", "In all")
-    if left.filter("listed")["recoverable"].has_nulls():
+    if any(finding["listed"] and finding["recoverable"] is None for finding in left):
         little += " or an unknown sum,"
-    verbs = f"saves {little} or asks" if left.height == 1 else f"save {little} or ask"
-    said = f"{further}{plural(left.height, 'finding')} {verbs} for nothing."
+    verbs = f"saves {little} or asks" if len(left) == 1 else f"save {little} or ask"
+    said = f"{further}{plural(len(left), 'finding')} {verbs} for nothing."
     if not misses["miss_cost"].count():
         return said
     cost = f"{'at least ' if misses['miss_cost'].has_nulls() else ''}{money(float(misses['miss_cost'].sum()))}"
