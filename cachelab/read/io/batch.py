@@ -148,7 +148,8 @@ def cleaned(text: pl.Series, limit: int) -> pl.Series:
 
 def as_entries(entries: pl.DataFrame) -> list[Entry]:
     """Turn a frame back into what a reader made."""
-    rows = entries.with_columns(pl.col(pl.Datetime).dt.epoch("ms"))
+    plain = pl.col(_TYPES["pieces"]).cast(_AS_JSON["pieces"])  # Polars 1.37 panics on categories inside a list.
+    rows = entries.with_columns(pl.col(pl.Datetime).dt.epoch("ms"), plain)
     return msgspec.json.decode(rows.write_json(), type=list[Entry])
 
 
