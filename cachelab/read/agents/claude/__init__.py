@@ -97,7 +97,7 @@ _SETTINGS = (
         values={"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "{model}", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}},
         reaches=lambda model: (model.name or "").startswith("claude-"),  # Clouds and gateways have names of their own.
         since=_SEEN_IN,
-        note="The variable with _FORCE moves every subagent. To move just one of your own, set model in its definition.",
+        note="The variable with _FORCE moves every subagent. To move one of your own, set model in its definition.",
     ),
     Setting(subject="no_cache", place=_FILE, values={"env": {"DISABLE_PROMPT_CACHING": "1"}}, reaches=_is_claude),
     Setting(
