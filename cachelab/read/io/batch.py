@@ -94,6 +94,7 @@ def joined(batches: Iterable[Batch]) -> Batch:
 def whole(parts: Iterable[Sequence[pl.DataFrame]]) -> Rows:
     """Put pairs of entries and usage end to end, and give them every column that they lack."""
     entries, usage = (pl.concat(frames, how="diagonal") for frames in zip(*parts, strict=True))
+    entries = entries.rechunk()  # Gathering lists from several chunks would take many times their memory.
     return Rows(completed(entries, _OF_ENTRIES), completed(usage, _OF_USAGE))
 
 
