@@ -47,9 +47,8 @@ def _over(unit: str, size: int) -> pl.Expr:
 
 def _dominate(case: Case, pieces: pl.DataFrame, is_large: pl.Expr) -> bool:
     of_their_tools = pl.col("cost").filter(is_large.any().over("name")).sum()
-    count, cost, whole = pieces.select(n=is_large.sum(), a=pl.col("cost").filter(is_large).sum(), b=of_their_tools).row(
-        0
-    )
+    sums = pieces.select(count=is_large.sum(), cost=pl.col("cost").filter(is_large).sum(), whole=of_their_tools)
+    count, cost, whole = sums.row(0)
     return bool(count >= MIN_RESULTS and case.is_large(cost) and cost >= DOMINANT * whole)
 
 
