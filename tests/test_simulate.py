@@ -39,8 +39,12 @@ def test_the_findings_tell_all_that_was_planted_in_the_demo():
     days = {(row["topic"], row["subject"]): row["day"] for row in history.findings.filter("listed").to_dicts()}
     assert set(days) >= {
         *(("policy", "compact_100k"), ("policy", "retention_1h"), ("trigger", "skill")),
-        *(("context", "Bash"), ("context", "design-system"), ("model", "code-reviewer"), ("idle", "teammate")),
+        *(("context", "Bash"), ("context", "design-system"), ("model", "subagents"), ("idle", "teammate")),
     }
+    assert (
+        "The costliest type was code-reviewer"
+        in history.findings.filter(subject="subagents", topic="model")["sentence"].item()
+    )
     assert days["context", "first_prompt"] == date(2026, 4, 13)
     assert days["regression", "/simulated/shop"] == date(2026, 4, 19)
     reviewers = history.requests.filter(subagent_type="code-reviewer").drop_nulls("git_branch")
