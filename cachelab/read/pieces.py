@@ -3,6 +3,8 @@
 from cachelab.model.log import Entry, Piece
 from cachelab.model.vocabulary import Source
 
+Sized = tuple[Source, str | None, int]  # A piece without its line.
+
 # Providers count an image by its pixels, and scale it to about 1,500 tokens. These characters stand for that.
 IMAGE_CHARS = 5000
 

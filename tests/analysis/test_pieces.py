@@ -42,6 +42,17 @@ class Talk:
         return of_logs([self.log], PRICES)
 
 
+def forked():
+    """Load a session, and a fork that copies it and adds one request."""
+    parent = Talk("parent")
+    parent.respond(1000)
+    parent.result("read", 900)
+    parent.respond(1400)
+    fork = replace(parent.log, session_id="fork", parent_session="parent", entries=list(parent.log.entries))
+    fork.entries.append(replace(fork.entries[-1], entry_id="own", parent_id="e3", time=RUN_START + DAY))
+    return of_logs([parent.log, fork], PRICES)
+
+
 def tokens(history):
     return {name or source: size for source, name, size in history.profile()["source", "name", "tokens"].rows()}
 
@@ -175,13 +186,7 @@ def test_a_later_epoch_has_the_same_first_prompt_and_a_summary():
 
 
 def test_a_fork_pays_for_its_parents_pieces_which_are_there_once():
-    parent = Talk("parent")
-    parent.respond(1000)
-    parent.result("read", 900)
-    parent.respond(1400)
-    fork = replace(parent.log, session_id="fork", parent_session="parent", entries=list(parent.log.entries))
-    fork.entries.append(replace(fork.entries[-1], entry_id="own", parent_id="e3", time=RUN_START + DAY))
-    history = of_logs([parent.log, fork], PRICES)
+    history = forked()
     assert history.pieces["session_id", "requests"].rows() == [("parent", 3), ("parent", 2)]
     assert history.pieces["cost"].sum() == pytest.approx(history.requests["prompt_cost"].sum())
 

@@ -2,11 +2,9 @@
 
 import polars as pl
 import pytest
-from msgspec.structs import replace
 
 from cachelab.analysis.aggregate.prompts import SOURCES
-from tests.analysis.test_pieces import DAY, Talk, wandering
-from tests.logs import PRICES, RUN_START, of_logs
+from tests.analysis.test_pieces import Talk, forked, wandering
 
 
 def stacks(session):
@@ -53,13 +51,7 @@ def test_an_empty_prompt_holds_nothing_and_an_unknown_one_is_unknown():
 
 
 def test_a_fork_shows_the_prompts_that_it_copied_whatever_is_selected():
-    parent = Talk("parent")
-    parent.respond(1000)
-    parent.result("read", 900)
-    parent.respond(1400)
-    fork = replace(parent.log, session_id="fork", parent_session="parent", entries=list(parent.log.entries))
-    fork.entries.append(replace(fork.entries[-1], entry_id="own", parent_id="e3", time=RUN_START + DAY))
-    session = of_logs([parent.log, fork], PRICES).filter(entry_id="own").session("fork")
+    session = forked().filter(entry_id="own").session("fork")
     assert stacks(session) == [{"first_prompt": 1000}, *[{"first_prompt": 1000, "tool_result": 400}] * 2]
 
 

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from cachelab.read.agents.claude.markers import ORIGINS, is_idle, kind_of
-from cachelab.read.agents.claude.sizes import IMAGES, Sized
-from cachelab.read.pieces import IMAGE_CHARS
+from cachelab.read.agents.claude.sizes import IMAGES
+from cachelab.read.pieces import IMAGE_CHARS, Sized
 
 # Old versions have these in the system prompt or unlogged, so at a session's start they stay in `first_prompt`.
 OF_THE_FIRST_PROMPT = frozenset(

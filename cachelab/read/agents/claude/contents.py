@@ -139,7 +139,7 @@ class Contents:
             step.turn = replace(step.turn, due=None)
 
 
-def _at(line: int, found: Iterable[sizes.Sized]) -> list[Piece]:
+def _at(line: int, found: Iterable[pieces.Sized]) -> list[Piece]:
     return [Piece(source, name, chars, line) for source, name, chars in found]
 
 

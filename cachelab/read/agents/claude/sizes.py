@@ -10,9 +10,7 @@ from cachelab.read import names
 from cachelab.read.agents.claude.lines import Block, Part
 from cachelab.read.agents.claude.markers import kind_of
 from cachelab.read.io.decode import REFUSALS
-from cachelab.read.pieces import IMAGE_CHARS
-
-Sized = tuple[Source, str | None, int]  # A piece without its line.
+from cachelab.read.pieces import IMAGE_CHARS, Sized
 
 IMAGES = ("image", "document", "pdf")
 # A signature is the whole reasoning, encrypted, of which the log shows a summary or nothing. Beyond its header, each

@@ -6,13 +6,11 @@ from typing import Any
 from msgspec import Raw
 
 from cachelab.model.log import Entry, Piece
-from cachelab.model.vocabulary import Source, Starter
+from cachelab.model.vocabulary import Starter
 from cachelab.read import names, pieces
 from cachelab.read.agents.opencode.records import Content, Part, Row, State
 from cachelab.read.content import listed, parsed, size
-from cachelab.read.pieces import IMAGE_CHARS
-
-Sized = tuple[Source, str | None, int]
+from cachelab.read.pieces import IMAGE_CHARS, Sized
 
 # The texts that OpenCode sends in the user's name, by how they start.
 _KINDS = {
