@@ -8,7 +8,7 @@ from cachelab.errors import CachelabError, NoLogsError
 if TYPE_CHECKING:
     from cachelab.history import History
     from cachelab.loading import demo, load, watch
-    from cachelab.record.prefix.tracker import PrefixTracker
+    from cachelab.observe.prefix.tracker import PrefixTracker
     from cachelab.report.export import save_chart
     from cachelab.session import Session
 
@@ -17,7 +17,7 @@ __all__ = ["CachelabError", "History", "NoLogsError", "PrefixTracker", "Session"
 # Names load on first use, so that reader processes and the command line start without Polars.
 _MODULES = {
     "History": "history",
-    "PrefixTracker": "record.prefix.tracker",
+    "PrefixTracker": "observe.prefix.tracker",
     "Session": "session",
     "demo": "loading",
     "load": "loading",

@@ -241,7 +241,7 @@ def _merged(
     label_order: Sequence[str] = (),
 ) -> "Tables":
     from cachelab.merge.assemble import assemble
-    from cachelab.record.tap.join import with_tap
+    from cachelab.observe.tap.join import with_tap
 
     tables = assemble(with_tap(batch), meant, agent, label_order)
     if not tables.headers:

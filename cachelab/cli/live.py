@@ -62,7 +62,7 @@ def status(
 @tap.command
 def install(*, folder: Folder = None) -> None:
     """Place the extension where Pi loads it. Installing again changes nothing."""
-    from cachelab.record.tap import install
+    from cachelab.observe.tap import install
 
     path = install.destination(folder)
     print(f"Installed {path}; run /reload in Pi, or restart it." if install.install(path) else f"Unchanged: {path}")
@@ -71,7 +71,7 @@ def install(*, folder: Folder = None) -> None:
 @tap.command
 def uninstall(*, folder: Folder = None) -> None:
     """Remove the extension. What it recorded stays."""
-    from cachelab.record.tap import install
+    from cachelab.observe.tap import install
 
     path = install.destination(folder)
     print(f"Removed {path}; run /reload in Pi, or restart it." if install.uninstall(path) else f"Not installed: {path}")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from cachelab.live.newest import RECENT, Newest
 from cachelab.model.keeping import Keep
 from cachelab.model.log import Log
+from cachelab.observe.tap import file as tap
 from cachelab.read.io.finding import without_credentials
 from cachelab.read.io.stamp import stamp
 from cachelab.read.sources import Source, places
-from cachelab.record.tap import file as tap
 from cachelab.store.index.tail import Tail
 from cachelab.text.cleaning import printable
 

@@ -6,9 +6,9 @@ from cachelab.live.outlook import Announced
 from cachelab.live.shown import Status
 from cachelab.live.status import status_of
 from cachelab.model.log import Log
+from cachelab.observe.tap.process import Event, serve
 from cachelab.providers.prices import PriceTable
 from cachelab.read.agents import pi
-from cachelab.record.tap.process import Event, serve
 from cachelab.store.index.listings import listing
 from cachelab.store.index.tail import Tail
 

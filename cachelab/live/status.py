@@ -6,9 +6,9 @@ from typing import NamedTuple
 from cachelab.live.outlook import Announced, outlook_of, prompt_tokens
 from cachelab.live.shown import Scope, Speed, Status, Turn
 from cachelab.model.log import Entry, Log
+from cachelab.observe.tap import file as tap
 from cachelab.providers.prices import PriceTable
 from cachelab.read.registry import profile
-from cachelab.record.tap import file as tap
 from cachelab.text.cleaning import clean
 
 MAX_TURNS = 20

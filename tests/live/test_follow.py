@@ -8,9 +8,9 @@ import cachelab
 from cachelab.live import newest
 from cachelab.live.follow import Follower
 from cachelab.live.status import status_of
+from cachelab.observe.tap import file as tap
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
-from cachelab.record.tap import file as tap
 from cachelab.store.index import tail
 from tests.logs import PRICES, PiLog, RunningLog, chain
 from tests.read import samples

@@ -2,9 +2,9 @@ import pytest
 
 from cachelab.live.shown import Scope, Speed
 from cachelab.live.status import MAX_TURNS, Marks, status_of
+from cachelab.observe.tap import file as tap
 from cachelab.providers.prices import PriceTable
 from cachelab.read.files import read_file
-from cachelab.record.tap import file as tap
 from tests.logs import WINDOWS, RunningLog
 from tests.read import samples
 

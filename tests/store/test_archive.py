@@ -8,14 +8,14 @@ import pytest
 
 import cachelab
 from cachelab.model.log import Log
-from cachelab.record.tap import file as tap
+from cachelab.observe.tap import file as tap
 from cachelab.store.archive import archive_file
 from tests.logs import PRICES, START, PiLog, RunningLog, chain, load, of_logs, usage
 from tests.read.samples import write, write_all
 
 VERSION_1 = Path(__file__).with_name("archive-v1")
 VERSION_2 = Path(__file__).with_name("archive-v2")
-TAP_FILE = Path(__file__).parents[1] / "record" / "tap" / "tap-v1.jsonl"
+TAP_FILE = Path(__file__).parents[1] / "observe" / "tap" / "tap-v1.jsonl"
 
 
 def stored(folder="kept"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cachelab.record.tap import install
+from cachelab.observe.tap import install
 
 pytestmark = pytest.mark.external
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from cachelab import PrefixTracker
-from cachelab.record.prefix import plain, tracker
+from cachelab.observe.prefix import plain, tracker
 
 SCOPE = {"session": "s", "provider": "p", "api": "a", "model": "m", "endpoint": "https://user:pw@host/v1?k=1"}
 USER = {"role": "user", "content": "hello"}

@@ -9,9 +9,9 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from cachelab.model.vocabulary import Category
-from cachelab.record.prefix.observation import CategoryStatus, Observation, PrefixStatus
-from cachelab.record.prefix.payload import CATEGORIES, Part, Prefix, read_prefix
-from cachelab.record.prefix.plain import NotPlainError, OversizeError
+from cachelab.observe.prefix.observation import CategoryStatus, Observation, PrefixStatus
+from cachelab.observe.prefix.payload import CATEGORIES, Part, Prefix, read_prefix
+from cachelab.observe.prefix.plain import NotPlainError, OversizeError
 
 if TYPE_CHECKING:
     import polars as pl

@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from cachelab.live.footer import follow
+from cachelab.observe.tap import file as tap
+from cachelab.observe.tap.join import with_tap
+from cachelab.observe.tap.process import Recorder
 from cachelab.read.files import read_file
 from cachelab.read.io.batch import as_entries
 from cachelab.read.io.workers import read_batch
-from cachelab.record.tap import file as tap
-from cachelab.record.tap.join import with_tap
-from cachelab.record.tap.process import Recorder
 from tests.logs import RunningLog
 
 MODEL = {"provider": "acme", "model": "large"}

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from cachelab.model.log import Section, prefix_key
-from cachelab.record.prefix.observation import Observation
-from cachelab.record.prefix.payload import read_prefix
-from cachelab.record.prefix.tracker import PrefixTracker
-from cachelab.record.tap import file as tap
+from cachelab.observe.prefix.observation import Observation
+from cachelab.observe.prefix.payload import read_prefix
+from cachelab.observe.prefix.tracker import PrefixTracker
+from cachelab.observe.tap import file as tap
 from cachelab.text.cleaning import clean
 
 Event = dict[str, Any]

@@ -1,6 +1,6 @@
 import pytest
 
-from cachelab.record.prefix.tags import tagged_blocks
+from cachelab.observe.prefix.tags import tagged_blocks
 
 OPEN, CLOSE = "<project_instructions>", "</project_instructions>"
 

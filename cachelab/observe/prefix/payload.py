@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple, get_args
 import msgspec
 
 from cachelab.model.vocabulary import Category
-from cachelab.record.prefix.plain import Budget, NotPlainError, OversizeError
-from cachelab.record.prefix.tags import tagged_blocks
+from cachelab.observe.prefix.plain import Budget, NotPlainError, OversizeError
+from cachelab.observe.prefix.tags import tagged_blocks
 from cachelab.text.cleaning import digest
 
 Shape = Literal["openai-chat", "openai-responses", "anthropic"]

@@ -13,8 +13,8 @@ import pytest
 
 import cachelab
 from cachelab.cli.live import install
-from cachelab.record.tap import file as tap
-from tests.record.tap import stand_in
+from cachelab.observe.tap import file as tap
+from tests.observe.tap import stand_in
 
 pytestmark = pytest.mark.external
 

@@ -7,10 +7,10 @@ import pytest
 
 import cachelab
 from cachelab.model.log import Section
+from cachelab.observe.tap import file as tap
+from cachelab.observe.tap.join import with_tap
 from cachelab.read.files import read_file
 from cachelab.read.io.workers import read_batch
-from cachelab.record.tap import file as tap
-from cachelab.record.tap.join import with_tap
 from tests.logs import RUN_START, RunningLog
 
 VERSION_1 = Path(__file__).with_name("tap-v1.jsonl").read_bytes()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cachelab.model.vocabulary import Category
-from cachelab.record.prefix.payload import Shape
+from cachelab.observe.prefix.payload import Shape
 from cachelab.text.wording import plural
 
 PrefixStatus = Literal["baseline", "stable", "changed", "unknown", "skipped", "disabled"]

@@ -45,7 +45,7 @@ class Budget:
 
         >>> Budget().walk({"text": {"a set"}})
         Traceback (most recent call last):
-        cachelab.record.prefix.plain.NotPlainError
+        cachelab.observe.prefix.plain.NotPlainError
         """
         characters, values = self._characters, self._values
         level: list[Any] = [value]

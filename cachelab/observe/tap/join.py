@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from cachelab.model.log import Log
 from cachelab.model.tables import Rows
+from cachelab.observe.tap import file as tap
 from cachelab.read.agents import pi
 from cachelab.read.io.batch import TIME, Batch
 from cachelab.read.io.results import header
-from cachelab.record.tap import file as tap
 
 _EVIDENCE = {"tap_prefix": pl.String, "context_window": pl.Int64, "http_status": pl.Int64}
 

@@ -21,7 +21,7 @@ def destination(folder: Path | None = None) -> Path:
 
 def install(path: Path) -> bool:
     """Write the extension, tied to this Python, and tell whether that changed anything."""
-    source = files("cachelab.record.tap").joinpath("extension.js").read_text(encoding="utf-8")
+    source = files("cachelab.observe.tap").joinpath("extension.js").read_text(encoding="utf-8")
     wanted = source.replace('PYTHON = "python"', f"PYTHON = {json.dumps(sys.executable)}").encode()
     try:
         if _installed(path) == wanted:
