@@ -94,6 +94,8 @@ class Entry(Struct, omit_defaults=True, gc=False):
     span_family: str | None = None
     stated_zero: bool | None = None  # No reads, by the provider's own word and not for want of a count.
     source: str | None = None  # Digests of the paths that held a user's own row, the latest first, between spaces.
+    site: str | None = None  # The file and line of the user's code that made a recorded call.
+    recorded: str | None = None  # Its `recording.Request` as JSON, from which each load finds its baseline anew.
 
 
 _FIRST_OF_USAGE = Entry.__struct_fields__.index("status")

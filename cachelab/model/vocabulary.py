@@ -7,6 +7,9 @@ Kind = Literal["assistant", "cache_warm", "usage", "compaction", "branch_summary
 Status = Literal["recorded", "error", "cancelled"]
 ReportedCause = Literal["system_changed", "tools_changed", "model_changed", "messages_changed"]
 Category = Literal["system", "developer", "instructions", "tools"]
+Level = Literal["tools", "system", "messages"]  # In the order in which a provider caches them.
+Change = Literal["text_changed", "reordered", "added", "removed", "setting_changed", "breakpoint_removed"]
+Varying = Literal["time", "date", "id"]
 Source = Literal[
     "first_prompt",
     "summary",
