@@ -1,7 +1,7 @@
 """What reading hands to the analysis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import polars as pl
@@ -10,6 +10,18 @@ from cachelab.model.log import OF_EVERY_ENTRY, Log
 from cachelab.model.profile import Profile
 
 DEFAULTS = {"status": "recorded", "inherited": False}  # The fields that are never null.
+# A recorded request's `recording.Comparison` and `Break`. A baseline that only shares its site is in another `log`.
+COMPARISONS = {
+    "log": pl.UInt32,
+    "entry_id": pl.String,
+    "baseline_entry_id": pl.String,
+    "continues": pl.Boolean,
+    **dict.fromkeys(("chars", "meant", "kept"), pl.Int64),
+    "whole": pl.Boolean,
+    **dict.fromkeys(("level", "part", "change", "name"), pl.String),
+    "offset": pl.Int64,
+    "varying": pl.String,
+}
 
 
 def filled(frame: pl.DataFrame) -> pl.DataFrame:
@@ -73,6 +85,7 @@ class Tables:
     problems: pl.DataFrame
     headers: list[Log]  # Each session's `Log`, without its entries.
     agents: Mapping[str, Profile]  # By name, for every session's agent.
+    comparisons: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=COMPARISONS))
 
     def only(self, *kept: int) -> "Tables":
         """Keep some sessions, given in rising order, and number them from 0."""
@@ -83,9 +96,19 @@ class Tables:
             pl.lit(pl.Series(kept, dtype=pl.UInt32)).search_sorted(pl.col("log")),
         )
         rows = self.rows.gather(self.rows.entries.select(is_kept.arg_true()).to_series())
-        logs, entries, events, files, prefixes, problems = (
+        logs, entries, events, files, prefixes, problems, comparisons = (
             frame.filter(is_kept).with_columns(log=number)
-            for frame in (self.logs, rows.entries, self.events, self.files, self.prefixes, self.problems)
+            for frame in (
+                self.logs,
+                rows.entries,
+                self.events,
+                self.files,
+                self.prefixes,
+                self.problems,
+                self.comparisons,
+            )
         )
         headers = [self.headers[log] for log in kept]
-        return Tables(logs, Rows(entries, rows.usage), events, files, prefixes, problems, headers, self.agents)
+        return Tables(
+            logs, Rows(entries, rows.usage), events, files, prefixes, problems, headers, self.agents, comparisons
+        )

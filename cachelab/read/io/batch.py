@@ -19,6 +19,7 @@ TIME = pl.Datetime("ms", "UTC")
 _IDS = ("entry_id", "parent_id", "request_key", "replay_key", "request_id")
 _NAMES: tuple[str, ...] = ("provider", "model", "served_model", "thinking", "prefix", "tap_prefix", "version")
 _NAMES += ("mode", "speed", "tier", "region", "reported_reason", "awaited_tool", "source", "activity", "git_branch")
+_NAMES += ("site",)
 _CHOICES = {"type": Type, "kind": Kind, "status": Status, "reported_cause": ReportedCause, "waited_for": Wait}
 _CHOICES["started_by"] = Starter
 _PIECE = {"source": pl.Enum(get_args(Source)), "name": pl.Categorical(), "chars": pl.Int64(), "line": pl.Int64()}
@@ -38,6 +39,7 @@ _SPECIAL: dict[str, pl.DataType] = {
         "extras": pl.String(),
         "pieces": pl.List(pl.Struct(_PIECE)),
         "span_family": pl.String(),
+        "recorded": pl.String(),
     },
 }
 _TYPES = {name: _SPECIAL.get(name, pl.Int64()) for name in Entry.__struct_fields__}
