@@ -9,9 +9,10 @@ import msgspec
 from cachelab.simulate import formats, histories
 from cachelab.simulate.agent import START, Agent
 from cachelab.simulate.cache import Cache
+from cachelab.simulate.client import anthropic_client
 from cachelab.simulate.histories import simulate
 
-__all__ = ["START", "Agent", "Cache", "simulate", "write"]
+__all__ = ["START", "Agent", "Cache", "anthropic_client", "simulate", "write"]
 
 
 def write(folder: str | os.PathLike[str], seed: int = 0, agents: Iterable[Agent] | None = None) -> list[Path]:

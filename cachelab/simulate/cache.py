@@ -1,6 +1,6 @@
 """A provider's prefix cache. Every simulated token count follows from it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from datetime import datetime, timedelta
 from itertools import accumulate
 
@@ -27,9 +27,18 @@ class Cache:
         self.expiry: dict[int, datetime] = {}  # By the hash of a prefix.
 
     def send(
-        self, model: str, prompt: Prompt, now: datetime, *, lifetime: timedelta = _FIVE_MINUTES, write: bool = True
+        self,
+        model: str,
+        prompt: Prompt,
+        now: datetime,
+        *,
+        lifetime: timedelta = _FIVE_MINUTES,
+        write: bool = True,
+        breakpoints: Sequence[int] = (),
     ) -> tuple[int, int]:
         """Return the tokens read and written. Both then stay cached for the lifetime.
+
+        `breakpoints` takes the place of the usual ones. Each is the number of blocks up to it.
 
         >>> cache, now, prompt = Cache(), datetime(2026, 4, 6), (("tools", 100), ("system", 20), ("hello", 3))
         >>> cache.send("a", prompt, now), cache.send("a", (*prompt, ("more", 4)), now)
@@ -44,7 +53,7 @@ class Cache:
         )
         kept = [hit]
         if write:
-            kept += range(1, whole + 1) if self._automatic else (min(1, whole), min(2, whole), whole)
+            kept += range(1, whole + 1) if self._automatic else breakpoints or (min(1, whole), min(2, whole), whole)
         kept = [end for end in kept if sizes[end] >= self._minimum]
         self.expiry.update(dict.fromkeys((keys[end] for end in kept), now + lifetime))
         return sizes[hit], sizes[max(kept, default=0)] - sizes[hit]
