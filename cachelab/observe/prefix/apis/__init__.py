@@ -1,0 +1,1 @@
+"""Where each API has its tools, its system prompt and its messages."""
