@@ -77,6 +77,7 @@ class Request(Struct, omit_defaults=True):
     outline: Outline
     site: str | None = None  # As `file:line`.
     conversation: str | None = None  # The name that the user gave, or the provider's id of it.
+    process: str | None = None  # Random. Requests with the same one were compared by their texts.
     sketch: Sketch | None = None
     contrasts: list[Contrast] = []
     reply: str | None = None  # The mark of the answer that it got.
@@ -118,6 +119,6 @@ class Comparison(Struct, frozen=True):
     continues: bool  # Else the two only share a site.
     chars: int  # All of the baseline.
     meant: int  # What was meant to be reused.
-    kept: int  # What the provider can still reuse of that. Without a break, it is all.
+    kept: int  # What comes before the break. Without one, it is all that was meant.
     whole: bool  # What was meant is all that the baseline had cached, so its usage tells the tokens.
     broken: Break | None = None

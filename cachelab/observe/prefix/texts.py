@@ -1,0 +1,84 @@
+"""Compare two texts: exactly where one process has both, and by a sketch where it does not."""
+
+import json
+import zlib
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable
+from heapq import nsmallest
+
+from cachelab.model.recording import Contrast, Sketch
+from cachelab.model.vocabulary import Varying
+from cachelab.observe.prefix.varying import varying_at, without_varying
+
+LEAST_SHARED = 0.5  # Below this, how much two texts share is of no interest, and is not measured to the end.
+
+_SAMPLES = 64
+_SENTENCES = 32
+_ENDS = 1500  # A sketch looks for times, dates and ids in so many characters at each end. More would take too long.
+
+
+def contrast(digests: tuple[str, str], old: str, new: str) -> Contrast:
+    """Tell where two texts begin to differ, in what, and how much they share.
+
+    >>> seen = contrast(("a", "b"), "It is 9:00. Be brief.", "It is 9:01. Be brief.")
+    >>> seen.offset, seen.varying, seen.shared
+    (9, 'time', 0.952)
+    """
+    offset = _common_start(old, new)
+    end = _common_start(old[offset:][::-1], new[offset:][::-1])
+    shorter, longer = sorted((old[offset : len(old) - end], new[offset : len(new) - end]), key=len)
+    shared = (offset + end + _found(shorter, longer)) / max(len(old), len(new), 1)
+    return Contrast(*digests, round(shared, 3), offset, varying_at(old, new, offset), _is_reordered(old, new))
+
+
+def _common_start(old: str, new: str) -> int:
+    """Halve the range, so that the characters are compared in C."""
+    return bisect_left(range(min(len(old), len(new))), True, key=lambda at: not new.startswith(old[: at + 1]))
+
+
+def _found(text: str, other: str) -> float:
+    """Estimate the characters of a text that another has too, from evenly spaced samples."""
+    width = min(max(len(text) // _SAMPLES, 6), 32)
+    starts = range(0, len(text) - width + 1, max(width, len(text) // _SAMPLES))
+    missing = 0
+    for start in starts:
+        missing += text[start : start + width] not in other
+        if missing > (1 - LEAST_SHARED) * len(starts):
+            return 0
+    return len(text) * (1 - missing / len(starts)) if starts else 0
+
+
+def _is_reordered(old: str, new: str) -> bool:
+    if len(old) != len(new):
+        return False
+    try:
+        return old != new and json.dumps(json.loads(old), sort_keys=True) == json.dumps(json.loads(new), sort_keys=True)
+    except (ValueError, RecursionError):
+        return False
+
+
+def sketch(text: str, digest: Callable[[str], str]) -> Sketch:
+    """Reduce a system prompt to digests. Two prompts that share most sentences get nearly the same sample."""
+    start, end = (_ENDS, len(text) - _ENDS) if len(text) > 2 * _ENDS else (len(text), len(text))
+    (head, first), (tail, last) = without_varying(text[:start]), without_varying(text[end:])
+    steady = head + text[start:end] + tail
+    varying: dict[Varying, str] = {}
+    for kind, value in first + last:
+        varying[kind] = f"{varying.get(kind, '')} {value}"
+    counts = Counter(steady.encode(errors="replace").replace(b". ", b"\n").split(b"\n"))
+    sample = nsmallest(_SENTENCES, counts, key=zlib.crc32)
+    sentences = {digest(each.decode())[:8]: len(each) * counts[each] for each in sample if each}
+    return Sketch(digest(steady), {kind: digest(values) for kind, values in varying.items()}, sentences)
+
+
+def shared_by(old: Sketch, new: Sketch) -> float:
+    """Estimate the part of two system prompts that is the same, apart from times, dates and ids."""
+    common = sum(min(chars, new.sentences.get(sentence, 0)) for sentence, chars in old.sentences.items())
+    return common / max(sum(old.sentences.values()), sum(new.sentences.values()), 1)
+
+
+def varying_by(old: Sketch, new: Sketch) -> Varying | None:
+    """Name the first kind that differs, where two system prompts differ only in times, dates and ids."""
+    kinds = [kind for kind, values in old.varying.items() if new.varying.get(kind) != values]
+    return kinds[0] if old.steady == new.steady and kinds else None
