@@ -78,6 +78,14 @@ class History:
         return self._selection.misses.clone()
 
     @property
+    def breaks(self) -> pl.DataFrame:
+        """Where a recorded program changed a prefix that it meant to reuse, with the cost and the cure.
+
+        A break is found in the requests alone, so it needs no usage. Only recordings have any.
+        """
+        return self._selection.breaks.clone()
+
+    @property
     def pieces(self) -> pl.DataFrame:
         """Each thing that entered a prompt: its kind, name, size and place, and what carrying it cost."""
         return self._selection.pieces.clone()
@@ -166,8 +174,8 @@ class History:
         Args:
             by: One or more of day, week, month, hour, block, session, project, label, agent, role, version,
                 provider, model, base_model, variant, turn, kind, started_by, activity, subagent_type, git_branch,
-                cause, break_at and trigger; a further column of your own rows, which `load` must `keep` if it holds
-                text; or `[]` for one grand total. By cause, break_at and trigger, only misses are counted.
+                site, cause, break_at and trigger; a further column of your own rows, which `load` must `keep` if it
+                holds text; or `[]` for one grand total. By cause, break_at and trigger, only misses are counted.
 
         A sum is null where a part of it is unknown; the `known_` columns then give the rest.
 

@@ -96,6 +96,11 @@ class Session:
         return self._history.misses
 
     @property
+    def breaks(self) -> pl.DataFrame:
+        """The part of `history.breaks` that is on this branch."""
+        return self._history.breaks
+
+    @property
     def findings(self) -> pl.DataFrame:
         """What to look at first on this branch, ranked by dollars."""
         return self._history.findings

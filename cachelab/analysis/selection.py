@@ -14,7 +14,7 @@ from cachelab.analysis.aggregate.active import Active
 from cachelab.analysis.aggregate.leaves import leaves
 from cachelab.analysis.aggregate.prompts import prompts
 from cachelab.analysis.aggregate.records import trend
-from cachelab.analysis.enrich import extras, omissions, periods, triggers
+from cachelab.analysis.enrich import breaks, extras, omissions, periods, triggers
 from cachelab.analysis.enrich.enrichment import Enrichment
 from cachelab.analysis.findings import Found, findings
 from cachelab.analysis.findings.surroundings import Surroundings
@@ -172,6 +172,12 @@ class Selection:
     @cached_property
     def misses(self) -> pl.DataFrame:
         return checked(schemas.Misses, self._missed).hstack(self._extras_of(self._missed))
+
+    @cached_property
+    def breaks(self) -> pl.DataFrame:
+        if self.enrichment.tables.comparisons.is_empty():
+            return checked(schemas.Breaks, from_rows(schemas.Breaks, []))
+        return checked(schemas.Breaks, breaks.of_requests(self.enrichment.breaks, self.rows))
 
     @cached_property
     def _missed(self) -> pl.DataFrame:

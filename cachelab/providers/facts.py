@@ -26,6 +26,8 @@ class Traits(NamedTuple):
     takes_system: bool = False
 
 
+STEP = 128  # Tokens. A provider that reports no writes caches a prompt in whole steps.
+
 _ANTHROPIC = "Anthropic's prompt-caching guide"
 _OPENAI = "OpenAI's prompt-caching guide"
 _END = r"(?![.-]?\d(?!\d{7}))"  # No further version digit follows, though a date may.

@@ -76,9 +76,9 @@ def test_each_public_frame_is_validated_once_however_often_it_is_asked_for(valid
     history, tracker = cachelab.demo().filter(agent="pi"), cachelab.PrefixTracker()
     session = history.session()
     assert not validated
-    names = "sessions entries records requests misses prefix_changes triggers findings plan models unpriced problems"
+    names = "sessions entries records requests misses breaks prefix_changes triggers findings plan models unpriced"
     for _ in range(2):
-        frames = [getattr(history, name) for name in names.split()]
+        frames = [getattr(history, name) for name in (*names.split(), "problems")]
         frames += [history.summary("day"), history.spend(), history.what_if(), history.compare(at="2026-04-16")]
         frames += [history.misses_of(history.findings[0]), history.requests_of(history.findings[0])]
         frames += [history.pieces, history.profile(), history.reprice("claude-haiku-4-5"), session.prompts]

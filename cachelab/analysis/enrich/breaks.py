@@ -1,59 +1,55 @@
-"""Where the cache broke. This follows from the counts alone, so every miss has it."""
+"""The breaks in a recording: what each lost, which cause it is, and its words."""
 
 import polars as pl
 
-from cachelab.analysis.enrich import phrases
-from cachelab.analysis.enrich.misses import of_baseline
-from cachelab.analysis.tree import pointers
+from cachelab.analysis.enrich import costs
+from cachelab.analysis.enrich.comparisons import has_break
+from cachelab.text import breaks as words
 
-_STEP = 128  # Tokens. A provider that reports no writes caches a prompt in whole steps.
-
-lost_prefix = pl.col("break_at").is_in(["start", "head"]).fill_null(False)
-
-
-def with_breaks(rows: pl.DataFrame, threshold: int) -> pl.DataFrame:
-    """Add each row's `head`, and each miss's `break_at`, `break_entry_id` and `break_steps`."""
-    link, read = rows["baseline"].cast(pl.Int32), pl.col("cache_read")
-    first = pointers.nearest(link, link.is_null())
-    reports_writes = (pl.col("cache_write") > 0).any().over("log", "provider", "model")
-    rows = rows.with_columns(
-        head=rows["prompt_tokens"].gather(first).fill_null(rows["prompt_tokens"]),
-        written=pl.when(reports_writes).then(read + pl.col("cache_write")),
-    ).with_columns(
-        break_at=pl.when(~pl.col("is_miss").fill_null(False))
-        .then(None)
-        .when(read == 0)
-        .then(pl.lit("start"))
-        .when(read >= of_baseline("written") - threshold)
-        .then(pl.lit("tail"))
-        .when(read <= pl.col("head"))
-        .then(pl.lit("head"))
-        .otherwise(pl.lit("history"))
-    )
-    cached = rows.select(pl.coalesce("written", pl.col("prompt_tokens") // _STEP * _STEP)).to_series()
-    broken = (rows["break_at"] == "history").arg_true()
-    whole = pointers.nearest_at_most(link, cached, broken, rows["cache_read"].gather(broken))
-    return rows.with_columns(
-        break_entry_id=rows["entry_id"].gather(link.clear(rows.height).scatter(broken, whole["row"])),
-        break_steps=whole["steps"].clear(rows.height).scatter(broken, whole["steps"]),
-    )
+_WORDED = ("part", "change", "name", "offset", "varying")
+_OF_SETTINGS = {
+    "model": "model_changed",
+    **dict.fromkeys(("thinking", "effort", "reasoning", "reasoning_effort"), "thinking_changed"),
+    "speed": "mode_changed",
+}
+_cause = (
+    pl.when(change="setting_changed")
+    .then(pl.col("part").replace_strict(_OF_SETTINGS, default="setting_changed"))
+    .when(change="breakpoint_removed")
+    .then("change")
+    .when(level="messages", change="removed")
+    .then(pl.lit("history_edited"))
+    .otherwise(pl.col("level") + "_changed")
+)
 
 
-# The same in words.
-evidence = (
-    pl.when(break_at="start")
-    .then(pl.lit("It read nothing"))
-    .when(break_at="tail")
-    .then(pl.lit("It read all that had been cached"))
-    .when(break_at="head")
-    .then(
-        pl.format(
-            "It read {} tokens, no more than the epoch's first prompt of {}",
-            phrases.count("cache_read"),
-            phrases.count("head"),
+def described(pairs: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Return the comparisons that have a break. One that is a miss has that miss's `tokens` and `cost`."""
+    found = pairs.filter(has_break).select("index", "level", *_WORDED, "lost_tokens", "exact", "continues")
+    found = found.cast(dict.fromkeys(("level", "part", "change", "name", "varying"), pl.String))
+    kinds = found.select(_WORDED).unique()
+    said = [
+        (words.happened(**kind), words.cure(kind["part"], kind["change"], varying=kind["varying"]))
+        for kind in kinds.to_dicts()
+    ]
+    kinds = kinds.hstack(pl.DataFrame(said, {"happened": pl.String, "cure": pl.String}, orient="row"))
+    own = rows.select("is_miss", "missed_tokens", "paid_price", "read_price")[found["index"]]
+    tokens = pl.coalesce("missed_tokens", "lost_tokens")
+    return (
+        found.hstack(own)
+        .join(kinds, _WORDED, how="left", nulls_equal=True, maintain_order="left")
+        .select(
+            *("index", "level", *_WORDED, "continues", "happened", "cure"),
+            cause=_cause,
+            tokens=tokens,
+            cost=pl.when(tokens == 0).then(0.0).otherwise(costs.premium(tokens)),
+            is_miss=pl.when(tokens.is_not_null()).then(pl.col("is_miss").fill_null(False)),
+            estimated=pl.when(tokens.is_not_null()).then(~pl.col("exact")),
         )
     )
-    .when(break_steps=1)
-    .then(pl.lit("It read the conversation as it stood one request back"))
-    .otherwise(pl.format("It read the conversation as it stood {} requests back", phrases.count("break_steps")))
-)
+
+
+def of_requests(breaks: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Keep the breaks of some enriched rows, and say where each stands."""
+    where = ("session_id", "entry_id", "time", "site", "baseline_session_id", "baseline_entry_id", "model", "label")
+    return rows.select("index", *where, "file", "line").join(breaks, "index").sort("time", "index")

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cachelab.analysis.enrich.breaks import lost_prefix
+from cachelab.analysis.enrich.comparisons import has_break, shares_site
 from cachelab.analysis.enrich.phrases import count, joined, share, span
+from cachelab.analysis.enrich.reach import lost_prefix
 
 _SERVED_WITHIN, _SERVED_SHORT_BY = 128, 512  # Tokens.
 
@@ -23,6 +24,7 @@ class Cause(NamedTuple):
     cure_in_code: str | None = None  # For those who write the requests themselves, where that differs.
     avoidable: bool = True  # By the agent's user.
     changes_work: bool = False  # Avoiding it changes what the model sees or does.
+    of_prompt: bool = False  # Its rule looks for signs that the request changed, which a recording shows outright.
 
 
 def _differs(name: str) -> pl.Expr:
@@ -92,14 +94,15 @@ _served_later = pl.any_horizontal(
     ((_later_read - pl.col("baseline_prompt_tokens")).abs() <= _SERVED_WITHIN)
     & (_later_read <= pl.col("prompt_tokens") - _SERVED_SHORT_BY)
 )
+_in_parallel = pl.col("is_recorded") & (pl.col("start") < pl.col("baseline_time"))
 _NEVER, _NO_WORDS = pl.lit(False), pl.lit(None, pl.String)
 
-# In order of precedence, after a cause that the provider named.
+# In order of precedence, after a recording's break and a cause that the provider named.
 CAUSES = {
     "never_written": Cause(
         "Never written",
         "recorded",
-        pl.col("break_at") == "tail",
+        (pl.col("break_at") == "tail") & ~has_break,
         pl.format("The request before it sent {} tokens outside the cache", count("baseline_input")),
         "paid again for tokens that had been sent outside the cache",
         "Nothing on your side prevents this: the agent places the cache breakpoints, and has no setting for them.",
@@ -133,6 +136,7 @@ CAUSES = {
         "followed a change to the tools",
         "Load tools, MCP servers and extensions before the first request, and keep their order fixed.",
         "Send the same tools, in the same order, with every call.",
+        of_prompt=True,
     ),
     "system_changed": Cause(
         "System prompt changed",
@@ -142,13 +146,14 @@ CAUSES = {
         "followed a change to the system prompt",
         "Keep dates, git status and other changing text out of the system prompt, and edit it between sessions.",
         "Keep times, ids and other changing text out of the system prompt.",
+        of_prompt=True,
     ),
     "messages_changed": Cause(
         "Messages changed",
         "reported",
         _NEVER,
         _NO_WORDS,
-        "followed a change to earlier messages, by the provider's account",
+        "followed a change to earlier messages",
         "Look for a hook, extension or proxy that rewrites earlier messages.",
         "Only append to the messages, and send the earlier ones exactly as before.",
     ),
@@ -161,6 +166,7 @@ CAUSES = {
         "Choose the level at the start of a session, or just after a compaction.",
         "Keep one level throughout a conversation.",
         changes_work=True,
+        of_prompt=True,
     ),
     "mode_changed": Cause(
         "Mode changed",
@@ -171,6 +177,24 @@ CAUSES = {
         "Choose the mode at the start of a session, or just after a compaction.",
         "Keep one mode throughout a conversation.",
         changes_work=True,
+        of_prompt=True,
+    ),
+    "setting_changed": Cause(
+        "Setting changed",
+        "recorded",
+        _NEVER,
+        _NO_WORDS,
+        "followed a change to a setting that the cache depends on",
+        "Send the same settings with every call that shares a prefix.",
+        changes_work=True,
+    ),
+    "breakpoint_removed": Cause(
+        "Breakpoint removed",
+        "recorded",
+        _NEVER,
+        _NO_WORDS,
+        "came when a cache breakpoint had been taken away",
+        "Keep each cache breakpoint, or move it to a later block.",
     ),
     "history_edited": Cause(
         "History edited",
@@ -182,6 +206,7 @@ CAUSES = {
         "followed an edit, prune or rewind of earlier messages",
         "Everything after an edit is paid for again, so rewind and prune seldom, and in large steps.",
         changes_work=True,
+        of_prompt=True,
     ),
     "version_changed": Cause(
         "Agent version changed",
@@ -203,8 +228,10 @@ CAUSES = {
     "overlap": Cause(
         "Overlapping requests",
         "inferred",
-        pl.col("idle") < timedelta(0),
-        pl.format("It started {} before the request that it follows", span("idle")),
+        (pl.col("idle") < timedelta(0)) | _in_parallel,
+        pl.when(_in_parallel)
+        .then(pl.lit("It was sent while the call that it follows was still running"))
+        .otherwise(pl.format("It started {} before the request that it follows", span("idle"))),
         "overlapped an earlier request",
         "Let one request finish before the next, and do not run two agents on one session.",
         "Let the first call of a conversation begin its answer before you send others that share its prefix.",
@@ -227,6 +254,7 @@ CAUSES = {
         "If your code trims the history, do that seldom and in large steps. OpenAI's models also drop a finished "
         "turn's reasoning, which nothing prevents.",
         avoidable=False,
+        of_prompt=True,
     ),
     "date_changed": Cause(
         "Date changed",
@@ -252,7 +280,7 @@ CAUSES = {
     "not_served": Cause(
         "Not served",
         "inferred",
-        _served_later,
+        _served_later & ~shares_site,
         pl.format(
             "A later request read the {} tokens that came before this one, so the provider had them and did not serve "
             "them",

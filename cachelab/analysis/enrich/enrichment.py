@@ -9,6 +9,7 @@ from cachelab.analysis.context import carrying, output, sizes, steps
 from cachelab.analysis.enrich import (
     avoiding,
     breaks,
+    comparisons,
     costs,
     estimates,
     events,
@@ -20,6 +21,7 @@ from cachelab.analysis.enrich import (
     omissions,
     periods,
     purposes,
+    reach,
     repricing,
     triggers,
     waits,
@@ -29,6 +31,7 @@ from cachelab.analysis.tree.ancestry import Ancestry
 from cachelab.merge.copies import originals
 from cachelab.model import schemas
 from cachelab.model.options import Options
+from cachelab.model.recording import AGENT
 from cachelab.model.schemas import shaped
 from cachelab.model.schemas.requests import Enriched
 from cachelab.model.tables import Tables
@@ -100,11 +103,26 @@ class Enrichment:
         return Enrichment(tables, self.prices, self.options)
 
     @cached_property
+    def _rated(self) -> pl.DataFrame:
+        rows = accounting.with_rates(self.priced, accounting.stated_zero).with_row_index()
+        day, is_recorded = periods.days(rows["time"], self.options.scope.tz), self.tables.logs["agent"] == AGENT
+        return rows.with_columns(day=day, copied=self.copies, is_recorded=is_recorded.gather(rows["log"]))
+
+    @cached_property
+    def comparisons(self) -> pl.DataFrame:
+        """Each recorded call that has a baseline, with its sizes in characters and in tokens."""
+        return comparisons.sized(self._rated, self.tables.comparisons, self._looked_up.models)
+
+    @cached_property
     def compared(self) -> pl.DataFrame:
         """With baselines and misses, which is all that most sums need."""
-        rows = accounting.with_rates(self.priced, accounting.stated_zero).with_row_index()
-        rows = rows.with_columns(day=periods.days(rows["time"], self.options.scope.tz), copied=self.copies)
+        rows = comparisons.with_comparisons(self._rated, self.comparisons)
         return misses.with_baselines(rows, self.ancestry.ancestors, self.options.miss_threshold)
+
+    @cached_property
+    def breaks(self) -> pl.DataFrame:
+        """What broke in each recorded call that has a break, by its `index`."""
+        return breaks.described(self.comparisons, self.compared)
 
     @cached_property
     def context(self) -> carrying.Context:
@@ -130,11 +148,11 @@ class Enrichment:
             *ancestry.placed, *self._habits[rows["log"]], turn=misses.turns(ancestors), block=periods.blocks(rows)
         )
         rows = lifetimes.with_facts(rows, self._looked_up.models)
-        rows = breaks.with_breaks(rows, options.miss_threshold)
+        rows = reach.with_reach(rows, options.miss_threshold)
         rows = events.with_events(rows, events.preceding(self.tables.events, ancestry.entries, ancestors))
         rows = lifetimes.with_expiry(lifetimes.with_lifetimes(rows, ancestors))
         rows = rows.with_columns(waited_for=waits.waited_for(ancestry.entries, ancestors))
-        rows = explain.with_causes(rows, ancestors, self.tables.prefixes, options.scope.tz)
+        rows = explain.with_causes(rows, ancestors, self.tables.prefixes, self.breaks, options.scope.tz)
         learned = triggers.learn(rows)
         rows = neighbours.with_gaps(triggers.with_triggers(rows, learned))
         rows = estimates.with_compactions(estimates.with_cure_rates(rows), ancestors)

@@ -6,7 +6,7 @@ from cachelab.model.keeping import Keep, named
 from cachelab.model.vocabulary import PURPOSES
 
 PREFIX = "your "
-OURS = ("project", *PURPOSES)  # These fill our columns of those names.
+OURS = ("project", "site", *PURPOSES)  # These fill our columns of those names.
 
 
 def of_rows(encoded: pl.Series, keep: Keep = ()) -> pl.DataFrame:

@@ -4,9 +4,10 @@ from datetime import timedelta
 
 import polars as pl
 
-from cachelab.analysis.enrich.breaks import lost_prefix
 from cachelab.analysis.enrich.estimates import MIN_SAMPLE, typical
 from cachelab.analysis.enrich.misses import has_prefix, of_baseline
+from cachelab.analysis.enrich.reach import lost_prefix
+from cachelab.analysis.tree import pointers
 from cachelab.analysis.tree.ancestors import Ancestors
 from cachelab.providers.facts import Traits
 
@@ -25,7 +26,11 @@ def with_facts(rows: pl.DataFrame, models: pl.DataFrame) -> pl.DataFrame:
 def with_lifetimes(rows: pl.DataFrame, ancestors: Ancestors) -> pl.DataFrame:
     """Give each row the `lifetime` of its prefix. A read renews it for as long as its last write asked."""
     writes = has_prefix & (pl.col("cache_write") > 0)
-    inherited = pl.col("cache_write_1h").gather(pl.lit(ancestors.nearest(writes, [])))
+    last_write = pl.lit(ancestors.nearest(writes, []))
+    if rows["is_recorded"].any():
+        along = pointers.nearest(rows["baseline"].cast(pl.Int32), rows.select(writes).to_series().fill_null(False))
+        last_write = pl.when("is_recorded").then(along).otherwise(last_write)
+    inherited = pl.col("cache_write_1h").gather(last_write)
     long = pl.when(writes).then("cache_write_1h").otherwise(inherited) > 0
     return rows.with_columns(
         lifetime=pl.when(long).then(pl.col("long_lifetime").fill_null(HOUR)).otherwise("lifetime"),

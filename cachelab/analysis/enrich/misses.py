@@ -17,18 +17,22 @@ def with_baselines(usage: pl.DataFrame, ancestors: Ancestors, threshold: int) ->
     """Add each row's `baseline` (a row number) and `idle`, and where it can be told, whether it `is_miss`.
 
     Until a session has used the cache, a request that reads nothing has lost nothing: see `never_cached`.
+    A recorded call has the baseline of its comparison, which can be a later row of another session.
     """
     eligible = pl.min_horizontal("prompt_tokens", of_baseline("prompt_tokens"))
+    above = pl.when("conversation").then(ancestors.nearest(has_prefix, pointers.EPOCH_BOUNDARIES))
     missed = pl.col("eligible_tokens") - pl.col("cache_read")
+    surely = pl.when("can_miss").then("least_tokens").otherwise("eligible_tokens") - pl.col("cache_read")
     return (
-        usage.with_columns(
-            baseline=pl.when("conversation").then(ancestors.nearest(has_prefix, pointers.EPOCH_BOUNDARIES))
-        )
+        usage.with_columns(baseline=pl.when("is_recorded").then("compared_with").otherwise(above))
         .with_columns(
-            eligible_tokens=pl.when(is_response, "signalled", pl.col("baseline").is_not_null()).then(eligible),
+            eligible_tokens=pl.when("is_recorded")
+            .then(pl.when("can_miss").then("meant_tokens"))
+            .when(is_response, "signalled", pl.col("baseline").is_not_null())
+            .then(eligible),
             idle=pl.col("start") - of_baseline("start"),
         )
-        .with_columns(is_miss=missed > threshold, missed_tokens=pl.when(missed > threshold).then(missed))
+        .with_columns(is_miss=surely > threshold, missed_tokens=pl.when(surely > threshold).then(missed))
         .with_columns(miss_cost=costs.premium(pl.col("missed_tokens")))
     )
 

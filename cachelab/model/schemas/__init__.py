@@ -18,10 +18,11 @@ from cachelab.model.schemas.branches import Entries, Leaves, PrefixChanges, Reco
 from cachelab.model.schemas.columns import band
 from cachelab.model.schemas.context import Pieces, Profile, Prompts
 from cachelab.model.schemas.diagnostics import Models, Observations, Problems
-from cachelab.model.schemas.requests import Misses, Requests
+from cachelab.model.schemas.requests import Breaks, Misses, Requests
 from cachelab.model.schemas.validation import checked, dtypes, from_rows, shaped
 
 __all__ = [
+    "Breaks",
     "Compare",
     "Entries",
     "Findings",

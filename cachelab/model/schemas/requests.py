@@ -5,8 +5,20 @@ from typing import get_args
 import pandera.polars as pa
 import polars as pl
 
-from cachelab.model.schemas.columns import FINITE, Served, Span, Time, Usage, Words, count, dollars, maybe, sure
-from cachelab.model.vocabulary import Wait
+from cachelab.model.schemas.columns import (
+    FINITE,
+    OfEntry,
+    Served,
+    Span,
+    Time,
+    Usage,
+    Words,
+    count,
+    dollars,
+    maybe,
+    sure,
+)
+from cachelab.model.vocabulary import Change, Level, Varying, Wait
 
 
 class _Request(Usage):
@@ -26,7 +38,7 @@ class _Miss(_Request):
     basis: str = sure("What the cause stands on.", isin=("reported", "recorded", "inferred", "none"))
     suspects: Words = sure("Every cause that holds.")
     evidence: str = sure("A sentence with the figures.")
-    baseline_entry_id: str = sure("The nearest earlier response or warming request in the epoch with prompt tokens.")
+    baseline_entry_id: str = sure("The earlier request whose prefix it should have read.")
 
 
 class _MaybeMiss(_Request):
@@ -71,14 +83,48 @@ class _Explained(pa.DataFrameModel):
     )
     subagent_type: str = maybe("The type of its subagent.")
     git_branch: str = maybe("The branch that was checked out. A subagent has that of the turn that started it.")
+    site: str = maybe("The file and line of your code that made a recorded call.")
+
+
+class _Broken(pa.DataFrameModel):
+    baseline_session_id: str = sure("The baseline's session. It is another where recorded calls only share a site.")
+    part: str = maybe("What broke, where the miss has a row in `breaks`.")
+    change: str = maybe("How it broke, as in `breaks`.", isin=get_args(Change))
 
 
 class Requests(_Explained, Served, _Detail, _MaybeMiss):
     """Every billed request once, on any branch."""
 
 
-class Misses(_Explained, Served, _Detail, _Miss):
+class Misses(_Broken, _Explained, Served, _Detail, _Miss):
     """The requests that paid again for a prefix that an earlier request had sent."""
+
+
+class Breaks(OfEntry):
+    """The recorded calls that differ from their baseline inside what was meant to be reused, the earliest first."""
+
+    time: Time = maybe("When the call ended.")
+    site: str = maybe("The file and line of your code that made it.")
+    part: str = sure("The first thing that differs, such as `system[0]`, `tools[2]`, `messages[4]` or a setting.")
+    offset: int = count("The first character of that part that differs. Null unless one process saw both texts.")
+    change: str = sure("How it differs.", isin=get_args(Change))
+    varying: str = maybe("What the difference lies in, if it is one of these.", isin=get_args(Varying))
+    name: str = maybe("The tool that the part defines, calls or answers.")
+    tokens: int = count("The tokens that it lost: a miss's missed_tokens, or fewer. Null without usable usage.")
+    cost: float = dollars("What those tokens cost more than as reads.")
+    is_miss: bool = maybe("Whether it has a row in `misses`. Null without usable usage.")
+    happened: str = sure("The break in a sentence.")
+    cure: str = sure("What keeps the prefix whole.")
+    cause: str = sure("The cause that it is of a miss.")
+    level: str = sure("The first level of the cache that is lost.", isin=get_args(Level))
+    estimated: bool = maybe("Whether `tokens` rests on a division of the baseline's tokens by its characters.")
+    continues: bool = sure("Whether it goes on with its baseline's conversation. Else the two only share a site.")
+    baseline_session_id: str = sure("The baseline's session.")
+    baseline_entry_id: str = sure("The call that it was compared with.")
+    model: str = maybe("The model, as it was asked for.")
+    label: str = maybe("The name that was given to its source.")
+    file: str = sure("The recording that holds it.")
+    line: int = sure("Its line there.", ge=0)
 
 
 class Enriched(Requests):
@@ -89,6 +135,11 @@ class Enriched(Requests):
     suspects: Words = maybe("As in `misses`.")
     evidence: str = maybe("As in `misses`.")
     baseline_entry_id: str = maybe("As in `misses`.")
+    baseline_session_id: str = maybe("As in `misses`.")
+    part: str = maybe("As in `misses`.")
+    change: str = maybe("As in `misses`.")
+    is_recorded: bool = sure("Whether it is a call in a recording.")
+    continues: bool = maybe("As in `breaks`. Null unless it is a recorded call with a baseline.")
     known: bool = sure("Whether it has cache accounting.")
     is_miss: bool = maybe("Null if it cannot be one.")
     is_cold: bool = sure("Whether it is a response with no baseline, in a conversation.")
