@@ -68,9 +68,9 @@ class Baselines:
         if not new.answers and best is None:
             return None
         digests = {block.digest for block in new.messages}
-        shares = {seen: sum(block.digest in digests for block in seen.messages) for seen in self._candidates(new)}
+        shares = {seen: _shared(seen, digests) for seen in self._candidates(new)}
         for seen in sorted(shares, key=lambda seen: (shares[seen], seen.request.order), reverse=True):
-            if best is not None and shares[seen] <= len(best.messages):
+            if best is not None and shares[seen] <= _shared(best, digests):
                 break
             if is_edited(seen, new, contrasts):
                 return seen
@@ -98,6 +98,12 @@ class Baselines:
             if same_prompt or (shares_block(old, new) and place < len(earlier)):
                 related.setdefault((not same_prompt, _differs(old, new, "model")), old)
         return related[min(related)] if related else None
+
+
+def _shared(seen: Seen, digests: set[str]) -> tuple[int, int]:
+    """Count the blocks that a request has of these. One that is repeated, such as "Go on", tells less."""
+    found = [block.digest for block in seen.messages if block.digest in digests]
+    return len(set(found)), len(found)
 
 
 def _differs(old: Seen, new: Seen, setting: str) -> bool:
