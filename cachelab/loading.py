@@ -241,9 +241,11 @@ def _merged(
     label_order: Sequence[str] = (),
 ) -> "Tables":
     from cachelab.merge.assemble import assemble
+    from cachelab.observe.recorder.join import recorded
     from cachelab.observe.tap.join import with_tap
 
-    tables = assemble(with_tap(batch), meant, agent, label_order)
+    calls = recorded(with_tap(batch), label_order)
+    tables = calls.added_to(assemble(calls.sessions.batch, meant, agent, label_order, calls.sessions))
     if not tables.headers:
         reasons = [
             f" {file}: {problem}." for file, problem in tables.problems.select("file", "problem").head(3).iter_rows()

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from cachelab.merge import own_rows, spans, stand_ins
 from cachelab.merge.distinct import distinct
-from cachelab.merge.found import Found
+from cachelab.merge.found import Found, Sessions
 from cachelab.model.log import Log, Problem
 from cachelab.model.tables import Rows, Tables
 from cachelab.read import registry
@@ -50,12 +50,21 @@ _PROBLEMS = {
 _EVENTS = {"log": pl.UInt32, "entry_id": pl.String, "event": pl.String}
 
 
-def assemble(batch: Batch, meant: Mapping[str, bool], agent: str | None = None, labels: Sequence[str] = ()) -> Tables:
+def assemble(
+    batch: Batch,
+    meant: Mapping[str, bool],
+    agent: str | None = None,
+    labels: Sequence[str] = (),
+    recorded: Sessions | None = None,
+) -> Tables:
     """Number the sessions, and make one of the copies of each.
 
     A foreign file is a problem if it was `meant` as a log. `labels` are those given to the sources, in order.
+    Recorded calls count only as the `recorded` sessions that were made of them, which are in `batch` too.
     """
     found, rows, files = distinct(batch, labels)
+    if recorded:
+        found, files = found + recorded.found, pl.concat([files, recorded.files])
     found.sort(key=lambda each: (each.log.started or 0, each.log.session_id, each.log.label or "", each.file))
     sessions = _without_superseded([each for each in found if agent in (None, each.log.agent)], rows)
     headers = [each.log for each in sessions]

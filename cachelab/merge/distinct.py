@@ -9,15 +9,16 @@ from msgspec.structs import replace
 from cachelab.merge import snapshots
 from cachelab.merge.found import FILES, Found, Sessions, two_labels
 from cachelab.merge.own_rows import AGENT, loaded
+from cachelab.model import recording
 from cachelab.model.log import Entry, Log, Problem
 from cachelab.read.io.batch import Batch, joined, unpacked
 from cachelab.read.io.results import FileResult, header, pack
 
 
 def distinct(batch: Batch, labels: Sequence[str]) -> Sessions:
-    """Return each session once. Of `labels` that meet on one session, the first counts."""
+    """Return each session once, but for recorded ones. Of `labels` that meet on one session, the first counts."""
     logs = ((result.file, log) for result in batch.results for log in result.logs)
-    found = [Found(file, log, place) for place, (file, log) in enumerate(logs)]
+    found = [Found(file, log, place) for place, (file, log) in enumerate(logs) if log.agent != recording.AGENT]
     others = _of_snapshots([each for each in found if each.log.agent != AGENT], batch, labels)
     own = loaded.distinct([each for each in found if each.log.agent == AGENT], others.batch, labels)
     return Sessions(others.found + own.found, own.batch, pl.concat([others.files, own.files]))

@@ -135,6 +135,7 @@ class Problem(Struct, array_like=True, frozen=True):
     action: str
     unless_loaded: str | None = None  # A session whose presence makes this no problem.
     code: Code = "unspecified"  # Archives of format 1 have none.
+    call: str | None = None  # The recorded call that it goes with, into whichever session that is sorted.
 
 
 class Log(Struct):

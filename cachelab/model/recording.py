@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from cachelab.model.log import Count, Millis
+from cachelab.model.log import Count, Entry, Millis
 from cachelab.model.vocabulary import Change, Level, Source, Varying
 
 FORMAT = 1
@@ -122,3 +122,13 @@ class Comparison(Struct, frozen=True):
     kept: int  # What comes before the break. Without one, it is all that was meant.
     whole: bool  # What was meant is all that the baseline had cached, so its usage tells the tokens.
     broken: Break | None = None
+
+
+def is_answered(status: int | None) -> bool:
+    """Tell whether the provider took a request. One whose status was lost may have been billed."""
+    return status is None or 200 <= status < 300
+
+
+def call_of(entry: Entry) -> str:
+    """Return the `Request.id` of an entry. A further iteration of its response adds a dot and a number to that."""
+    return entry.entry_id.partition(".")[0]

@@ -22,6 +22,8 @@ COMPARISONS = {
     "offset": pl.Int64,
     "varying": pl.String,
 }
+# All that a recorded request holds, in order, unless it only appends. A `piece` counts those of its log from 0.
+PROMPTS = {"log": pl.UInt32, "entry_id": pl.String, "piece": pl.UInt32}
 
 
 def filled(frame: pl.DataFrame) -> pl.DataFrame:
@@ -86,6 +88,7 @@ class Tables:
     headers: list[Log]  # Each session's `Log`, without its entries.
     agents: Mapping[str, Profile]  # By name, for every session's agent.
     comparisons: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=COMPARISONS))
+    prompts: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PROMPTS))
 
     def only(self, *kept: int) -> "Tables":
         """Keep some sessions, given in rising order, and number them from 0."""
@@ -96,19 +99,10 @@ class Tables:
             pl.lit(pl.Series(kept, dtype=pl.UInt32)).search_sorted(pl.col("log")),
         )
         rows = self.rows.gather(self.rows.entries.select(is_kept.arg_true()).to_series())
-        logs, entries, events, files, prefixes, problems, comparisons = (
-            frame.filter(is_kept).with_columns(log=number)
-            for frame in (
-                self.logs,
-                rows.entries,
-                self.events,
-                self.files,
-                self.prefixes,
-                self.problems,
-                self.comparisons,
-            )
-        )
+
+        def of_kept(frame: pl.DataFrame) -> pl.DataFrame:
+            return frame.filter(is_kept).with_columns(log=number)
+
+        frames = {name: of_kept(frame) for name, frame in vars(self).items() if isinstance(frame, pl.DataFrame)}
         headers = [self.headers[log] for log in kept]
-        return Tables(
-            logs, Rows(entries, rows.usage), events, files, prefixes, problems, headers, self.agents, comparisons
-        )
+        return Tables(rows=Rows(of_kept(rows.entries), rows.usage), headers=headers, agents=self.agents, **frames)

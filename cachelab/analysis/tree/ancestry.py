@@ -35,7 +35,7 @@ class Ancestry:
     def usage(self) -> pl.DataFrame:
         """The usage rows. Every frame made from them keeps their order, so a row number means the same in each."""
         placed = self.entries.select("log", "entry_id", "kind", "time", "line", row=pointers.row).drop_nulls("kind")
-        return accounting.with_counts(placed.hstack(self.tables.rows.usage))
+        return accounting.with_counts(placed.hstack(self.tables.rows.usage.drop("recorded")))
 
     @cached_property
     def placed(self) -> pl.DataFrame:

@@ -47,6 +47,7 @@ _AS_JSON = _TYPES | dict.fromkeys((*_NAMES, *_CHOICES), pl.String()) | dict.from
 _AS_JSON["pieces"] = pl.List(pl.Struct(_PIECE_AS_JSON))
 _OF_ENTRIES, _OF_USAGE = ({name: _TYPES[name] for name in names} for names in (OF_EVERY_ENTRY, OF_USAGE))
 _LIMITS = dict.fromkeys(_NAMES, cleaning.MAX_NAME) | dict.fromkeys(_IDS, MAX_ID + 1)  # Too long stays too long.
+_LIMITS["site"] = MAX_ID
 _MAY_BE_DIRTY = f"{cleaning.CONTROLS}|{cleaning.KEYS}|{cleaning.MAY_HOLD_ADDRESS}"
 
 

@@ -103,6 +103,13 @@ _SETTINGS = tuple(
 _source = partial(Descriptor, is_program=True, settings=_SETTINGS)
 _SOURCES = (
     _source(
+        name="recording",
+        title="your recordings",
+        lines=(Format(lambda record: "cachelab_recording" in record, f"{__name__}.recorded:Reader"),),
+        always=("start", "writes", "one_hour_writes", "final_output", "side_calls", "prefix", "edits", "failures"),
+        sometimes=("cost", "miss_reason"),
+    ),
+    _source(
         name="rows",
         title="your own rows",
         documents=(

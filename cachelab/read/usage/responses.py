@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from cachelab.model.log import Count, Duration, Entry, Log, Seconds, millis
+from cachelab.read.io.decode import Record
 from cachelab.read.usage.calls import Call, CallReader, moment, sessions
 from cachelab.read.wire import anthropic
 from cachelab.read.wire.gemini import GeminiUsage, WireGeminiUsage, tier
@@ -94,6 +95,9 @@ class Body(Struct, gc=False):
     response: "Result | None" = None
     error: Any = None
 
+    def has_usage(self) -> bool:
+        return bool(self.usage_metadata or self.wire_usage) or self.usage is not None
+
 
 class Result(Struct, gc=False):
     type: str | None = None
@@ -102,54 +106,25 @@ class Result(Struct, gc=False):
     body: Body | None = None
 
 
-class Reader(CallReader[Body]):
-    """Read responses of any mix of providers."""
-
-    agent = "api"
-    shape = Body
+class BodyReader(CallReader[Record]):
+    """Read records that each hold a response of any provider."""
 
     def __init__(self, file: str) -> None:
         super().__init__(file)
         self._previous: dict[str, str] = {}  # The response that each goes on from.
 
-    def add(self, record: Body) -> None:
-        self.log.simulated |= bool(record.simulated)
-        outcome = record.result or record.response or Result()
-        if record.custom_id is None and outcome == Result():
-            self._add_body(record, record, None)
-        elif outcome.type == "succeeded" or outcome.status_code == 200:
-            self._add_body(outcome.message or outcome.body or Body(), record, "batch")
-        elif outcome.message or (outcome.body and outcome.body.usage):
-            self.lose_unknown()
-
-    def _add_body(self, body: Body, line: Body, served_as: str | None) -> None:
-        named = body.conversation.id if isinstance(body.conversation, Named) else body.conversation
-        for entry in self._entries(body):
-            entry.tier = served_as or entry.tier
-            if line.time is not None:
-                entry.time = entry.start = moment(line.time)
-            self.keep(entry, named if line.session_id is None else str(line.session_id))
-
-    def _entries(self, body: Body) -> list[Entry]:
+    def entries(self, body: Body) -> list[Entry]:
+        """Make an entry for each call behind a response that has usage."""
         if body.usage_metadata:
             return [self._of_gemini(body, self.usage(body.usage_metadata, GeminiUsage, "usage_metadata"))]
         if body.wire_usage:
             return [self._of_gemini(body, self.usage(body.wire_usage, WireGeminiUsage, "usageMetadata"))]
-        if body.usage is None:
-            self._report_no_usage(body)
-            return []
-        usage = self.usage(body.usage, Usage, "usage")
+        usage = self.usage(body.usage or {}, Usage, "usage")
         if body.stop_reason or usage.uncached is not None:
             return [self._of_bedrock(body, usage)]
         if body.object or usage.prompt_tokens is not None or usage.input_tokens_details:
             return [self._of_openai(body, usage)]
         return self._of_anthropic(body, usage)
-
-    def _report_no_usage(self, body: Body) -> None:
-        is_unfinished = body.status in ("queued", "in_progress", "failed") or body.object == "chat.completion.chunk"
-        if not (is_unfinished or body.error or body.type == "error"):
-            self.report("no_usage", "A response has no usage", "Did not count it")
-            self.lost_lines += 1
 
     def _of_anthropic(self, body: Body, usage: Usage) -> list[Entry]:
         entries = [
@@ -193,6 +168,40 @@ class Reader(CallReader[Body]):
         entry.cache_write_1h, entry.tier = usage.one_hour_writes(), (body.served or Tier()).type
         entry.provider, entry.model = "amazon-bedrock", body.model_id or body.model
         return entry
+
+
+class Reader(BodyReader[Body]):
+    """Read responses of any mix of providers."""
+
+    agent = "api"
+    shape = Body
+
+    def add(self, record: Body) -> None:
+        self.log.simulated |= bool(record.simulated)
+        outcome = record.result or record.response or Result()
+        if record.custom_id is None and outcome == Result():
+            self._add_body(record, record, None)
+        elif outcome.type == "succeeded" or outcome.status_code == 200:
+            self._add_body(outcome.message or outcome.body or Body(), record, "batch")
+        elif outcome.message or (outcome.body and outcome.body.usage):
+            self.lose_unknown()
+
+    def _add_body(self, body: Body, line: Body, served_as: str | None) -> None:
+        if not body.has_usage():
+            self._report_no_usage(body)
+            return
+        named = body.conversation.id if isinstance(body.conversation, Named) else body.conversation
+        for entry in self.entries(body):
+            entry.tier = served_as or entry.tier
+            if line.time is not None:
+                entry.time = entry.start = moment(line.time)
+            self.keep(entry, named if line.session_id is None else str(line.session_id))
+
+    def _report_no_usage(self, body: Body) -> None:
+        is_unfinished = body.status in ("queued", "in_progress", "failed") or body.object == "chat.completion.chunk"
+        if not (is_unfinished or body.error or body.type == "error"):
+            self.report("no_usage", "A response has no usage", "Did not count it")
+            self.lost_lines += 1
 
     def logs(self) -> list[Log]:
         """A chain of responses is a conversation, which has the name of its first."""

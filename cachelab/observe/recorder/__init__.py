@@ -1,0 +1,1 @@
+"""Record the calls that a program makes, and make sessions of them."""
