@@ -12,6 +12,7 @@ import json
 import os
 import re
 import threading
+from bisect import bisect
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -78,7 +79,7 @@ class Provider:
             read = max((len(old) for old in self._cached if prompt.startswith(old, 0, last)), default=0)
             self._cached.update(prompt[:end] for end in ends)
         else:
-            last = read = max((len(os.path.commonprefix([old, prompt])) for old in self._cached), default=0)
+            last = read = max((_shared(old, prompt) for old in self._cached), default=0)
             self._cached.add(prompt)
         total, read, last = (chars // CHARS_IN_A_TOKEN for chars in (len(prompt), read, last))
         return total, read, last - read
@@ -179,6 +180,10 @@ def ask(api, client, system="Be brief.", turns=("Hello",), stream=False):
     contents = [{"role": message["role"], "parts": [{"text": message["content"]}]} for message in messages]
     send = client.models.generate_content_stream if stream else client.models.generate_content
     return send(model=model, contents=contents, config={"system_instruction": system})
+
+
+def _shared(old, new):
+    return bisect(range(len(old)), False, key=lambda last: not new.startswith(old[: last + 1]))
 
 
 def _blocks(body):
