@@ -122,6 +122,10 @@ class Comparison(Struct, frozen=True):
     kept: int  # What comes before the break. Without one, it is all that was meant.
     whole: bool  # What was meant is all that the baseline had cached, so its usage tells the tokens.
     broken: Break | None = None
+    marked: int = 0  # What of `meant` was stored by itself. Anthropic stores a prefix only where a breakpoint ends it.
+    wanted: int = 0  # What would be meant, if the baseline were cached to its end.
+    common: int = 0  # What both requests begin with.
+    opaque: bool = False  # The baseline has an image or a file past `meant`, whose characters are only a guess.
 
 
 def is_answered(status: int | None) -> bool:

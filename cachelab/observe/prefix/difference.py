@@ -6,6 +6,7 @@ from typing import get_args
 from cachelab.model.recording import Block, Break, Comparison, Contrast, Outline, Request, Setting
 from cachelab.model.vocabulary import Change, Level
 from cachelab.observe.prefix.texts import varying_by
+from cachelab.read.pieces import IMAGE_CHARS
 
 # What the texts behind an old and a new digest show, or None where no process had both.
 Contrasts = Callable[[str, str], Contrast | None]
@@ -18,7 +19,8 @@ def compare(baseline: Request, request: Request, contrasts: Contrasts, *, contin
     old, new = baseline.outline, request.outline
     before, after = _comparable(old, new)
     cached = min(_reach(old), len(before))
-    meant = cached if continues else min(cached, _shared_start(before, after))
+    wanted = len(before) if continues else _shared_start(before, after)
+    meant = min(cached, wanted)
     # Of two that start at one block, a setting comes first.
     found = [_of_settings(old, new, before[:meant]), _of_blocks(old, before, after, meant, contrasts)]
     at, broken = min(filter(None, found), key=lambda each: each[0], default=None) or _of_breakpoints(old, new, meant)
@@ -28,7 +30,14 @@ def compare(baseline: Request, request: Request, contrasts: Contrasts, *, contin
     whole = meant == _reach(old) or (continues and (old.held or new.held))
     meant_chars = _chars(old.blocks[: _reach(old)] if whole else before[:meant])
     kept = min(_chars(before[:at]) + (broken.offset or 0), meant_chars) if broken else meant_chars
-    return Comparison(baseline.id, continues, _chars(old.blocks), meant_chars, kept, whole, broken)
+    is_stored = whole or (old.automatic and old.api != "messages")
+    return Comparison(
+        *(baseline.id, continues, _chars(old.blocks), meant_chars, kept, whole, broken),
+        marked=meant_chars if is_stored else _chars(before[: _marked(before[:meant])]),
+        wanted=_chars(before[:wanted]),
+        common=_chars(before[: common_start(before, after)]),
+        opaque=any(block.chars == IMAGE_CHARS for block in old.blocks[meant:]),
+    )
 
 
 def common_start(old: Sequence[Block], new: Sequence[Block]) -> int:
