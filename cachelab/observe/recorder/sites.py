@@ -1,0 +1,146 @@
+"""Find the line of the user's own code that is behind a call."""
+
+import linecache
+import re
+import sys
+import sysconfig
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path, PurePath
+from types import FrameType, ModuleType
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from cachelab.observe.recorder.patches import Method, Patch
+from cachelab.text.cleaning import clean
+
+# These run the user's code. A line beyond them only started the whole program, or the whole loop.
+_RUNNERS = frozenset(
+    {"asyncio.events", "trio._core._run", "runpy", "_pytest.runner", "unittest.case", "IPython.core.interactiveshell"}
+)
+_POOL = "concurrent.futures.thread"
+_NOT_OWN = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
+    Path(__file__).parents[2],
+)
+_LAUNCHERS = (Path(sysconfig.get_path("scripts")), Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))))
+_INSTALLED = {"site-packages", "dist-packages"}
+_CELL = re.compile(r"<ipython-input-|.*[/\\](ipykernel|xpython)_\d+[/\\]")
+_HOME = re.compile(r".*?/(home|Users)/[^/]+(?=/)")
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    module: str
+    function: str
+
+
+programs: set[str] = set()  # Packages that count as the user's own, even if they are installed.
+_origins: WeakKeyDictionary[Any, Place] = WeakKeyDictionary()  # Where each task, and each job of a pool, was made.
+
+
+def place() -> Place | None:
+    """Return the innermost line of the user's. A task or a job that has none takes the line that made it."""
+    task = _current_task()
+    root = getattr(task.get_coro(), "cr_frame", None) if task else None
+    installed = origin = None
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
+        if _is_own(file, module):
+            return Place(file, frame.f_lineno, module, frame.f_code.co_name)
+        if installed is None and (name := _in_program(frame, module)):
+            installed = Place(file, frame.f_lineno, name, frame.f_code.co_name)
+        if frame is root or (module == _POOL and frame.f_code.co_qualname == "_WorkItem.run"):
+            origin = _origins.get(task if frame is root else frame.f_locals["self"])
+            break
+        frame = None if module in _RUNNERS else frame.f_back
+    return installed or origin
+
+
+def _current_task() -> Any:
+    asyncio = sys.modules.get("asyncio")
+    return asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
+
+
+@lru_cache(maxsize=4096)
+def _is_own(file: str, module: str) -> bool:
+    if file.startswith("<"):  # Typed in, or else generated or frozen.
+        return module == "__main__"
+    path = Path(file)
+    is_installed = _INSTALLED.intersection(path.parts) or any(map(path.is_relative_to, _NOT_OWN))
+    return not is_installed and path.parent not in _LAUNCHERS
+
+
+def _in_program(frame: FrameType, module: str) -> str | None:
+    """Return the full name of a frame's module, if that is part of an installed program that is being recorded."""
+    name = _spec_name(frame.f_globals) if module == "__main__" else module
+    package = name.partition(".")[0]
+    is_main = "__main__" in programs and package == _spec_name(vars(sys.modules["__main__"])).partition(".")[0]
+    return name if package not in ("", "cachelab") and (package in programs or is_main) else None
+
+
+def _spec_name(namespace: dict[str, Any]) -> str:
+    return str(getattr(namespace.get("__spec__"), "name", ""))
+
+
+def adopt(caller: FrameType) -> None:
+    """Count the package that starts a recording as the user's. Our own command records the main module."""
+    package = _spec_name(caller.f_globals).partition(".")[0]
+    programs.add("__main__" if package == "cachelab" else package)
+
+
+def site(found: Place, folder: PurePath | None, digest: Callable[[str], str]) -> str:
+    """Name a place as `file:line`. A notebook's cell goes by its source, which stays the same when it is run again."""
+    if _CELL.match(found.file):
+        cell = f"cell {digest(''.join(linecache.getlines(found.file)) or found.file)[:6]}"
+        name = cell if found.function.startswith("<") else f"{found.function}() in {cell}"
+    else:
+        name = _file_name(found.file, found.module, folder)
+    return f"{clean(name)}:{found.line}"
+
+
+@lru_cache(maxsize=4096)
+def _file_name(file: str, module: str, folder: PurePath | None) -> str:
+    """A file outside the working folder, or an installed one, is named from its top package on."""
+    path = PurePath(file)
+    if folder and path.is_relative_to(folder) and not _INSTALLED.intersection(path.parts):
+        start = len(folder.parts)
+    else:
+        start = len(path.parts) - module.count(".") - (2 if path.stem == "__init__" else 1)
+    homes = [PurePath(found[0])] if (found := _HOME.match(path.as_posix())) else []
+    with suppress(RuntimeError):
+        homes.append(Path.home())
+    private = [len(home.parts) for home in homes if path.is_relative_to(home)]
+    return "/".join(path.parts[max(start, *private, int(path.is_absolute()), 0) :])
+
+
+def _remember(made: Any) -> None:
+    with suppress(Exception):  # Then its calls have no site.
+        if found := place():
+            _origins[made] = found
+
+
+def _of_tasks(original: Method, _module: ModuleType) -> Method:
+    def create_task(*arguments: Any, **options: Any) -> Any:
+        task = original(*arguments, **options)
+        _remember(task)
+        return task
+
+    return create_task
+
+
+def _of_jobs(original: Method, _module: ModuleType) -> Method:
+    def initialize(job: Any, /, *arguments: Any, **options: Any) -> None:
+        original(job, *arguments, **options)
+        _remember(job)
+
+    return initialize
+
+
+PATCHES = (
+    Patch("asyncio.base_events", "BaseEventLoop", "create_task", _of_tasks),
+    Patch(_POOL, "_WorkItem", "__init__", _of_jobs),
+)
