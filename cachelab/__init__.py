@@ -9,18 +9,35 @@ if TYPE_CHECKING:
     from cachelab.history import History
     from cachelab.loading import demo, load, watch
     from cachelab.observe.prefix.tracker import PrefixTracker
+    from cachelab.recording import Recording, conversation, record
     from cachelab.report.export import save_chart
     from cachelab.session import Session
 
-__all__ = ["CachelabError", "History", "NoLogsError", "PrefixTracker", "Session", "demo", "load", "save_chart", "watch"]
+__all__ = [
+    "CachelabError",
+    "History",
+    "NoLogsError",
+    "PrefixTracker",
+    "Recording",
+    "Session",
+    "conversation",
+    "demo",
+    "load",
+    "record",
+    "save_chart",
+    "watch",
+]
 
 # Names load on first use, so that reader processes and the command line start without Polars.
 _MODULES = {
     "History": "history",
     "PrefixTracker": "observe.prefix.tracker",
+    "Recording": "recording",
     "Session": "session",
+    "conversation": "recording",
     "demo": "loading",
     "load": "loading",
+    "record": "recording",
     "save_chart": "report.export",
     "watch": "loading",
 }

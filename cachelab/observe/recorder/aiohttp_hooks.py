@@ -77,4 +77,6 @@ def _of_sessions(original: Method, _module: ModuleType) -> Method:
     return request
 
 
-PATCHES = (Patch("aiohttp.client", "ClientSession", "_request", _of_sessions, "This version of aiohttp cannot be recorded."),)
+PATCHES = (
+    Patch("aiohttp.client", "ClientSession", "_request", _of_sessions, "This version of aiohttp cannot be recorded."),
+)

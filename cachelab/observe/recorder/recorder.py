@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cachelab.model.recording import Call, Comparison, Request
+from cachelab.model.recording import Call, Comparison, Request, is_answered
 from cachelab.observe.prefix.comparer import Comparer
 from cachelab.observe.recorder import file, secret
 
@@ -80,7 +80,7 @@ class Recorder:
 
     def _write(self, call: Call) -> None:
         assert self.file
-        if 200 <= call.status < 300:
+        if is_answered(call.status):
             self._comparer.answered(call.request)
         file.append(self.file, call)
         self.calls += 1
@@ -104,7 +104,7 @@ class Recorder:
 def _say(text: str) -> None:
     """A warning could be made an error, and text that stays in the buffer of a closed stream changes the exit code."""
     with suppress(Exception):
-        if sys.stderr is sys.__stderr__:
-            os.write(sys.stderr.fileno(), text.encode())
+        if sys.__stderr__ and sys.stderr is sys.__stderr__:
+            os.write(sys.__stderr__.fileno(), text.encode())
         else:
             sys.stderr.write(text)

@@ -21,10 +21,13 @@ _RUNNERS = frozenset(
 )
 _POOL = "concurrent.futures.thread"
 _NOT_OWN = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
+    Path(sysconfig.get_path("stdlib")),
     Path(__file__).parents[2],
 )
-_LAUNCHERS = (Path(sysconfig.get_path("scripts")), Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))))
+_LAUNCHERS = (
+    Path(sysconfig.get_path("scripts")),
+    Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))),
+)
 _INSTALLED = {"site-packages", "dist-packages"}
 _CELL = re.compile(r"<ipython-input-|.*[/\\](ipykernel|xpython)_\d+[/\\]")
 _HOME = re.compile(r".*?/(home|Users)/[^/]+(?=/)")
@@ -70,7 +73,7 @@ def _is_own(file: str, module: str) -> bool:
     if file.startswith("<"):  # Typed in, or else generated or frozen.
         return module == "__main__"
     path = Path(file)
-    is_installed = _INSTALLED.intersection(path.parts) or any(map(path.is_relative_to, _NOT_OWN))
+    is_installed = _INSTALLED.intersection(path.parts) or any(path.is_relative_to(each) for each in _NOT_OWN)
     return not is_installed and path.parent not in _LAUNCHERS
 
 

@@ -83,4 +83,8 @@ def _name(value: Any, field: str) -> str | None:
 
 
 def _is_number(value: Any) -> bool:
-    return bool(_NUMBER.fullmatch(value)) if isinstance(value, str) else isinstance(value, int | float) and abs(value) < 2**63
+    return (
+        bool(_NUMBER.fullmatch(value))
+        if isinstance(value, str)
+        else isinstance(value, int | float) and abs(value) < 2**63
+    )

@@ -13,10 +13,10 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
-from platformdirs import user_data_path
 
 from cachelab.model.log import Count, Millis, Problem, Section, UnreadableError
 from cachelab.model.vocabulary import Category, Code
+from cachelab.observe.folder import data_folder
 from cachelab.read.io.lines import Lines, split
 from cachelab.read.io.stamp import stamp
 from cachelab.text.cleaning import digest
@@ -74,8 +74,7 @@ class Tap(Struct):
 
 def folder() -> Path:
     """Return the folder of the tap's files."""
-    chosen = os.environ.get("CACHELAB_DATA_DIR")
-    return (Path(chosen).expanduser() if chosen else user_data_path("cachelab")) / "tap"
+    return data_folder() / "tap"
 
 
 def name_of(session_id: str) -> str:
