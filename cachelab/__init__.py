@@ -1,4 +1,7 @@
-"""See how well a coding agent's prompt cache works, where it broke, why, and what that cost."""
+"""See how well a coding agent's prompt cache works, where it broke, why, and what that cost.
+
+PYTEST_DONT_REWRITE, or pytest would warn wherever this package is imported before its plugin is.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 class Recording:
     """The calls made inside `with cachelab.record() as recording:`. It can be entered again, and then goes on."""
 
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self._recorder, self._is_temporary = Recorder(path), path is None
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, _stored_secret: bool = True) -> None:
+        self._recorder, self._is_temporary = Recorder(path, stored_secret=_stored_secret), path is None
         self._loaded: tuple[int, History] | None = None  # With the size that the file had.
 
     def __enter__(self) -> Self:
@@ -68,7 +68,7 @@ class Recording:
 
     @property
     def _compared(self) -> int:
-        """The calls that had a baseline."""
+        """The calls that had a baseline with something to reuse."""
         return self._recorder.compared
 
     @property

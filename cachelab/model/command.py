@@ -14,7 +14,7 @@ from cachelab.model.vocabulary import PURPOSES
 
 MAX_SOURCES = 20  # A longer command is of no use to a reader.
 _SEVERAL = {"project": "--project", "model": "--model", "base_model": "--model", "label": "--label"}
-_SEVERAL |= {name: f"--{name.replace('_', '-')}" for name in PURPOSES}
+_SEVERAL |= {name: f"--{name.replace('_', '-')}" for name in (*PURPOSES, "site")}
 _SINGLE = {"agent": "--agent", "role": "--role", "session_id": "--session"}
 
 

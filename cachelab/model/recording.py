@@ -98,6 +98,7 @@ class Call(Struct, omit_defaults=True, kw_only=True):
     response: dict[str, Any] | None = None
     ended: Literal["whole", "left", "error"] = "whole"  # The program left the stream early, or the stream failed.
     simulated: bool = False
+    run: str | None = None  # Random, and the same in all processes of one `cachelab record`.
 
 
 class Break(Struct, frozen=True):

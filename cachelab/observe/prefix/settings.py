@@ -48,6 +48,10 @@ RESPONSES = (
     Rule("text.format", "system", ({"type": "text"},)),
 )
 GEMINI = (Rule("cachedContent", "tools"),)
+# All that can be the `part` of a break. The outline adds the first two.
+NAMES = tuple(
+    dict.fromkeys(("model", "citations", *(rule.name for rule in (*CLAUDE_BY_GATEWAY, *CHAT, *RESPONSES, *GEMINI))))
+)
 
 
 def chosen(rules: tuple[Rule, ...], body: Fields) -> Iterator[tuple[Rule, object]]:

@@ -23,12 +23,13 @@ if hasattr(os, "register_at_fork"):  # A child must not inherit the lock, or a c
 class Recorder:
     """Once it has met a fault it does nothing more, and no method raises."""
 
-    def __init__(self, path: object) -> None:
+    def __init__(self, path: object, *, run: str | None = None, stored_secret: bool = True) -> None:
+        self._run = run
         self.calls = self.compared = self.breaks = 0
         self.missed: list[str] = []
         self.on_break: OnBreak | None = None
         self.is_quiet = self.is_stopped = False
-        self.digest = secret.keyed_digest()
+        self.digest = secret.keyed_digest(stored_secret)
         self.key = self.digest("key")
         self.file: Path | None = None
         self.folder: Path | None = None  # Sites are named from here, wherever the program goes later.
@@ -72,7 +73,7 @@ class Recorder:
 
     def _see(self, request: Request, texts: list[str]) -> None:
         comparison = self._comparer.see(request, texts)
-        self.compared += comparison is not None
+        self.compared += bool(comparison and comparison.meant)
         if comparison and comparison.broken:
             self.breaks += 1
             if self.on_break:
@@ -82,6 +83,7 @@ class Recorder:
         assert self.file
         if is_answered(call.status):
             self._comparer.answered(call.request)
+        call.run = self._run
         file.append(self.file, call)
         self.calls += 1
 

@@ -13,9 +13,9 @@ _SIZE = 32
 _OF_THIS_PROCESS = os.urandom(_SIZE)
 
 
-def keyed_digest() -> Callable[[str], str]:
-    """Return a function that fingerprints text in 16 hex digits."""
-    keyed = hashlib.blake2b(key=_secret(), digest_size=8)
+def keyed_digest(stored: bool = True) -> Callable[[str], str]:
+    """Return a function that fingerprints text in 16 hex digits, with the `stored` secret or this process's own."""
+    keyed = hashlib.blake2b(key=_secret() if stored else _OF_THIS_PROCESS, digest_size=8)
 
     def digest(text: str) -> str:
         state = keyed.copy()
