@@ -138,7 +138,8 @@ def keep_warm(pings_for: tuple[float, float] | None = None) -> Policy:
 
 
 def _stable_prefix() -> Policy:
-    cures = ~pl.col("cause").is_in(["expired", "model_changed"])
+    expired_too = pl.col("is_recorded") & pl.col("suspects").list.contains("expired")
+    cures = ~pl.col("cause").is_in(["expired", "model_changed"]) & ~expired_too
     avoidable = [name for name, cause in CAUSES.items() if cause.avoidable]
     traced = pl.col("cause").is_in(avoidable) | pl.col("trigger").is_not_null()
     best = _only(cures & traced, pl.col("miss_cost") * pl.col("cure_rate"))

@@ -3,6 +3,7 @@
 import polars as pl
 
 from cachelab.analysis.accounting import is_response
+from cachelab.analysis.enrich.comparisons import shares_site
 from cachelab.analysis.enrich.costs import premium, priced
 from cachelab.analysis.enrich.misses import has_prefix
 from cachelab.analysis.sums import total
@@ -32,7 +33,9 @@ def with_avoiding_costs(rows: pl.DataFrame) -> pl.DataFrame:
         .otherwise(priced(taken_out, later_reads.over(_EPOCH))),
     )
     rows = rows.join(costs, "index", how="left", maintain_order="left")
-    return rows.with_columns(avoiding_costs=pl.when(switched | edited).then("avoiding_costs").otherwise(0.0))
+    # Calls that only share a site are in no one conversation, which could have stayed on its dearest model.
+    known = pl.when(~shares_site).then("avoiding_costs")
+    return rows.with_columns(avoiding_costs=pl.when(switched | edited).then(known).otherwise(0.0))
 
 
 def _on_dearest_model() -> pl.Expr:

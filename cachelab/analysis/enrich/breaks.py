@@ -9,7 +9,7 @@ from cachelab.text import breaks as words
 _WORDED = ("part", "change", "name", "offset", "varying")
 _OF_SETTINGS = {
     "model": "model_changed",
-    **dict.fromkeys(("thinking", "effort", "reasoning", "reasoning_effort"), "thinking_changed"),
+    **dict.fromkeys(("thinking", "output_config.effort", "reasoning_effort", "reasoning.effort"), "thinking_changed"),
     "speed": "mode_changed",
 }
 _cause = (

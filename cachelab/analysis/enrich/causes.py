@@ -26,6 +26,10 @@ class Cause(NamedTuple):
     changes_work: bool = False  # Avoiding it changes what the model sees or does.
     of_prompt: bool = False  # Its rule looks for signs that the request changed, which a recording shows outright.
 
+    @property
+    def in_code(self) -> str:
+        return self.cure_in_code or self.cure
+
 
 def _differs(name: str) -> pl.Expr:
     return pl.col(name) != pl.col(f"baseline_{name}")  # An unknown side is no difference.
@@ -108,6 +112,16 @@ CAUSES = {
         "Nothing on your side prevents this: the agent places the cache breakpoints, and has no setting for them.",
         "Put the last cache breakpoint on the last message.",
         avoidable=False,
+    ),
+    "breakpoint_misplaced": Cause(
+        "Breakpoint misplaced",
+        "recorded",
+        2 * pl.col("unmarked_tokens") > pl.col("missed_tokens"),
+        pl.lit(
+            "The call before it had no breakpoint at the end of what the two share, so that was not stored by itself"
+        ),
+        "had no cache breakpoint at the end of what the calls share",
+        "Put `cache_control` on the last block that the calls share, such as the end of the system prompt.",
     ),
     "model_changed": Cause(
         "Model changed",

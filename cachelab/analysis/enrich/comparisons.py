@@ -9,9 +9,19 @@ from cachelab.providers.facts import STEP
 
 MOCKED = 8  # Characters in a token. Usage that implies more is not that of the request.
 USUAL_MINIMUM = 1024  # Tokens. Where a model's own minimum is not known, less than this may never have been cached.
-_DENSE, _MOST_PER_CHAR = 3, 2  # Characters in a token of dense prose, and tokens in a character of any text.
-_IN_ROWS = ("compared_with", "continues", "part", "change", "meant_tokens", "least_tokens", "can_miss")
-_OF_BOTH = ("prompt_tokens", "cache_read", "cache_write", "start", "known", "lifetime", "min_tokens", "caches")
+_PROSE, _DENSE = 4, 3  # Characters in a token of usual prose, and of dense.
+_MOST_PER_CHAR = 2  # Tokens in a character of any text.
+_IN_ROWS = (
+    "compared_with",
+    "continues",
+    "part",
+    "change",
+    "meant_tokens",
+    "least_tokens",
+    "unmarked_tokens",
+    "can_miss",
+)
+_OF_BOTH = ("model", "prompt_tokens", "cache_read", "cache_write", "start", "known", "lifetime", "min_tokens", "caches")
 
 has_break = pl.col("change").is_not_null()
 shares_site = pl.col("continues").eq_missing(False)  # Its baseline is another conversation's call from the same site.
@@ -19,6 +29,7 @@ shares_site = pl.col("continues").eq_missing(False)  # Its baseline is another c
 _prompt, _read, _write = pl.col("prompt_tokens"), pl.col("cache_read"), pl.col("cache_write")
 _old_prompt, _old_cached = pl.col("old_prompt_tokens"), pl.col("old_cache_read") + pl.col("old_cache_write")
 _chars, _meant, _kept = pl.col("chars"), pl.col("meant"), pl.col("kept")
+_is_usable = pl.col("token_share").is_not_null()
 _tokens, _least = pl.col("meant_tokens"), pl.col("least_tokens")
 
 
@@ -40,7 +51,9 @@ def sized(rows: pl.DataFrame, comparisons: pl.DataFrame, models: pl.DataFrame) -
     new = own.select("index", "log", "entry_id", "label", *_OF_BOTH, "best_effort", "seen_to_cache")
     pairs = new.join(comparisons, ["log", "entry_id"], maintain_order="left")
     pairs = pairs.join(old, ["label", "baseline_entry_id"], nulls_equal=True, maintain_order="left")
-    return _with_tokens(pairs).with_columns(can_miss=_can_miss(), lost_tokens=_lost())
+    pairs = pairs.with_columns(token_share=_token_share(), same_model=pl.col("model").eq_missing(pl.col("old_model")))
+    unmarked = pl.when("old_counts_writes").then(_share(_meant - pl.col("marked")))
+    return _with_tokens(pairs).with_columns(can_miss=_can_miss(), lost_tokens=_lost(), unmarked_tokens=unmarked)
 
 
 def with_comparisons(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -55,25 +68,31 @@ def _with_tokens(pairs: pl.DataFrame) -> pl.DataFrame:
     """Add the `meant_tokens` that were there to reuse. Where they are not `exact`, they are `least_tokens` at least."""
     counted = pl.col("old_counts_writes")
     exact = (pl.col("whole") & (counted | (_meant == _chars))) | (counted & (_old_cached == 0)) | (_meant == 0)
-    divided = pl.min_horizontal(_share(_meant), _meant)
     # A shorter prefix cannot reuse more than it has. One that only lost a breakpoint is as long as before.
     own_size = pl.when(_write > 0, pl.col("change") != "breakpoint_removed").then(_read + _write).otherwise(_prompt)
     tokens = pl.min_horizontal(
-        pl.when(pl.col("whole") & exact).then(_old_prompt).otherwise(divided),
+        pl.when(pl.col("whole") & exact).then(_old_prompt).otherwise(_share(_meant)),
         pl.when(counted).then(_old_cached),
         own_size,
     )
-    # The rest of the baseline may be far denser than what was meant, as an image or another script is.
+    # The rest of the baseline may be far denser than what was meant, as another script is.
     beside_the_rest = pl.min_horizontal(_old_prompt - _MOST_PER_CHAR * (_chars - _meant), _meant / _DENSE)
-    least = pl.max_horizontal(_meant / THINNEST, pl.when(has_break).then(beside_the_rest))
+    least = pl.max_horizontal(_meant / THINNEST, pl.when(has_break, ~pl.col("opaque")).then(beside_the_rest))
     return pairs.with_columns(
-        exact=exact, meant_tokens=pl.when(_prompt > 0, _old_prompt > 0).then(tokens.round().cast(pl.Int64))
+        exact=exact,
+        meant_tokens=pl.when(_prompt > 0, _old_prompt > 0, exact | _is_usable).then(tokens.round().cast(pl.Int64)),
     ).with_columns(least_tokens=pl.when("exact").then(_tokens).otherwise(_tokens.clip(None, least.cast(pl.Int64))))
 
 
+def _token_share() -> pl.Expr:
+    """Divide the baseline's tokens by its characters. The tokens of an image or a file cannot be told apart so."""
+    share = _old_prompt / _chars
+    most = pl.when("opaque").then(1 / _PROSE).otherwise(1.0)
+    return pl.when(share >= 1 / MOCKED, _chars > 0).then(share.clip(None, most))
+
+
 def _share(chars: pl.Expr) -> pl.Expr:
-    """Divide the baseline's tokens by its characters."""
-    return pl.when(_chars > 0).then(_old_prompt.cast(pl.Float64) * chars / _chars).otherwise(0.0)
+    return chars * pl.col("token_share")
 
 
 def _is_counted() -> pl.Expr:
@@ -95,7 +114,7 @@ def _lost() -> pl.Expr:
     too_short = pl.when("exact", _tokens == 0).then(_share(_meant)).otherwise(_tokens) < pl.col("old_min_tokens")
     maybe_too_short = pl.col("old_caches") & pl.col("old_min_tokens").is_null() & (_tokens < USUAL_MINIMUM)
     lost = (
-        pl.when(_tokens.is_null() | (_chars > MOCKED * _old_prompt))
+        pl.when(_tokens.is_null() | ~_is_usable)
         .then(None)
         .when(too_short, _old_cached == 0)
         .then(0)

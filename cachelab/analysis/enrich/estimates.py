@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from cachelab.analysis.accounting import is_response
+from cachelab.analysis.enrich.comparisons import has_break
 from cachelab.analysis.enrich.misses import has_prefix, is_material
 from cachelab.analysis.tree.ancestors import Ancestors
 
@@ -30,15 +31,20 @@ def typical(
 
 
 def with_cure_rates(rows: pl.DataFrame) -> pl.DataFrame:
-    """Add how often requests hit when they were not idle too long, and how often an expired one kept its head."""
+    """Add how often requests hit when they were not idle too long, and how often an expired one kept its head.
+
+    A recording shows which calls were at fault, so the others give its rate, and with no others every call hits.
+    """
     own = ~pl.col("copied")
+    at_fault = has_break | pl.col("cause").eq_missing("breakpoint_misplaced")
+    default = pl.when("is_recorded").then(1.0).otherwise(EVEN)
     rows = rows.with_columns(
-        hit=pl.when(own, ~pl.col("lapsed").fill_null(False)).then(~is_material),
+        hit=pl.when(own, ~pl.col("lapsed").fill_null(False), ~at_fault).then(~is_material),
         kept_head=pl.when(own, cause="expired").then(pl.col("cache_read") > 0),
     )
     hit, kept_head = pl.col("hit"), pl.col("kept_head")
     return rows.with_columns(
-        cure_rate=pl.coalesce(typical(hit, MIN_SAMPLE, by=("turn",)), hit.mean().over(TEAM), EVEN),
+        cure_rate=pl.coalesce(typical(hit, MIN_SAMPLE, by=("turn",)), hit.mean().over(TEAM), default),
         head_rate=pl.coalesce(typical(kept_head, MIN_SAMPLE), kept_head.mean().over(TEAM), EVEN),
     )
 

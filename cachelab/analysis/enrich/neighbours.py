@@ -3,6 +3,7 @@
 import polars as pl
 
 from cachelab.analysis.accounting import is_response, uses_cache
+from cachelab.analysis.enrich.comparisons import shares_site
 from cachelab.analysis.enrich.costs import unit_price
 from cachelab.analysis.enrich.lifetimes import HOUR
 from cachelab.analysis.enrich.misses import has_prefix, of_baseline
@@ -26,7 +27,24 @@ def with_gaps(rows: pl.DataFrame) -> pl.DataFrame:
         ever_cached=uses_cache.any().over("log", "provider", "model"),
         peak=pl.when("conversation").then(peak.over("log", "epoch")),
     )
-    return rows.with_columns(
+    rows = rows.with_columns(
         reusable=pl.when(pl.col("baseline").is_not_null()).then(pl.min_horizontal("prompt_tokens", "baseline_size")),
         earlier_peak=pl.col("peak").shift().over("log", "epoch"),
+        is_last=is_last,
+    )
+    return _across_sessions(rows) if rows["is_recorded"].any() else rows
+
+
+def _across_sessions(rows: pl.DataFrame) -> pl.DataFrame:
+    """Recorded calls from one site keep each other's prefix warm, as the requests of one session do."""
+    handed_on = rows.filter(shares_site).group_by(index="baseline").agg(next_start=pl.col("start").min())
+    rows = rows.join(handed_on, "index", how="left", maintain_order="left")
+    until_next = pl.when("is_last").then(pl.col("next_start") - pl.col("start"))
+    at_site = uses_cache.any().over("label", "site", "provider", "model")
+    return rows.with_columns(
+        idle_after=pl.coalesce(until_next, "idle_after"),
+        follows_baseline=pl.when(shares_site).then(True).otherwise("follows_baseline"),
+        first_read=pl.when(shares_site).then(0).otherwise("first_read"),
+        ever_cached=pl.col("ever_cached") | (pl.col("is_recorded") & at_site),
+        reusable=pl.when("is_recorded").then("meant_tokens").otherwise("reusable"),
     )

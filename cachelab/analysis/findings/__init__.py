@@ -9,6 +9,8 @@ import polars as pl
 from cachelab.analysis.enrich import periods
 from cachelab.analysis.findings import (
     additions,
+    breakpoints,
+    breaks,
     compacting,
     dear,
     expiry,
@@ -35,6 +37,8 @@ from cachelab.text import advice, snippets
 WORTH_READING = 0.01  # Of the agent's bill.
 # Each can look at what those before it found. The plan replays the settings that change the work in this order.
 _FINDERS = (
+    breaks.breaks,
+    breakpoints.breakpoints,
     losses.never_cached,
     retention.retention_dropped,
     retention.cache_settings,
@@ -93,9 +97,11 @@ def findings(
         for row in plan(case, {name: each for name, each in named.items() if _is_listed(case, each)}, project):
             check = _check(command, own, after, agent=agent)
             planned.append(row | {"agent": agent, "per_30_days": _monthly(row["saving"], days), "check": check})
-    ranks = pl.col("recoverable").fill_null(0), "dollars", "tokens", "id"
+    # A fault that the requests show comes before a mere share of the bill, even where no usage prices it.
+    is_fault = pl.col("topic").is_in(["break", "breakpoint"]) & pl.col("listed")
+    ranks = pl.col("recoverable").fill_null(0), is_fault, "dollars", "tokens", "id"
     return Found(
-        from_rows(Findings, described).sort(ranks, descending=[True, True, True, False], nulls_last=True),
+        from_rows(Findings, described).sort(ranks, descending=[True, True, True, True, False], nulls_last=True),
         from_rows(Plan, planned).sort(-pl.col("saving"), "agent", "file", nulls_last=True),
         requests,
         misses,
@@ -119,7 +125,7 @@ def _described(case: Case, finding: Finding, misses: pl.DataFrame) -> dict[str, 
     return vars(finding) | {
         "sentence": f"In {case.agent.title}{finding.within}, {finding.sentence}",
         "action": sentences(finding.action, finding.except_for),
-        "tokens": tokens_of(misses) if misses.height else None,
+        "tokens": tokens_of(misses) if misses.height and finding.tokens is None else finding.tokens,
         "misses": misses.height,
         "sessions": finding.requests["session_id"].n_unique(),
         "effect": "changes_work" if finding.changes_work else "free",

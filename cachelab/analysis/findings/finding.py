@@ -39,6 +39,7 @@ class Finding:
     action: str
     except_for: str | None = None  # A sentence on the labels for which the action would cost more.
     dollars: float | None
+    tokens: int | None = None  # Where those at stake are not just its misses'.
     recoverable: float | None = None
     asks: bool = True  # False where it has no lead, or leaves the cure to another finding.
     covered: float = 0.0  # The part of `dollars` that other findings say what to do about.
@@ -80,6 +81,11 @@ def price(misses: pl.DataFrame) -> str:
 def counted(misses: pl.DataFrame, did: str) -> str:
     """Say how many misses did something, and what they cost."""
     return f"{plural(misses.height, 'miss')} {did}, costing {price(misses)}."
+
+
+def calls_from(number: int, site: str | None) -> str:
+    """Count the recorded calls of one site."""
+    return plural(number, "call") + (f" from {site}" if site else "")
 
 
 def not_counting(unpriced: int) -> str:

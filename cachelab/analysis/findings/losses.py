@@ -8,6 +8,7 @@ import polars as pl
 from cachelab.analysis.accounting import is_response
 from cachelab.analysis.aggregate.policies import Policy
 from cachelab.analysis.enrich import costs
+from cachelab.analysis.enrich.comparisons import has_break
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import Finding, not_counting, outside, saved, sentences, summed
 from cachelab.text.wording import listed, money, plural
@@ -31,7 +32,8 @@ def never_cached(case: Case) -> Iterator[Finding]:
     caches = pl.col("lifetime").is_not_null() | (
         pl.col("facts_source").is_not_null() & (pl.col("read_price") < pl.col("input_price"))
     )
-    rows = case.rows.filter(is_response, ~pl.col("ever_cached"), caches, _prompt >= _long_size).sort(_moment, "index")
+    rows = case.rows.filter(is_response, ~pl.col("ever_cached"), caches, _prompt >= _long_size)
+    rows = rows.remove(has_break).sort(_moment, "index")
     # Where no conversation is named, the model's previous request stands in for a baseline.
     named, model = pl.col("conversation"), ("label", "provider", "model")
     rows = rows.with_columns(
@@ -73,15 +75,21 @@ def never_cached(case: Case) -> Iterator[Finding]:
 def never_read(case: Case) -> Iterator[Finding]:
     """Find the models whose cache a project pays to write again and again, and hardly reads."""
     alike = ("label", "project", "provider", "model")
-    sums = case.rows.lazy().filter(_is_counted).group_by(alike).agg(_read.sum(), _write.sum(), n=(_write > 0).sum())
+    rows = _without_known_faults(case.rows)
+    sums = rows.lazy().filter(_is_counted).group_by(alike).agg(_read.sum(), _write.sum(), n=(_write > 0).sum())
     unread = sums.filter(pl.col("n") >= MIN_UNREAD, _read <= HARDLY * _write).collect()
-    rows = case.rows.join(unread, alike, how="semi", nulls_equal=True).filter(_is_counted).sort(_moment, "index")
+    rows = rows.join(unread, alike, how="semi", nulls_equal=True).filter(_is_counted).sort(_moment, "index")
     premium = pl.col("write_cost") - _write * pl.col("input_price")
     rows = rows.with_columns(gap=_moment.diff().over(alike), premium=premium)
     for (name,), group in rows.group_by("model", maintain_order=True):
         dollars = summed(group, pl.col("premium"))
         if dollars is None or dollars > MIN_PREMIUM:
             yield _unread(case, name, group, dollars)
+
+
+def _without_known_faults(rows: pl.DataFrame) -> pl.DataFrame:
+    """Leave out the recorded calls whose requests show why they read nothing."""
+    return rows.remove(has_break | (pl.col("cause") == "breakpoint_misplaced"))
 
 
 def _unread(case: Case, model: str | None, rows: pl.DataFrame, dollars: float | None) -> Finding:

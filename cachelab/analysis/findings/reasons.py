@@ -8,15 +8,21 @@ import polars as pl
 from cachelab.analysis.aggregate import policies
 from cachelab.analysis.enrich import avoiding
 from cachelab.analysis.enrich.causes import CAUSES
+from cachelab.analysis.enrich.comparisons import has_break
 from cachelab.analysis.enrich.misses import is_material
 from cachelab.analysis.findings import expiry
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, Finding, cost_of, counted, largest, price, saved, sentences
 from cachelab.analysis.findings.patterns import patterns
 from cachelab.analysis.findings.purposes import with_purpose
+from cachelab.text.wording import listed
 
 _IF_AVOIDED = (
     "Without the cause, the misses that had no second one hit as often as other requests on that kind of turn."
+)
+_WHERE_UNCHANGED = (
+    "Your prompts are not at fault. Look for a gateway that changes requests or spreads them over accounts or regions. "
+    "On OpenAI, give the calls that share a prefix one prompt_cache_key."
 )
 _ALSO = {
     "model_changed": "Each of these conversations stays on its dearest model, and pays that model's prices throughout.",
@@ -25,15 +31,17 @@ _ALSO = {
 
 
 def reasons(case: Case) -> Iterator[Finding]:
-    """Yield a finding for each cause, unless its misses are all no more than a provider's step."""
+    """Yield a finding for each cause, unless its misses are all no more than a provider's step, or all have breaks."""
     for (name,), misses in case.misses.group_by("cause", maintain_order=True):
-        if misses.select(is_material.any()).item():
+        if misses.select((is_material & ~has_break).any()).item():
             finding = explain(case, name, misses)
             if name == "expired":
                 finding = expiry.with_cure(case, finding)
+            elif name == "unexplained" and misses["is_recorded"].all():
+                finding = replace(finding, action=_WHERE_UNCHANGED, recoverable=None)
             elif name == "unexplained":
                 finding = _with_patterns(case, finding)
-            yield with_purpose(case, finding)
+            yield _with_sites(with_purpose(case, finding))
 
 
 def explain(case: Case, name: str, misses: pl.DataFrame) -> Finding:
@@ -46,17 +54,40 @@ def explain(case: Case, name: str, misses: pl.DataFrame) -> Finding:
         title=cause.title,
         sentence=counted(misses, cause.happened),
         evidence=largest(misses),
-        action=cause.cure_in_code if case.agent.is_program and cause.cure_in_code else cause.cure,
+        action=cause.in_code if case.agent.is_program else cause.cure,
         dollars=cost_of(misses),
         recoverable=saved(misses, avoiding.saving) if avoidable else NO_CURE,
         changes_work=cause.changes_work,
-        assumes=sentences(_IF_AVOIDED, _ALSO.get(name)) if avoidable else None,
+        assumes=assumed(name) if avoidable else None,
         change=case.change_for(name, misses, policies.avoided(name)),
         requests=misses,
     )
     if avoidable and name != "expired" and finding.recoverable == NO_CURE:
         return replace(finding, action="Avoiding this would not have lowered the whole bill.", change=None)
     return finding
+
+
+def assumed(name: str) -> str:
+    """Say what the saving from avoiding a cause assumes."""
+    return sentences(_IF_AVOIDED, _ALSO.get(name))
+
+
+def _with_sites(finding: Finding) -> Finding:
+    """Name the code that recorded misses came from, and leave those with a break to the findings on breaks."""
+    misses = finding.requests
+    sites = (
+        misses.filter("is_recorded").drop_nulls("site").group_by("site").len().sort(-pl.col("len").cast(int), "site")
+    )
+    if sites.is_empty():
+        return finding
+    places = listed(f"{site} ({number:,})" for site, number in sites.iter_rows())
+    if sites["len"][0] == misses.height:
+        places = sites["site"][0]
+    came = f"{'It' if misses.height == 1 else 'They'} came from {places}."
+    recoverable = finding.recoverable
+    if recoverable and misses["change"].count():
+        recoverable = saved(misses.remove(has_break), avoiding.saving)
+    return replace(finding, sentence=sentences(finding.sentence, came), recoverable=recoverable)
 
 
 def _with_patterns(case: Case, finding: Finding) -> Finding:

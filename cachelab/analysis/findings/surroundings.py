@@ -19,6 +19,14 @@ class Surroundings:
         self._repriced: dict[str, pl.DataFrame] = {}
         self.rows = enrichment.rows
 
+    @property
+    def comparisons(self) -> pl.DataFrame:
+        return self._enrichment.comparisons
+
+    @property
+    def breaks(self) -> pl.DataFrame:
+        return self._enrichment.breaks
+
     @cached_property
     def pieces(self) -> pl.DataFrame:
         """The pieces that the selection pays for, each with the `index` of the request with which it entered."""

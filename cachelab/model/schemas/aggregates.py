@@ -24,7 +24,7 @@ PARTS = ("side_calls", "output", "cold_starts", "misses", "context", "new_input"
 TOPICS = (
     *("cause", "trigger", "wait", "policy", "regression", "spend"),
     *("never_cached", "never_read", "retention_dropped", "shared_prefix"),
-    *("context", "model", "idle"),
+    *("context", "model", "idle", "break", "breakpoint"),
 )
 EFFECTS = ("free", "changes_work")
 VERDICTS = ("better", "worse", "no clear change", "too few sessions")
@@ -128,7 +128,7 @@ class Findings(pa.DataFrameModel):
 
     topic: str = sure("What kind of finding it is.", isin=TOPICS)
     subject: str = sure(
-        "The cause, event, wait, policy, model, project, tool, skill or subagent type that it is about."
+        "The cause, event, wait, policy, model, project, tool, skill, subagent type or site that it is about."
     )
     sentence: str = sure("What was found.")
     evidence: str = sure("The figures behind it.")
