@@ -6,7 +6,7 @@ import random
 from tests.recordings import EPHEMERAL, Tape, usage
 
 CHARS_IN_A_TOKEN, MINIMUM, STEP = 4, 1024, 128
-_WORDS = "order refund parcel customer policy answer within days the a of must never always check first".split()
+_WORDS = ("order", "refund", "parcel", "customer", "policy", "within", "days", "the", "of", "must", "never", "check")
 
 
 def prose(tokens, seed=0):

@@ -13,7 +13,7 @@ from cachelab.text.wording import money
 
 _again, _meant = pl.col("again"), pl.col("meant")
 _premium = (pl.col("table_write") - pl.col("input_price")).clip(0)
-_in_time = ~pl.col("lapsed").fill_null(False)
+_in_time = (pl.col("idle") <= pl.col("baseline_lifetime")).fill_null(True)
 _is_counted = pl.col("token_share").is_not_null() & pl.col("input").is_not_null()
 _is_read = _in_time & pl.col("same_model")
 

@@ -8,7 +8,7 @@ from cachelab.analysis.enrich import avoiding
 from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.analysis.enrich.comparisons import has_break
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import NO_CURE, Finding, calls_from, not_counting, saved, sentences, summed
+from cachelab.analysis.findings.finding import NO_CURE, Finding, calls_from, saved, sentences, summed
 from cachelab.analysis.findings.reasons import assumed
 from cachelab.analysis.sums import narrowed, partial, wide
 from cachelab.text.wording import count, money, plural
