@@ -91,7 +91,9 @@ class Call(Struct, omit_defaults=True, kw_only=True):
     request: Request
     start: Millis
     end: Millis
-    status: Count  # Of HTTP. Only a request with a status in the 200s has a baseline or is one.
+    # Of HTTP. Only a request with a status in the 200s has a baseline or is one. It is 0 where no connection was made,
+    # and None where the request went out but no response came.
+    status: Count | None
     provider: str | None = None  # Only where the host is a provider's own.
     model: str | None = None  # As it was asked for.
     # The response's usage, and what else prices it, in the provider's own shape. None where no usage came.

@@ -1,8 +1,9 @@
 """Follow the async calls of Google's SDK, which go through aiohttp wherever that is installed."""
 
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from types import ModuleType
 from typing import Any
+from urllib.parse import urlsplit
 
 from cachelab.observe.recorder import exchange, unseen
 from cachelab.observe.recorder.endpoints import endpoint
@@ -53,30 +54,39 @@ class _Chunks(AsyncIterator[bytes]):
         return await self._tee._read(anext(self._chunks))
 
 
-def _begin(method: str, url: Any, data: Any) -> Exchange | None:
-    if not exchange.listening or not isinstance(data, str | bytes):
+def _begin(method: str, url: Any, options: dict[str, Any]) -> Exchange | None:
+    """Only the SDK's calls are followed, since other code may need its response's reader to be aiohttp's own."""
+    if not exchange.listening or str(method).upper() != "POST":
         return None
     with exchange.guarded():
-        host, path = unseen.parts(url)
-        if str(method).upper() == "POST" and (called := endpoint(host, path)):
-            return exchange.begin(called, data.encode(errors="replace") if isinstance(data, str) else data)
+        path, data, headers = unseen.path_of(url), options.get("data"), options.get("headers")
+        is_googles = isinstance(headers, Mapping) and "x-goog-api-client" in headers and isinstance(data, str | bytes)
+        if is_googles and path and (called := endpoint(urlsplit(str(url)).hostname or "", path)):
+            return exchange.begin(called, data.encode(errors="replace") if isinstance(data, str) else options["data"])
+        unseen.check("aiohttp", path, options.get("json") or data)
     return None
+
+
+def _follow(response: Any, followed: Exchange) -> None:
+    with exchange.guarded():
+        followed.respond(response.status)
+        if isinstance(body := getattr(response, "_body", None), bytes):  # A mock's response is read from the start.
+            followed.feed(body)
+            followed.end("whole")
+        else:
+            response.content = _Tee(response.content, followed)
 
 
 def _of_sessions(original: Method, _module: ModuleType) -> Method:
     async def request(session: Any, method: str, str_or_url: Any, *arguments: Any, **options: Any) -> Any:
-        if (followed := _begin(method, str_or_url, options.get("data"))) is None:
+        if (followed := _begin(method, str_or_url, options)) is None:
             return await original(session, method, str_or_url, *arguments, **options)
-        with followed.sending():
+        with followed:
             response = await original(session, method, str_or_url, *arguments, **options)
-        with exchange.guarded():
-            followed.respond(response.status)
-            response.content = _Tee(response.content, followed)
+        _follow(response, followed)
         return response
 
     return request
 
 
-PATCHES = (
-    Patch("aiohttp.client", "ClientSession", "_request", _of_sessions, "This version of aiohttp cannot be recorded."),
-)
+PATCHES = (Patch("aiohttp.client", "ClientSession", "_request", _of_sessions, is_needed=True),)

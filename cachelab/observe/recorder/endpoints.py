@@ -25,7 +25,7 @@ _FIELDS: dict[Api, tuple[str, ...]] = {
     "gemini": ("contents",),
 }
 _HOSTS = {
-    "anthropic": r"api\.anthropic\.com",
+    "anthropic": r"api\.anthropic\.com|claude\.googleapis\.com|aws-external-anthropic\.[\w-]+\.api\.aws",
     "openai": r"([\w-]+\.)*api\.openai\.com",
     "google": r"(generativelanguage|([\w-]+-)?aiplatform)(\.[\w-]+)*\.googleapis\.com",
     "azure": r"[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com",

@@ -11,7 +11,7 @@ MAX_DOCUMENT = 64 * 2**20  # Bytes. Generated images come within one.
 DONE = {"type": "[DONE]"}  # Stands for the line that ends OpenAI's streams.
 
 
-def parsed(data: bytes | bytearray) -> Any:
+def parsed(data: str | bytes | bytearray) -> Any:
     """Return the value of some JSON, or None. Python's own parser also takes NaN and half characters."""
     for parse in (msgspec.json.decode, json.loads):
         try:

@@ -22,6 +22,9 @@ Ending = Literal["whole", "left", "error"]
 Decode = Callable[[bytes], Iterable[bytes]]
 Arguments = ParamSpec("Arguments")
 
+# The errors of httpx and aiohttp after which nothing can have been billed.
+_NEVER_SENT = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError", "ClientConnectorError"}
+
 listening: list[Recorder] = []  # One for each block that is open, so a recorder can be here twice.
 conversation: ContextVar[str | None] = ContextVar("cachelab_conversation", default=None)
 _sending: ContextVar[bytes | None] = ContextVar("cachelab_sending", default=None)
@@ -33,6 +36,11 @@ def miss(reason: str) -> None:
     """Tell all who listen that a call has passed them by."""
     for recorder in list(listening):
         recorder.miss(reason)
+
+
+def is_sending() -> bool:
+    """Tell whether this thread or task is waiting for the headers of a call that we follow."""
+    return _sending.get() is not None
 
 
 @contextmanager
@@ -51,12 +59,12 @@ def _while_open(
     @wraps(method)
     def safe(self: "Exchange", /, *arguments: Arguments.args, **options: Arguments.kwargs) -> None:
         try:
-            if self in _open:
+            if self.requests:
                 method(self, *arguments, **options)
         except Exception as error:
-            self.drop()
             for recorder in list(self.requests):
                 recorder.stop(error)
+            self.drop()
 
     return safe
 
@@ -79,8 +87,10 @@ class Exchange:
     """A request and its answer. Each recorder gets it under the same id, so that it counts once in a load of all."""
 
     def __init__(self, endpoint: Endpoint, content: bytes, body: dict[str, Any], recorders: list[Recorder]) -> None:
-        self._endpoint, self._content, self._model = endpoint, content, endpoint.model_of(body)
-        self._status, self._start = 0, time.time_ns() // 10**6
+        self._endpoint, self._model, self._start = endpoint, endpoint.model_of(body), time.time_ns() // 10**6
+        self._content: bytes | None = content
+        self._outer: bytes | None = None
+        self._status: int | None = None
         self._events, self._answer = Events(), ANSWERS[endpoint.api]()
         self._decode: Decode = lambda chunk: [chunk]
         self._texts: dict[Recorder, list[str]] = {}
@@ -92,19 +102,18 @@ class Exchange:
             self.requests[recorder] = Request(name, recorder.key, time.time_ns(), outlined, site, named)
         _open[self] = None
 
-    @contextmanager
-    def sending(self) -> Iterator[None]:
+    def __enter__(self) -> None:
         """Enclose the wait for the response's headers."""
-        before = _sending.get()
+        self._outer = _sending.get()
         _sending.set(self._content)
-        self._content = b""
-        try:
-            yield
-        except BaseException as error:
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        _sending.set(self._outer)
+        self._content = self._outer = None
+        if error is not None:
+            if any(kind.__name__ in _NEVER_SENT for kind in type(error).__mro__):
+                self._status = 0
             self.fail(error)
-            raise
-        finally:
-            _sending.set(before)
 
     @_while_open
     def respond(self, status: int, decode: Decode | None = None) -> None:
@@ -146,17 +155,19 @@ class Exchange:
             for recorder in recorders:
                 if request := self.requests.get(recorder):
                     call = self._call(request, recorder.digest, how)
-                    if self.requests.pop(recorder, None):
+                    if self.requests.pop(recorder, None):  # Else the garbage collector has just ended it.
                         recorder.write(call)
             if not self.requests:
                 self.drop()
 
     def drop(self) -> None:
+        """Forget the call, and free what was held of it."""
         _open.pop(self, None)
+        self.requests = {}
         self._events, self._answer, self._texts = Events(), ANSWERS[self._endpoint.api](), {}
 
     def _is_served(self) -> bool:
-        return 200 <= self._status < 300
+        return 200 <= (self._status or 0) < 300
 
     def _call(self, request: Request, digest: Callable[[str], str], how: Ending) -> Call:
         answer = self._answer
@@ -190,5 +201,10 @@ def _conversation_of(body: dict[str, Any]) -> str | None:
     return None
 
 
-if hasattr(os, "register_at_fork"):  # The parent writes the calls that it began.
-    os.register_at_fork(after_in_child=_open.clear)
+def _leave_to_parent() -> None:
+    for exchange in list(_open):
+        exchange.drop()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_parent)

@@ -1,20 +1,22 @@
 """Keep the hooks in place for as long as any block is open."""
 
-from cachelab.observe.recorder import aiohttp_hooks, exchange, httpx_hooks, sites
+from cachelab.observe.recorder import aiohttp_hooks, exchange, httpx_hooks, sites, unseen
 from cachelab.observe.recorder.patches import Patches
 from cachelab.observe.recorder.recorder import Recorder, lock
 
-_patches = Patches([*httpx_hooks.PATCHES, *aiohttp_hooks.PATCHES, *sites.PATCHES], exchange.miss)
+_patches = Patches([*httpx_hooks.PATCHES, *aiohttp_hooks.PATCHES, *unseen.PATCHES, *sites.PATCHES], exchange.miss)
 
 
 def start(recorder: Recorder) -> None:
     with lock, exchange.guarded():
+        _patches.check()
         exchange.listening.append(recorder)
         _patches.apply()
 
 
 def stop(recorder: Recorder) -> None:
     with lock, exchange.guarded():
+        _patches.check()
         exchange.listening.remove(recorder)
         if not exchange.listening:
             _patches.undo()

@@ -76,12 +76,14 @@ def _begin(request: Any) -> Exchange | None:
     with exchange.guarded():
         if request.method != "POST":
             return None
+        # After a redirect, a request has only its stream. This kind can be read again.
+        content = b"".join(request.stream) if type(request.stream).__name__ == "ByteStream" else None
         if not (called := endpoint(request.url.host, request.url.path)):
-            unseen.check_post(request.url.host, request.url.path)
-        elif type(request.stream).__name__ != "ByteStream" or "content-encoding" in request.headers:
-            exchange.miss("Calls whose request body is streamed or compressed are not recorded.")
-        else:  # After a redirect, a request has only the stream. This kind can be read again.
-            return exchange.begin(called, b"".join(request.stream))
+            unseen.check("httpx", request.url.path, content)
+        elif content is None or "content-encoding" in request.headers:
+            exchange.miss("Calls whose request was streamed or compressed were not recorded.")
+        else:
+            return exchange.begin(called, content)
     return None
 
 
@@ -90,6 +92,8 @@ def _follow(response: Any, followed: Exchange, tee: type, module: ModuleType) ->
         library = sys.modules[module.__name__.partition(".")[0]]
         if response.has_redirect_location:
             followed.drop()
+            if not endpoint("", unseen.path_of(response.headers["location"])):
+                exchange.miss("Calls that were redirected to an unknown path were not recorded.")
         elif response.is_closed or hasattr(response, "_content"):  # A mock's response is read from the start.
             followed.respond(response.status_code)
             followed.feed(getattr(response, "_content", b""))
@@ -120,7 +124,7 @@ def _of_sync(original: Method, module: ModuleType) -> Method:
     def send(client: Any, request: Any, *arguments: Any, **options: Any) -> Any:
         if (followed := _begin(request)) is None:
             return original(client, request, *arguments, **options)
-        with followed.sending():
+        with followed:
             response = original(client, request, *arguments, **options)
         _follow(response, followed, _SyncTee, module)
         return response
@@ -132,7 +136,7 @@ def _of_async(original: Method, module: ModuleType) -> Method:
     async def send(client: Any, request: Any, *arguments: Any, **options: Any) -> Any:
         if (followed := _begin(request)) is None:
             return await original(client, request, *arguments, **options)
-        with followed.sending():
+        with followed:
             response = await original(client, request, *arguments, **options)
         _follow(response, followed, _AsyncTee, module)
         return response
@@ -141,7 +145,7 @@ def _of_async(original: Method, module: ModuleType) -> Method:
 
 
 PATCHES = tuple(
-    Patch(f"{library}._client", owner, "_send_single_request", wrap, f"This version of {library} cannot be recorded.")
+    Patch(f"{library}._client", owner, "_send_single_request", wrap, is_needed=True)
     for library in ("httpx2", "httpx")
     for owner, wrap in (("Client", _of_sync), ("AsyncClient", _of_async))
 )

@@ -18,7 +18,7 @@ class Patch(NamedTuple):
     owner: str  # A class of that module.
     method: str
     wrap: Callable[[Method, ModuleType], Method]
-    if_absent: str | None = None  # What to say of a version that lacks the method.
+    is_needed: bool = False  # Without it, calls go unrecorded.
 
 
 class Patches:
@@ -27,7 +27,7 @@ class Patches:
     def __init__(self, patches: Sequence[Patch], miss: Callable[[str], None]) -> None:
         self._patches, self._miss = patches, miss
         self._modules = {patch.module for patch in patches}
-        self._wrappers: dict[tuple[type, str], Method] = {}
+        self._owners: dict[Patch, type] = {}
 
     def apply(self) -> None:
         if self not in sys.meta_path:
@@ -41,24 +41,34 @@ class Patches:
                 continue
             owner: Any = getattr(module, patch.owner, None)
             found = vars(owner).get(patch.method) if isinstance(owner, type) else None
-            if not callable(found):
-                if patch.if_absent:
-                    self._miss(patch.if_absent)
-            elif not _is_ours(found):
-                wrapper = update_wrapper(patch.wrap(found, module), found)
-                _originals[wrapper], self._wrappers[owner, patch.method] = found, wrapper
+            if found is None:
+                self._lack(patch, "this version of it is not supported")
+                continue
+            if not _is_ours(found):
+                wrapper = update_wrapper(patch.wrap(_as_function(found), module), found)
+                _originals[wrapper] = found
                 setattr(owner, patch.method, wrapper)
-            else:  # Another library has put back one that we could not take away.
-                self._wrappers[owner, patch.method] = found
+            self._owners[patch] = owner
+
+    def check(self) -> None:
+        """A library that patched a method before us can have put back the original, and so have removed our wrapper."""
+        for patch, owner in list(self._owners.items()):
+            found = vars(owner).get(patch.method)
+            if type(found) is FunctionType and found.__globals__.get("__name__") == owner.__module__:
+                self._lack(patch, "another library removed our hook")
 
     def undo(self) -> None:
         """A wrapper that another library has wrapped in turn must stay. With no recording, it only passes calls on."""
         if self in sys.meta_path:
             sys.meta_path.remove(self)
-        while self._wrappers:
-            (owner, method), _ = self._wrappers.popitem()
-            if _is_ours(found := vars(owner).get(method)):
-                setattr(owner, method, _originals[found])
+        while self._owners:
+            patch, owner = self._owners.popitem()
+            if _is_ours(found := vars(owner).get(patch.method)):
+                setattr(owner, patch.method, _originals[found])
+
+    def _lack(self, patch: Patch, reason: str) -> None:
+        if patch.is_needed:
+            self._miss(f"Calls through {patch.module.partition('.')[0]} may not have been recorded: {reason}.")
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         finders = list(sys.meta_path) if name in self._modules else []
@@ -73,7 +83,19 @@ class Patches:
 
 
 def _is_ours(method: Any) -> TypeGuard[Method]:
-    return isinstance(method, FunctionType) and method in _originals
+    return type(method) is FunctionType and method in _originals  # A proxy of ours would pass `isinstance`.
+
+
+def _as_function(method: Any) -> Method:
+    """Return what calls a class's attribute as Python would. Another library may have put a proxy or a mock there."""
+    if type(method) is FunctionType:
+        return method
+
+    def call(instance: Any, /, *arguments: Any, **options: Any) -> Any:
+        bound = method.__get__(instance, type(instance)) if hasattr(type(method), "__get__") else method
+        return bound(*arguments, **options)
+
+    return call
 
 
 class _Loader:

@@ -81,7 +81,7 @@ class Recorder:
 
     def _write(self, call: Call) -> None:
         assert self.file
-        if is_answered(call.status):
+        if call.status and is_answered(call.status):
             self._comparer.answered(call.request)
         call.run = self._run
         file.append(self.file, call)

@@ -17,7 +17,15 @@ from cachelab.text.cleaning import clean
 
 # These run the user's code. A line beyond them only started the whole program, or the whole loop.
 _RUNNERS = frozenset(
-    {"asyncio.events", "trio._core._run", "runpy", "_pytest.runner", "unittest.case", "IPython.core.interactiveshell"}
+    {
+        "asyncio.events",
+        "trio._core._run",
+        "runpy",
+        "_pytest.runner",
+        "unittest.case",
+        "multiprocessing.process",
+        "IPython.core.interactiveshell",
+    }
 )
 _POOL = "concurrent.futures.thread"
 _NOT_OWN = (
@@ -64,8 +72,10 @@ def place() -> Place | None:
 
 
 def _current_task() -> Any:
-    asyncio = sys.modules.get("asyncio")
-    return asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
+    try:
+        return sys.modules["asyncio"].current_task()
+    except (KeyError, AttributeError, RuntimeError):  # It is not imported yet, or no loop runs.
+        return None
 
 
 @lru_cache(maxsize=4096)

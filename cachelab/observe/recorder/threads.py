@@ -63,7 +63,8 @@ class _Threads:
             return
         request = _decode(first.recorded)
         turn.key = request.key
-        if not is_answered(first.http_status):
+        is_unanswered = first.http_status is None and first.status in ("cancelled", "error")
+        if is_unanswered or not is_answered(first.http_status):
             self._failed.setdefault(_attempt(turn, request), []).append(turn)
             return
         if self._failed:

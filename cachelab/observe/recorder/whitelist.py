@@ -30,6 +30,7 @@ _MODELS = {"model", "modelVersion"}
 _IDS = {"id", "responseId"}
 _WORDS = {"type", "reason", "ttl", "speed", "service_tier", "inference_geo", "serviceTier", "trafficType"}
 _NAME = re.compile(r"[\w.:/@+=~\[\]-]{1,128}", re.ASCII)
+_ID = re.compile(r"[\w=+-]{1,128}", re.ASCII)
 _WORD = re.compile(r"[\w-]{1,40}", re.ASCII)
 _NUMBER = re.compile(r"[0-9]{1,16}(\.[0-9]{1,16})?")
 # A cache count that we do not read can put the others in doubt. It is kept under a name that means the same.
@@ -78,7 +79,7 @@ def _value(value: Any, known: frozenset[str], path: str, name: str) -> Any:
 
 
 def _name(value: Any, field: str) -> str | None:
-    pattern = _WORD if field in _WORDS else _NAME
+    pattern = _WORD if field in _WORDS else _ID if field in _IDS else _NAME
     return value if isinstance(value, str) and pattern.fullmatch(value) and clean(value) == value else None
 
 
