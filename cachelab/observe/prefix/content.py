@@ -22,6 +22,7 @@ _UNREAD = frozenset(
 _DEFAULTS: Fields = {
     "is_error": False,
     "defer_loading": False,
+    "disable_parallel_tool_use": False,
     "thought": False,
     "citations": [],
     "caller": {"type": "direct"},
@@ -62,11 +63,12 @@ def read_fields(block: Fields) -> Fields:
     >>> read_fields({"type": "tool_use", "input": {"b": 1, "a": None}, "caller": None, "cache_control": {}})
     {'input': {'b': 1, 'a': None}, 'type': 'tool_use'}
     """
-    return {
-        name: value
-        for name in sorted(block)
-        if (value := block[name]) is not None and name not in _UNREAD and value != _DEFAULTS.get(name)
-    }
+    fields = {}
+    for name in sorted(block, key=str):
+        value = block[name]
+        if value is not None and name not in _UNREAD and (name not in _DEFAULTS or value != _DEFAULTS[name]):
+            fields[name] = value
+    return fields
 
 
 def has_breakpoint(block: Fields) -> bool:

@@ -2,10 +2,10 @@
 
 from cachelab.model.recording import Api, Outline, Setting
 from cachelab.model.vocabulary import OWN_SOURCES
-from cachelab.observe.prefix import settings
 from cachelab.observe.prefix.apis import anthropic, gemini, openai
-from cachelab.observe.prefix.content import Fields, as_fields, as_json
+from cachelab.observe.prefix.content import Fields, as_fields
 from cachelab.observe.prefix.reading import Digest, Reading
+from cachelab.observe.prefix.settings import is_claude, settings_of
 
 _READERS = {
     "messages": anthropic.read,
@@ -28,8 +28,10 @@ def outline(api: Api, body: Fields, model: str | None, digest: Digest) -> tuple[
     body = gemini.camel(body) if api == "gemini" else as_fields(body)
     reading = Reading(digest)
     _READERS[api](body, reading)
-    anthropics = _has_anthropics_cache(api, body, model, reading)
-    if anthropics:
+    settings = settings_of(api, body, model)
+    if reading.cites and api == "messages":
+        settings.append(("citations", "system", "true"))
+    if _needs_breakpoints(api, body, model, reading):
         automatic = body.get("cache_control") is not None
     else:
         automatic = as_fields(body.get("prompt_cache_options")).get("mode") != "explicit"
@@ -37,7 +39,7 @@ def outline(api: Api, body: Fields, model: str | None, digest: Digest) -> tuple[
     found = Outline(
         api,
         tuple(reading.blocks),
-        _settings(_rules(api, anthropics), body, model, reading.cites, digest),
+        tuple(Setting(name, level, digest(value)) for name, level, value in settings),
         automatic,
         held=bool(previous or (api == "responses" and body.get("conversation"))),
         follows=digest(str(previous)) if previous else None,
@@ -59,30 +61,11 @@ def mark(text: str, call_id: str | None, digest: Digest) -> str | None:
     return digest(f"call {call_id}") if call_id else None
 
 
-def _has_anthropics_cache(api: Api, body: Fields, model: str | None, reading: Reading) -> bool:
-    """A model's name need not say Claude, as with Bedrock's profiles. Then the body tells."""
-    if api == "gemini":
-        return False
-    if "claude" in str(model).lower():
-        return True
-    is_marked = body.get("cache_control") is not None or any(block.breakpoint for block in reading.blocks)
-    return api == "messages" and (is_marked or "anthropic_version" in body)
-
-
-def _rules(api: Api, anthropics: bool) -> tuple[settings.Rule, ...]:
-    if anthropics:
-        return settings.CLAUDE if api == "messages" else settings.CLAUDE_BY_GATEWAY
-    return {"messages": (), "chat": settings.CHAT, "responses": settings.RESPONSES, "gemini": settings.GEMINI}[api]
-
-
-def _settings(
-    rules: tuple[settings.Rule, ...], body: Fields, model: str | None, cites: bool, digest: Digest
-) -> tuple[Setting, ...]:
-    found = [Setting("model", "tools", digest(str(model)))] if model else []
-    found += (Setting(rule.name, rule.level, digest(as_json(value))) for rule, value in settings.chosen(rules, body))
-    if cites:
-        found.append(Setting("citations", "system", digest("true")))
-    return tuple(found)
+def _needs_breakpoints(api: Api, body: Fields, model: str | None, reading: Reading) -> bool:
+    """Tell Anthropic's way of caching. A model's name need not say Claude, as with Bedrock's profiles."""
+    if api != "messages":
+        return api != "gemini" and is_claude(model)
+    return is_claude(model) or "anthropic_version" in body or any(block.breakpoint for block in reading.blocks)
 
 
 def _answer(reading: Reading, digest: Digest) -> str | None:

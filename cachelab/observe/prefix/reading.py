@@ -20,6 +20,8 @@ from cachelab.read.pieces import IMAGE_CHARS
 
 Digest = Callable[[str], str]
 
+_BARE_TEXT = frozenset({"type", "text"})
+
 
 class Reading:
     """The blocks of one request and their texts. `at` says where the next ones belong."""
@@ -54,10 +56,11 @@ class Reading:
             return
         text = block.get("text")
         if type(text) is str and block.get("type", "text") in TEXT_TYPES:
-            rest = read_fields(block)
-            del rest["text"]
-            rest.pop("type", None)
-            self.text(source, text, has_breakpoint(block), as_json(rest) if rest else "")
+            if _BARE_TEXT.issuperset(block):
+                self.text(source, text)
+            else:
+                rest = read_fields(block | {"text": None, "type": None})
+                self.text(source, text, has_breakpoint(block), as_json(rest) if rest else "")
             return
         media: list[Fields] = []
         fields, marked = self._nested(block, media)
@@ -96,18 +99,20 @@ class Reading:
         if "citations" in fields and as_fields(fields["citations"]).get("enabled"):
             self.cites = True
         if is_media(fields):
-            media.append(fields)
+            media.append({name: read_fields(each) if type(each) is dict else each for name, each in fields.items()})
             return {"type": fields.get("type", "media")}, marked
-        for name in ("content", "output", "parts"):
-            if type(fields.get(name)) not in (list, dict):
+        for name in ("content", "output", "parts", "source"):
+            if name not in fields or type(fields[name]) is str:
                 continue
             inner = []
             for each in as_list(fields[name]):
-                read, is_marked = self._nested(each, media) if type(each) is dict else (each, False)
+                is_block = type(each) is dict and ("type" in each or is_media(each))
+                read, is_marked = self._nested(each, media) if is_block else (each, False)
                 inner.append(read)
                 marked |= is_marked
             only = as_fields(inner[0]) if len(inner) == 1 else {}
-            fields[name] = only["text"] if only.keys() == {"text", "type"} else inner or ""
+            is_text = only.keys() == _BARE_TEXT and only["type"] in TEXT_TYPES
+            fields[name] = only["text"] if is_text else inner or ""
         return fields, marked
 
     def _add(self, source: Source, name: str | None, text: str, chars: int, beside: str, marked: bool) -> None:

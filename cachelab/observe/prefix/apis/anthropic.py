@@ -31,10 +31,22 @@ def read_block(block: object, is_own: bool, reading: Reading) -> None:
     kind = str(fields.get("type"))
     if kind.endswith("tool_result"):  # The results of the provider's own tools are part of the model's turn.
         name = reading.name_of(fields.get("tool_use_id"))
-        reading.block("tool_call" if is_own else "tool_result", fields | {"content": fields.get("content") or ""}, name)
+        reading.block("tool_call" if is_own else "tool_result", _result(fields), name)
     elif not is_own:
         reading.block("user", block)
     elif kind.endswith("tool_use"):
         reading.call(fields, fields.get("name"), fields.get("id"), is_programs=kind == "tool_use")
     else:
         reading.block("reasoning" if kind.endswith("thinking") else "reply", block)
+
+
+def _result(block: Fields) -> Fields:
+    """Unlike an item's status at OpenAI, a result's is read. `failed` is another way to say `is_error`."""
+    status = block.get("status")
+    if status is None and block.get("content"):
+        return block
+    return block | {
+        "content": block.get("content") or "",
+        "is_error": block.get("is_error") or status == "failed",
+        "is_running": status == "running" or None,
+    }
