@@ -12,6 +12,7 @@ from cachelab.text.cleaning import clean
 Fields = dict[str, Any]
 
 BILLING_HEADER = "x-anthropic-billing-header:"  # Claude Code's, which the API takes out of the prompt.
+INSTRUCTING_ROLES = ("system", "developer")
 TEXT_TYPES = ("text", "input_text", "output_text")
 
 # These move about, or are what a response or an SDK notes beside the content.

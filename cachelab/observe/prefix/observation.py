@@ -1,10 +1,10 @@
 """What comparing one payload with the one before it showed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from cachelab.model.vocabulary import Category
-from cachelab.observe.prefix.payload import Shape
+from cachelab.model.vocabulary import Category, Change
+from cachelab.observe.prefix.head import Shape
 from cachelab.text.wording import plural
 
 PrefixStatus = Literal["baseline", "stable", "changed", "unknown", "skipped", "disabled"]
@@ -38,6 +38,9 @@ class Observation:
     shape: Shape | None = None
     categories: tuple[CategoryStatus, ...] = ()
     reason: str | None = None  # Where the categories do not explain the status.
+    # The first break, as `history.breaks` names it. None where the provider still reads the same start.
+    part: str | None = field(default=None, repr=False, compare=False)
+    change: Change | None = field(default=None, repr=False, compare=False)
 
     @property
     def changed(self) -> tuple[Category, ...]:

@@ -22,7 +22,10 @@ _PLAIN_TEXT = ({"type": "text"},)
 _KEY = _Rule("prompt_cache_key", "tools")
 # Many servers speak Anthropic's or OpenAI's API. A name that shows no maker may be a deployment of their own models.
 _OTHER_MAKERS = re.compile(r"deepseek|gemini|gemma|llama|qwen|m[ia]\w*stral|grok|kimi|glm|minimax|gpt-oss")
-_OPENAI_EFFORTS = {r"gpt-5\.[124](-mini|-nano)?": "none", r"o[134](-mini)?|gpt-5(-mini|-nano|\.5|\.6(-\w+)?)?": "medium"}
+_OPENAI_EFFORTS = {
+    r"gpt-5\.[124](-mini|-nano)?": "none",
+    r"o[134](-mini)?|gpt-5(-mini|-nano|\.5|\.6(-\w+)?)?": "medium",
+}
 
 
 def settings_of(api: Api, body: Fields, model: str | None) -> list[tuple[str, Level, str]]:

@@ -1,23 +1,17 @@
-"""Compare each request's prefix with the one before it in the same scope."""
+"""Let a program hand in its payloads, and keep what each one showed."""
 
-import hashlib
-import os
-from collections import OrderedDict, deque
+from collections import deque
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from cachelab.model.vocabulary import Category
-from cachelab.observe.prefix.observation import CategoryStatus, Observation, PrefixStatus
-from cachelab.observe.prefix.payload import CATEGORIES, Part, Prefix, read_prefix
-from cachelab.observe.prefix.plain import NotPlainError, OversizeError
+from cachelab.observe.prefix.observation import Observation
+from cachelab.observe.prefix.scopes import Scopes
 
 if TYPE_CHECKING:
     import polars as pl
 
-MAX_SCOPES = 8
-MAX_IDENTITY = 2048
 MAX_OBSERVATIONS = 10_000
 
 
@@ -39,11 +33,12 @@ class PrefixTracker:
     >>> print(tracker.observe({"system": "It is 9:01.", "messages": []}, **scope))
     Prefix changed (anthropic)
       system: changed (11 characters in 1 block)
+    >>> tracker.latest.part, tracker.latest.change
+    ('system[0]', 'text_changed')
     """
 
     def __init__(self) -> None:
-        self._salt = os.urandom(16)
-        self._enabled = True
+        self._scopes = Scopes()
         self._frame: pl.DataFrame | None = None
         self._framed: list[_Seen] = []  # The observations in `_frame`.
         self.reset()
@@ -67,16 +62,7 @@ class PrefixTracker:
         >>> [tracker.observe({"instructions": text}, **scope).status for text in ("a", "a", "b")]
         ['baseline', 'stable', 'changed']
         """
-        scope = (session, provider, api, model, endpoint)
-        if not self._enabled or os.environ.get("CACHELAB_PREFIX_DIAGNOSTICS") == "0":
-            self._scopes.clear()
-            observation = Observation("disabled", reason="diagnostics are off")
-        elif all(type(name) is str and 0 < len(name) <= MAX_IDENTITY for name in scope):
-            observation = self._observe(payload, hashlib.blake2b(ascii(scope).encode(), key=self._salt).digest())
-        else:
-            self._scopes.clear()
-            reason = f"session, provider, api, model and endpoint each need 1 to {MAX_IDENTITY:,} characters"
-            observation = Observation("skipped", reason=reason)
+        observation, _ = self._scopes.observe(payload, (session, provider, api, model, endpoint))
         self._seen.append(_Seen(next(self._numbers), datetime.now(UTC), observation))
         return observation
 
@@ -108,7 +94,7 @@ class PrefixTracker:
 
     def reset(self) -> None:
         """Forget every observation, so that the next one is a baseline."""
-        self._scopes: OrderedDict[bytes, Prefix] = OrderedDict()
+        self._scopes.last.clear()
         self._seen: deque[_Seen] = deque(maxlen=MAX_OBSERVATIONS)
         self._numbers = count(1)
 
@@ -120,63 +106,9 @@ class PrefixTracker:
         >>> tracker.observe({"instructions": "Hi"}).status
         'disabled'
         """
-        self._enabled = False
-        self._scopes.clear()
+        self._scopes.enabled = False
+        self._scopes.last.clear()
 
     def enable(self) -> None:
         """Read payloads again."""
-        self._enabled = True
-
-    def _observe(self, payload: object, scope: bytes) -> Observation:
-        before = self._scopes.pop(scope, None)
-        try:
-            now = read_prefix(payload)
-        except OversizeError:
-            return Observation("skipped", reason="too many messages or fields")
-        except (NotPlainError, ValueError, RuntimeError):  # Also a huge integer, or a change from another thread.
-            return Observation("unknown", reason="not plain JSON data of the expected types")
-        if now is None:
-            return Observation("unknown", reason="not an OpenAI chat, OpenAI Responses or Anthropic request")
-        if None in now.parts.values():
-            categories = tuple(_describe(name, "skipped", now) for name in now.parts)
-            return Observation("skipped", now.shape, categories, "over the size limit")
-        observation = _baseline(now) if before is None else _compare(before, now)
-        if observation.status == "unknown":
-            return observation
-        nameless: dict[Category, Part | None] = {
-            name: part._replace(named=()) for name, part in now.parts.items() if part
-        }
-        self._scopes[scope] = Prefix(now.shape, nameless)
-        if len(self._scopes) > MAX_SCOPES:
-            self._scopes.popitem(last=False)
-        return observation
-
-
-def _baseline(now: Prefix) -> Observation:
-    return Observation("baseline", now.shape, tuple(_describe(name, "baseline", now) for name in now.parts))
-
-
-def _compare(before: Prefix, now: Prefix) -> Observation:
-    categories = tuple(
-        _describe(name, "stable" if _same(before.parts.get(name), now.parts.get(name)) else "changed", now)
-        for name in CATEGORIES
-        if name in before.parts or name in now.parts
-    )
-    if before.shape != now.shape:
-        return Observation("changed", now.shape, categories, f"was {before.shape}")
-    if not categories:
-        return Observation("unknown", now.shape, reason="no instructions or tools to compare")
-    changed = any(each.status == "changed" for each in categories)
-    return Observation("changed" if changed else "stable", now.shape, categories)
-
-
-def _same(before: Part | None, now: Part | None) -> bool:
-    return before is not None and now is not None and before.digest == now.digest
-
-
-def _describe(category: Category, status: PrefixStatus, prefix: Prefix) -> CategoryStatus:
-    part = prefix.parts.get(category)
-    if part is None:
-        return CategoryStatus(category, status, "oversize" if category in prefix.parts else "missing")
-    blocks = () if category == "tools" else tuple((name, block.length) for name, block in part.named)
-    return CategoryStatus(category, status, "present" if part.length else "empty", part.length, part.items, blocks)
+        self._scopes.enabled = True

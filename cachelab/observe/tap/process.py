@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from cachelab.model.log import Section, prefix_key
+from msgspec.structs import replace
+
+from cachelab.model.log import prefix_key
 from cachelab.observe.prefix.observation import Observation
-from cachelab.observe.prefix.payload import read_prefix
-from cachelab.observe.prefix.tracker import PrefixTracker
+from cachelab.observe.prefix.scopes import Scopes
 from cachelab.observe.tap import file as tap
 from cachelab.text.cleaning import clean
 
@@ -42,7 +43,7 @@ class Recorder:
     def __init__(self, run: Event, status: Callable[[Event], Status]) -> None:
         self._session: str = run["session"]
         self._log = Path(run["file"]) if run.get("file") else None
-        self._tracker, self._status = PrefixTracker(), status
+        self._scopes, self._status = Scopes(), status
         self._latest: Observation | None = None
         self._enabled = True
         self._unwritten: list[tap.Record] = [tap.Run(tap.FORMAT, run["time"])]
@@ -79,12 +80,12 @@ class Recorder:
 
     def _request(self, event: Event) -> None:
         names = {name: event.get(name) for name in ("provider", "api", "model", "endpoint")}
-        observation = self._latest = self._tracker.observe(event.get("payload"), session=self._session, **names)
+        observation, sections = self._scopes.observe(event.get("payload"), (self._session, *names.values()))
         if event.get("oversize") and observation.status == "unknown":  # The extension did not pass it on.
-            observation = self._latest = Observation("skipped", reason="over the size limit")
-        key = None
-        if observation.status in ("baseline", "stable", "changed"):
-            sections = _sections(event["payload"])
+            observation = Observation("skipped", reason="over the size limit")
+        self._latest, key = observation, None
+        if sections is not None:
+            sections = [replace(each, name=each.name and clean(each.name)) for each in sections]
             key = prefix_key(sections)
             if key not in self._known_prefixes:
                 self._known_prefixes.add(key)
@@ -114,15 +115,14 @@ class Recorder:
     def _command(self, word: str, time: int) -> str:
         if word == "disable":
             self._enabled, self._requests, self._signals = False, [], []
-            self._tracker.disable()
+            self._scopes.last.clear()
             return "cachelab is disabled: nothing is recorded until /cachelab enable"
         if word == "enable":
             self._enabled = True
-            self._tracker.enable()
             return "cachelab is enabled"
         if word == "reset":
             self._unwritten.append(tap.Reset(time))
-            self._tracker.reset()
+            self._scopes.last.clear()
             self._latest = None
             return "cachelab counts from here"
         if word not in ("", "prefix"):
@@ -149,15 +149,6 @@ class Recorder:
         if not self._enabled or os.environ.get("CACHELAB_FOOTER") == "0":
             return []
         return [*self._status(self._selected).segments(), *([(self._failure, "error")] if self._failure else [])]
-
-
-def _sections(payload: object) -> list[Section]:
-    prefix, sections = read_prefix(payload), []
-    for category, part in prefix.parts.items() if prefix else ():
-        if part is not None:
-            sections.append(Section(category, None, part.digest, part.length))
-            sections += [Section(category, clean(name), each.digest, each.length) for name, each in part.named]
-    return sections
 
 
 def _count(value: object) -> int | None:

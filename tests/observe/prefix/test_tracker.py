@@ -6,7 +6,7 @@ import random
 import pytest
 
 from cachelab import PrefixTracker
-from cachelab.observe.prefix import plain, tracker
+from cachelab.observe.prefix import plain, scopes
 
 SCOPE = {"session": "s", "provider": "p", "api": "a", "model": "m", "endpoint": "https://user:pw@host/v1?k=1"}
 USER = {"role": "user", "content": "hello"}
@@ -214,7 +214,7 @@ def test_each_part_of_the_scope_has_its_own_chain(name):
 
 
 @pytest.mark.parametrize("name", SCOPE)
-@pytest.mark.parametrize("value", [None, "", 7, "x" * (tracker.MAX_IDENTITY + 1)], ids=["none", "empty", "int", "long"])
+@pytest.mark.parametrize("value", [None, "", 7, "x" * (scopes.MAX_IDENTITY + 1)], ids=["none", "empty", "int", "long"])
 def test_an_untrusted_identity_is_skipped_and_clears_every_chain(name, value):
     watcher = PrefixTracker()
     seen = [watcher.observe(anthropic(), **scope).status for scope in (SCOPE, SCOPE | {name: value}, SCOPE)]
@@ -230,7 +230,7 @@ def test_the_ninth_scope_evicts_the_least_recently_used():
 def test_trackers_share_nothing_not_even_a_salt():
     one, two = PrefixTracker(), PrefixTracker()
     assert [each.observe(anthropic(), **SCOPE).status for each in (one, two)] == ["baseline", "baseline"]
-    assert one._scopes.keys().isdisjoint(two._scopes)
+    assert one._scopes.last.keys().isdisjoint(two._scopes.last)
 
 
 def test_reset_disable_and_the_environment_clear_the_chain(monkeypatch):
@@ -267,3 +267,36 @@ def test_any_edit_of_the_instructions_is_noticed():
     for _ in range(500):
         one, two = (blocks(*("".join(rng.choices("1:", k=rng.randrange(3))) for _ in range(2))) for _ in range(2))
         assert statuses(anthropic(one), anthropic(two))[1] == ("stable" if one == two else "changed")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "part", "change"),
+    [
+        (anthropic(blocks("a", "b")), anthropic(blocks("a", "c")), "system[1]", "text_changed"),
+        (anthropic(blocks("a")), anthropic(blocks("a", "b")), "system[1]", "added"),
+        (anthropic("a", tools=[READ, BASH]), anthropic("b", tools=[BASH, READ]), "tools[0]", "reordered"),
+        (anthropic(tools=[READ, BASH]), anthropic(tools=[READ]), "tools[1]", "removed"),
+        (anthropic(tools=[READ]), anthropic(tools=[BASH]), "tools[0]", "removed"),
+        (anthropic(tools=[READ]), anthropic(tools=[READ | {1: "a"}]), "tools[0]", "text_changed"),
+        ({"instructions": "a"}, {"instructions": "b"}, "system[0]", "text_changed"),
+        (chat(USER, USER, says("a")), chat(USER, USER, says("b")), "messages[2]", "text_changed"),
+    ],
+)
+def test_a_change_names_its_first_break(before, after, part, change):
+    seen = observe(before, before, after, after)
+    assert [(each.part, each.change) for each in seen] == [(None, None), (None, None), (part, change), (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (anthropic("a"), anthropic(blocks("a"))),
+        (anthropic(tools=[READ]), anthropic(tools=[dict(reversed(READ.items()))])),
+        (anthropic(tools=[READ]), anthropic(tools=[READ, BASH | {"defer_loading": True}])),
+        (chat(says("a"), USER), chat(says("a"), USER, says("It is 9:00."))),
+        (chat(says("a")), {"input": [says("b")]}),
+    ],
+)
+def test_a_change_of_form_or_shape_and_an_appended_instruction_name_no_break(before, after):
+    seen = observe(before, after)[1]
+    assert (seen.status, seen.part, seen.change) == ("changed", None, None)

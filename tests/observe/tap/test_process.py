@@ -165,3 +165,40 @@ def test_the_process_skips_a_torn_event_and_leaves_nothing_of_an_unsaved_session
     done = subprocess.run([sys.executable, "-m", "cachelab.live.footer"], input=lines, capture_output=True, check=True)
     assert json.loads(done.stdout.splitlines()[-1])["notice"].startswith("Prefix baseline")
     assert not tap.folder().exists()
+
+
+MARK = {"cache_control": {"type": "ephemeral"}}
+HEADER, SKILLS = (
+    {"type": "text", "text": text}
+    for text in ("x-anthropic-billing-header: 1", "<available_skills>é</available_skills>")
+)
+
+
+@pytest.mark.parametrize(
+    ("released", "payload"),
+    [
+        (
+            "d45208bcc91cb496",
+            {"system": [HEADER, SKILLS | MARK], "tools": [{"name": "read", "input_schema": {}} | MARK], "messages": []},
+        ),
+        (
+            "2940c2b315c53f77",
+            {
+                "messages": [
+                    {"role": "system", "content": "a"},
+                    {"role": "user"},
+                    {"role": "developer", "content": [{"text": "b"}]},
+                ],
+                "tools": [{"type": "function", "function": {"name": "read"}}],
+            },
+        ),
+        (
+            "21581cad67f24d37",
+            {"instructions": "a\ud83d", "input": [{"role": "developer", "tools": [{"type": "web_search"}]}]},
+        ),
+    ],
+)
+def test_a_prefix_keeps_the_key_that_the_last_release_wrote(run, released, payload):
+    run.send(request(run.log.time) | {"payload": payload})
+    run.send({"type": "written"})
+    assert list(tap.read("one").prefixes) == [released]

@@ -2,10 +2,16 @@
 
 from cachelab.model.vocabulary import Source
 from cachelab.observe.prefix.apis.anthropic import read_block
-from cachelab.observe.prefix.content import Fields, as_fields, as_list, has_breakpoint, role_of, tool_name
+from cachelab.observe.prefix.content import (
+    INSTRUCTING_ROLES,
+    Fields,
+    as_fields,
+    as_list,
+    has_breakpoint,
+    role_of,
+    tool_name,
+)
 from cachelab.observe.prefix.reading import Reading
-
-INSTRUCTING_ROLES = ("system", "developer")
 
 _REASONING_FIELDS = ("thinking_blocks", "reasoning_details", "reasoning_content", "reasoning")
 _REFERENCES: dict[str, Source] = {"msg": "reply", "rs": "reasoning", "fc": "tool_call", "ws": "tool_call"}
