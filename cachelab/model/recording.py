@@ -47,6 +47,7 @@ class Outline(Struct, omit_defaults=True, frozen=True):
     held: bool = False  # The provider holds the earlier messages, so `blocks` has only the new ones.
     follows: str | None = None  # The `Request.response` that it says it goes on from.
     answer: str | None = None  # The mark of the model's last turn in it, as `Request.reply` has it.
+    leading: Count = 0  # So many of its system blocks, the last ones, are messages. The provider can hold those too.
 
 
 class Sketch(Struct, omit_defaults=True, frozen=True):

@@ -54,7 +54,9 @@ def head_of(blocks: Sequence[Block]) -> Sequence[Block]:
 def _comparable(old: Outline, new: Outline) -> tuple[Sequence[Block], Sequence[Block]]:
     """Messages that the provider holds cannot change, and are not seen."""
     if old.held or new.held:
-        return head_of(old.blocks), head_of(new.blocks)
+        before = head_of(old.blocks)
+        carried = before[len(before) - old.leading :] if new.held else ()
+        return before, (*head_of(new.blocks), *carried)
     return old.blocks, new.blocks
 
 

@@ -44,6 +44,7 @@ def outline(api: Api, body: Fields, model: str | None, digest: Digest) -> tuple[
         held=bool(previous or (api == "responses" and body.get("conversation"))),
         follows=digest(str(previous)) if previous else None,
         answer=_answer(reading, digest),
+        leading=reading.leading,
     )
     return found, reading.texts
 

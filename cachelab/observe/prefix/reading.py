@@ -31,6 +31,7 @@ class Reading:
         self.texts: list[str] = []
         self.calls: dict[int, str] = {}  # The id of each call of a program's tool, by its place in `blocks`.
         self.said: set[int] = set()  # The places of the text blocks in the model's replies.
+        self.leading = 0  # The system blocks that came as items of `input`.
         self.cites = False  # A document has citations turned on.
         self._digest = digest
         self._names: dict[str, str | None] = {}  # Of tools, by the id of the call.

@@ -329,6 +329,10 @@ def test_new_input_goes_after_what_the_provider_holds(api, body, follows):
     assert (found.held, found.follows, found.blocks[0].level) == (True, follows, "messages")
 
 
+def test_system_messages_of_the_input_are_told_from_instructions():
+    assert [outlined(api, body).leading for api, body in BODIES.items()] == [0, 0, 1, 0]
+
+
 def spots(value):
     for name in list(value) if type(value) is dict else range(len(value)) if type(value) is list else ():
         yield value, name

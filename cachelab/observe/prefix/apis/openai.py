@@ -37,6 +37,7 @@ def read_responses(body: Fields, reading: Reading) -> None:
     reading.at("system", 0, "developer")
     for block in as_list(body.get("prompt")) + as_list(body.get("instructions") or None):
         reading.block("first_prompt", block)
+    before = len(reading.blocks)
     is_leading = not (body.get("previous_response_id") or body.get("conversation"))
     for index, each in enumerate(as_list(body.get("input"))):
         item = each if type(each) is dict else {"role": "user", "content": each}
@@ -47,6 +48,8 @@ def read_responses(body: Fields, reading: Reading) -> None:
         else:
             reading.at("messages", index, "")
             _item(item, reading)
+        if is_leading:
+            reading.leading = len(reading.blocks) - before
 
 
 def _message(message: Fields, index: int, is_leading: bool, reading: Reading) -> None:
