@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from cachelab.merge import own_rows, spans, stand_ins
 from cachelab.merge.distinct import distinct
 from cachelab.merge.found import Found, Sessions
+from cachelab.model import recording
 from cachelab.model.log import Log, Problem
 from cachelab.model.tables import Rows, Tables
 from cachelab.read import registry
@@ -37,6 +38,7 @@ _LOGS = {
     "conversation": pl.Boolean,
     "agent_cost": pl.Float64,
     "telemetry": pl.Boolean,  # Whether it is an agent's report on requests that its transcripts hold too.
+    "recorded": pl.Boolean,  # Whether each of its requests was seen on the wire, and so is no copy.
     "flavour": pl.String,
     "subagent_type": pl.String,
 }
@@ -140,6 +142,7 @@ def _described(sessions: list[Found], names: list[str]) -> pl.DataFrame:
             "subagent_type": log.subagent_type or types.get(log.session_id),
             "twin": loaded[log.session_id] > 1,
             "forks": not (log.agent in SOURCES and log.conversation),
+            "recorded": log.agent == recording.AGENT,
             "telemetry": log.stand_in and log.in_parts,
         }
         for number, (file, log, *_) in enumerate(sessions)

@@ -24,7 +24,7 @@ def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
     rows = usage.select(
         "log", "entry_id", "inherited", "request_key", "replay_key", "request_id", *_CONTENT
     ).with_row_index()
-    kin = logs.select("log", "twin", "origin", "stand_in", "forks", child=pl.col("parent_session").is_not_null())
+    kin = logs.select("log", "twin", "origin", "stand_in", "forks", "recorded", child=pl.col("parent_session").is_not_null())
     repeats = _repeats(rows, kin)
     rest = rows.filter(~pl.col("index").is_in(repeats["index"].implode()))
     found = pl.concat(
@@ -43,8 +43,11 @@ def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
 
 
 def _with_original(rows: pl.DataFrame) -> pl.DataFrame:
-    """Among the rows with one `mark`, the original is in a log that does not descend from another, or the oldest."""
-    return rows.sort("stand_in", "inherited", "child", "index").with_columns(
+    """Among the rows with one `mark`, the original is in a log that does not descend from another, or the oldest.
+
+    A recording goes before all, since it also knows the request.
+    """
+    return rows.sort(~pl.col("recorded"), "stand_in", "inherited", "child", "index").with_columns(
         original=pl.col("log").first().over("mark")
     )
 
@@ -53,13 +56,14 @@ def _repeats(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
     """Equal times and counts make a copy under the same id, or in a log that is known to descend from another.
 
     A key takes the place of the time. It is not enough alone, since a gateway can give every response the same one.
+    A mock provider gives equal counts too, so a recorded call is never a copy.
     """
     mark = pl.when(_has_key).then(pl.struct("request_key", *_PROMPT).hash())
     rows = rows.with_columns(mark=mark.when(_has_time).then(pl.struct(_CONTENT).hash()))
     rows = _with_original(rows.filter(repeated(rows, pl.col("mark"))).join(kin, "log"))
     related = _has_key | pl.col("child") | pl.col("twin") & pl.col("forks")
     same_id = ~pl.struct("mark", "entry_id").is_first_distinct() & pl.col("forks")
-    return rows.filter((related & _elsewhere) | same_id | _is_repeated_line).select(_FOUND)
+    return rows.filter((related & _elsewhere) | same_id | _is_repeated_line, ~pl.col("recorded")).select(_FOUND)
 
 
 def _inherited(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:

@@ -18,9 +18,10 @@ _OF_THE_LARGEST = ("source", "name", "tokens", "file", "line")
 def prompts(records: pl.DataFrame, context: Context, ancestry: Ancestry, log: int | None) -> pl.DataFrame:
     """Give each response among one session's `records` its tokens by source, and its largest new piece."""
     steps = context.steps.filter(log=log)
-    steps = steps.select("step", "growth", entry_id=ancestry.entries["entry_id"].gather(steps["row"]))
+    growth = pl.col("prompt_tokens") - context.steps["prompt_tokens"].gather(steps["previous"]).fill_null(0)
+    steps = steps.select("step", growth=growth, entry_id=ancestry.entries["entry_id"].gather(steps["row"]))
     entering = context.pieces.join(steps, "step", "semi", maintain_order="left")
-    largest = entering.sort("tokens", descending=True, maintain_order=True).unique("step", keep="first")
+    largest = entering.remove("again").sort("tokens", descending=True, maintain_order=True).unique("step", keep="first")
     largest = placed(largest.with_columns(pl.col("tokens").round().cast(pl.Int64)), ancestry)
     largest = largest.select("step", pl.col(_OF_THE_LARGEST).name.prefix("largest_"))
     found = _held(context, steps, entering).join(largest, "step", "left")

@@ -69,10 +69,10 @@ class Runs:
     def within(self) -> pl.DataFrame:
         """Return the pieces, with what each gets of the `MEASURES` in the run where it enters."""
         onward = pl.col(MEASURES).cum_sum(reverse=True).over("run")
-        entry = (pl.col("new_price").fill_null(0) - pl.col("price").fill_null(0)) * pl.col("requests")
-        sums_from = self.steps.select("run", onward, entry=entry)[self._pieces["step"]]
-        cost = (pl.col("tokens") * (pl.col("cost") + pl.col("entry"))).clip(0)
-        return self._pieces.with_columns(sums_from).with_columns(cost=cost).drop("entry")
+        sums_from = self.steps.select("run", onward, "new_price", "price", pays="requests")[self._pieces["step"]]
+        entry = (pl.coalesce("own_price", "new_price", 0) - pl.col("price").fill_null(0)) * pl.col("pays")
+        cost = (pl.col("tokens") * (pl.col("cost") + entry)).clip(0)
+        return self._pieces.with_columns(sums_from).with_columns(cost=cost).drop("new_price", "price", "pays")
 
     def whole(self) -> pl.DataFrame:
         """Do as `within`, for that run and all that go on from it."""

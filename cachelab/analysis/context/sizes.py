@@ -6,6 +6,7 @@ from cachelab.model.vocabulary import OWN_SOURCES
 
 FRAMING, RESULT_FRAMING = 100, 30  # Characters that stand for what a provider puts around a piece, or a result.
 DENSEST, USUAL, THINNEST = 1.5, 3.5, 6.0  # Characters in a token.
+DENSEST_SHOWN = 1.0  # The same in a recording, which hides so little that dense text is the likelier reason.
 PROSE = 1.3  # A token of a skill or a listing holds so many times the characters of a token of a tool's result.
 
 _weight = pl.col("chars") + pl.when(source="tool_result").then(RESULT_FRAMING).otherwise(FRAMING)
@@ -19,8 +20,12 @@ def entering(steps: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
     What the log does not show has no `piece` number, and stands at the request itself.
     """
     first_epoch = pl.col("epoch").first().over("log")
-    steps = steps.with_columns(opens=pl.col("parent").is_null() & (pl.col("epoch") <= first_epoch))
-    pieces = logged.with_columns(steps.select("log", "growth", "opens", "before", "parent")[logged["step"]])
+    steps = steps.with_columns(
+        opens=pl.col("parent").is_null() & (pl.col("epoch") <= first_epoch) & ~pl.col("whole"),
+        densest=pl.when(pl.col("whole").any().over("log")).then(DENSEST_SHOWN).otherwise(DENSEST),
+    )
+    of_steps = steps.select("log", "growth", "opens", "before", "parent", "whole", "densest")
+    pieces = logged.with_columns(of_steps[logged["step"]])
     grown = _of_growth(pieces.filter(pl.col("parent").is_not_null(), pl.col("growth") > 0), steps)
     density = _densities(grown)
     opening = pieces.filter("opens", ~_is_schemas).join(density, "log", "left")
@@ -30,9 +35,12 @@ def entering(steps: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
         [
             _with_schemas(grown.join(density, "log", "left")).select(_COLUMNS),
             opening.with_columns(tokens=usual * (pl.col("growth") / _of_step(usual)).clip(0, 1)).select(_COLUMNS),
-        ]
+            _of_whole(pieces.filter("whole"), steps).select(*_COLUMNS, "again"),
+        ],
+        how="diagonal",
     )
-    return pl.concat([sized, _unseen(steps, sized)], how="diagonal_relaxed").filter(pl.col("tokens") > 1e-6)
+    found = pl.concat([sized, _unseen(steps, sized)], how="diagonal_relaxed").filter(pl.col("tokens") > 1e-6)
+    return _with_prices(found, steps)
 
 
 def _of_step(values: pl.Expr) -> pl.Expr:
@@ -56,11 +64,31 @@ def _of_growth(pieces: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
     is_counted = is_own & pl.col("early_output").ne_missing(True) & (pl.col("said") <= pl.col("growth"))
     pieces = pieces.with_columns(counted=is_counted.fill_null(False))
     counted, apart = pl.col("counted"), _is_reasoning & (pl.col("thought") > 0)
-    most = _weight / DENSEST
+    most = _weight / pl.col("densest")
     said = _shared(pl.col("said"), counted & ~apart)
     own = pl.coalesce(_shared(pl.col("kept"), counted & apart), pl.when(_is_reasoning).then(said), said.clip(0, most))
     pieces = pieces.with_columns(tokens=own).with_columns(rest=pl.col("growth") - _of_step(pl.col("tokens")))
     return pieces.with_columns(pl.col("tokens").fill_null(_shared(pl.col("rest"), ~counted).clip(0, most)))
+
+
+def _of_whole(pieces: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
+    """All pieces share the prompt. Those that the prompt before it had too enter `again`."""
+    return pieces.with_columns(
+        tokens=_shared(pl.col("growth"), pl.col("whole")).clip(0, _weight / DENSEST_SHOWN),
+        again=pl.col("row") <= steps["row"].gather(pieces["before"]),
+    )
+
+
+def _with_prices(pieces: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
+    """A cache is read from the start of a prompt, so where the order is known, each piece has its `own_price`."""
+    whole = pieces.select("step", "piece", "tokens").with_row_index().filter(steps["whole"].gather(pieces["step"]))
+    whole = whole.with_columns(steps.select("growth", "cache_read", "read_price", "paid_price", "new_cost")[whole["step"]])
+    tokens, is_shown = pl.col("tokens"), pl.col("piece").is_not_null()
+    start = pl.when(is_shown).then(pl.col("growth") - (tokens * is_shown).cum_sum(reverse=True).over("step"))
+    read = ((pl.col("cache_read") - start.fill_null(0)) / tokens).clip(0, 1)
+    price = read * pl.col("read_price").fill_null(0) + (1 - read) * pl.col("paid_price").fill_null(0)
+    prices = whole.select(pl.when(pl.col("new_cost").is_not_null()).then(price)).to_series()
+    return pieces.with_columns(own_price=prices.clear(pieces.height).scatter(whole["index"], prices))
 
 
 def _densities(grown: pl.DataFrame) -> pl.DataFrame:
@@ -85,7 +113,7 @@ def _unseen(steps: pl.DataFrame, sized: pl.DataFrame) -> pl.DataFrame:
     seen = sized.group_by("step").agg(seen=pl.col("tokens").sum())
     left = pl.col("growth") - pl.col("seen").fill_null(0)
     steps = steps.join(seen, "step", "left", maintain_order="left").with_columns(left=left.clip(0))
-    is_root = pl.col("parent").is_null()
+    is_root = pl.col("parent").is_null() & ~pl.col("whole")
     again = pl.min_horizontal("left", pl.col("left").first().over("log"))
     first = pl.when("opens").then("left").when(is_root).then(again).otherwise(0.0)
     other = pl.when(is_root).then(pl.lit("summary")).otherwise(pl.lit("unlogged"))

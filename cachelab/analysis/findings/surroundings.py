@@ -38,7 +38,7 @@ class Surroundings:
     def before(self) -> pl.Series:
         """For each response, the `index` of the one that its prompt goes on from."""
         steps = self._enrichment.context.steps
-        return self._by_index(steps["index"].gather(steps["parent"]))
+        return self._by_index(steps["index"].gather(steps["previous"]))
 
     @cached_property
     def calls(self) -> pl.DataFrame:

@@ -3,7 +3,9 @@
 from collections import defaultdict, deque
 from itertools import takewhile
 
-from cachelab.model.log import Entry, Piece
+from msgspec.structs import replace
+
+from cachelab.model.log import MAX_COUNT, Entry, Piece
 from cachelab.model.recording import Block, Outline
 from cachelab.model.vocabulary import OWN_SOURCES
 
@@ -23,9 +25,11 @@ class Sent:
         last = outline.blocks[-1].index if outline.blocks else None
         ending = takewhile(lambda block: block.index == last, reversed(outline.blocks))
         self.answers_tool = any(block.source == "tool_result" for block in ending)
-        self.is_partial: bool = outline.held and (parent is None or parent.is_partial)  # Its start is not recorded.
+        # The provider adds something to it that no recorded call shows.
+        self.is_partial: bool = outline.held and (parent is None or parent.is_partial)
+        self.is_partial |= any(setting.name == "cachedContent" for setting in outline.settings)
 
-        blocks = list(outline.blocks)
+        blocks = _with_one_system(outline.blocks)
         if outline.held and parent:
             own = _messages(blocks)
             blocks = [*blocks[: len(blocks) - len(own)], *_messages(parent.blocks), *_answer(parent, own), *own]
@@ -55,6 +59,16 @@ class Sent:
         if not (self.appends and self.base and self.base.heirs == 1):
             return []
         return list(takewhile(lambda piece: piece.source in OWN_SOURCES, self.new))
+
+
+def _with_one_system(blocks: tuple[Block, ...]) -> list[Block]:
+    """Make one block of the system prompt, since a conversation has one `first_prompt`."""
+    head = list(takewhile(lambda block: block.level != "messages", blocks))
+    system = [block for block in head if block.level == "system"]
+    if len(system) < 2:
+        return list(blocks)
+    whole = replace(system[0], chars=min(sum(block.chars for block in system), MAX_COUNT), digest="".join(_digests(system)))
+    return [*(block for block in head if block.level == "tools"), whole, *blocks[len(head) :]]
 
 
 def _digests(blocks: list[Block]) -> list[str]:
