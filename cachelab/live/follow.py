@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cachelab.live.newest import RECENT, Newest
+from cachelab.model import recording
 from cachelab.model.keeping import Keep
 from cachelab.model.log import Log
 from cachelab.observe.tap import file as tap
@@ -25,6 +26,7 @@ class Follower:
         self._newest = Newest(None if source is None else self._places, agent)
         self._tails: dict[str, Tail] = {}
         self._tap_stamp = ""
+        self._sorted: tuple[Log, list[Log]] | None = None  # A recording's calls, and its latest conversation.
 
     def update(self) -> bool:
         """Look for new lines and newer sessions, and tell whether `log` or the tap's file for it changed."""
@@ -35,6 +37,8 @@ class Follower:
             if not (tail := self._tails[file]).logs:
                 continue
             logs = [log for log in tail.logs if self._agent in (None, log.agent)]
+            if logs and logs[0].agent == recording.AGENT:
+                logs = self._latest_conversation(file, logs[0])
             log = max(logs, key=lambda log: (not log.subagent, _last_time(log)), default=None)
             if log and not log.subagent:
                 chosen = file, log
@@ -50,9 +54,12 @@ class Follower:
         """Return the sessions in `source` that `log` descends from, with their files. A fork repeats their requests.
 
         They are sought in the session's own file, and in files that have their id in the name.
+        A recorded conversation goes with all of its file, which has the baselines that only share its sites.
         """
         found: dict[str, tuple[str, Log]] = {}
         file, log = self.file, self.log
+        if file and log and log.agent == recording.AGENT:
+            return [(file, each) for each in self._tails[file].logs]
         while file and log and (parent := log.parent_session) and parent not in found:
             files = [file, *(other for other in self._newest.files if parent in other)]
             file, log = next(self._sessions(files, parent), (None, None))
@@ -64,6 +71,16 @@ class Follower:
         """Say where there is no log, and what was wrong with the first file that was tried."""
         reason = next((f" {each.problem}." for tail in self._tails.values() for each in tail.result.problems), "")
         return printable(f"No agent logs in {', '.join(map(without_credentials, self._places))}.{reason}")
+
+    def _latest_conversation(self, file: str, calls: Log) -> list[Log]:
+        """Sort a recording's calls again only if they have changed."""
+        from cachelab.observe.recorder.sessions import session
+        from cachelab.observe.recorder.threads import threads
+
+        if self._sorted is None or self._sorted[0] is not calls:
+            found = sorted(threads([(file, calls)]), key=lambda each: each.turns[-1].call.entries[-1].time or 0)
+            self._sorted = calls, [session(thread).log for thread in found[-1:]]
+        return self._sorted[1]
 
     def _tail(self, file: str) -> Tail:
         if file not in self._tails:

@@ -24,7 +24,9 @@ def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
     rows = usage.select(
         "log", "entry_id", "inherited", "request_key", "replay_key", "request_id", *_CONTENT
     ).with_row_index()
-    kin = logs.select("log", "twin", "origin", "stand_in", "forks", "recorded", child=pl.col("parent_session").is_not_null())
+    kin = logs.select(
+        "log", "twin", "origin", "stand_in", "forks", "recorded", child=pl.col("parent_session").is_not_null()
+    )
     repeats = _repeats(rows, kin)
     rest = rows.filter(~pl.col("index").is_in(repeats["index"].implode()))
     found = pl.concat(

@@ -33,6 +33,7 @@ LINES = {
     "kimi-code": more.kimi_code_session,
     "kimi-cli": more.kimi_cli_session,
     "api": programs.responses,
+    "recording": programs.calls,
     "otel": programs.spans,
     "telemetry": programs.claude_events,
     "litellm": programs.payloads,

@@ -2,6 +2,7 @@
 
 import json
 
+from tests import recordings
 from tests.read.more_samples import MODEL, ROWS, own
 from tests.read.samples import TEXT, iso, ms
 
@@ -63,6 +64,22 @@ def responses(name="api"):
         {"custom_id": TEXT, "result": {"type": "errored", "error": {"message": TEXT}}},
         {"custom_id": TEXT, "response": {"status_code": 200, "body": chat(ROWS[1], f"{name}-b")}},
     ]
+
+
+def calls(name="recording"):
+    """A recording holds no text, so here it stands where a damaged one might have it."""
+    tape, turns = (
+        recordings.Tape(f"{name}-", start=ms(own(name))),
+        ["Hi", recordings.used("ls"), recordings.result("a")],
+    )
+    for number, row in enumerate(ROWS):
+        sent = recordings.body(turns[: 2 * number + 1], f"At 10:0{number}, be brief.", ["ls"])
+        tape.call(sent, recordings.usage(*row), site=f"{name}.py:1", reply="Hello", response={"content": TEXT})
+    tape.call(sent, status=429)
+    records = list(map(json.loads, tape.lines))
+    for request in (record["request"] for record in records):
+        request["note"] = request["key"] = request["outline"]["blocks"][0][3] = TEXT
+    return records
 
 
 def attributes(values):

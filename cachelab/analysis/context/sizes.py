@@ -82,7 +82,9 @@ def _of_whole(pieces: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
 def _with_prices(pieces: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
     """A cache is read from the start of a prompt, so where the order is known, each piece has its `own_price`."""
     whole = pieces.select("step", "piece", "tokens").with_row_index().filter(steps["whole"].gather(pieces["step"]))
-    whole = whole.with_columns(steps.select("growth", "cache_read", "read_price", "paid_price", "new_cost")[whole["step"]])
+    whole = whole.with_columns(
+        steps.select("growth", "cache_read", "read_price", "paid_price", "new_cost")[whole["step"]]
+    )
     tokens, is_shown = pl.col("tokens"), pl.col("piece").is_not_null()
     start = pl.when(is_shown).then(pl.col("growth") - (tokens * is_shown).cum_sum(reverse=True).over("step"))
     read = ((pl.col("cache_read") - start.fill_null(0)) / tokens).clip(0, 1)

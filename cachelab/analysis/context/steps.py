@@ -8,7 +8,7 @@ from cachelab.analysis.tree.ancestry import Ancestry
 
 _is_step = (is_response & (pl.col("prompt_tokens") > 0)).fill_null(False)
 _OF_A_REQUEST = ("index", "log", "row", "conversation", "prompt_tokens", "output", "reasoning", "early_output")
-_OF_A_REQUEST += ("cache_read", "read_price", "paid_price")
+_OF_ITS_PRICE = ("prompt_cost", "cache_read", "read_price", "paid_price")
 
 
 def steps(rows: pl.DataFrame, ancestry: Ancestry, originals: pl.Series) -> pl.DataFrame:
@@ -26,7 +26,16 @@ def steps(rows: pl.DataFrame, ancestry: Ancestry, originals: pl.Series) -> pl.Da
     growth = pl.col("prompt_tokens") - pl.col("prompt_tokens").gather("parent").fill_null(0)
     found = found.with_columns(previous=previous, parent=previous.set(found["whole"], None)).with_columns(growth=growth)
     return found.select(
-        "step", "parent", "previous", "before", "whole", "epoch", "growth", "prompt_cost", *_OF_A_REQUEST, new_cost=_new_cost()
+        "step",
+        "parent",
+        "previous",
+        "before",
+        "whole",
+        "epoch",
+        "growth",
+        *_OF_ITS_PRICE,
+        *_OF_A_REQUEST,
+        new_cost=_new_cost(),
     )
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from cachelab.model.log import MAX_COUNT, Entry, Piece
 from cachelab.model.recording import Block, Outline
 from cachelab.model.vocabulary import OWN_SOURCES
+from cachelab.read.pieces import Sized
 
 _CHARS_IN_A_TOKEN = 4  # For an answer that only the provider holds. Its count of output then gives its size.
 
@@ -67,7 +68,7 @@ def _with_one_system(blocks: tuple[Block, ...]) -> list[Block]:
     system = [block for block in head if block.level == "system"]
     if len(system) < 2:
         return list(blocks)
-    whole = replace(system[0], chars=min(sum(block.chars for block in system), MAX_COUNT), digest="".join(_digests(system)))
+    whole = replace(system[0], chars=sum(block.chars for block in system), digest="".join(_digests(system)))
     return [*(block for block in head if block.level == "tools"), whole, *blocks[len(head) :]]
 
 
@@ -83,17 +84,13 @@ def _answer(parent: Sent, following: list[Block]) -> list[Block]:
     """Stand in for an answer that the provider holds and adds to the prompt by itself."""
     response = parent.response
     thought = response.reasoning or 0
-    said = max(0, (response.output or 0) - thought)
-    result = next((block for block in following if block.source == "tool_result"), None)
-    blocks = [
-        Block("messages", 0, "reasoning", None, thought * _CHARS_IN_A_TOKEN, f"{response.entry_id} thought"),
-        Block(
-            "messages",
-            0,
-            "tool_call" if result else "reply",
-            result.name if result else None,
-            said * _CHARS_IN_A_TOKEN,
-            response.entry_id,
-        ),
+    tools = [block.name for block in following if block.source == "tool_result"]
+    parts: list[Sized] = [
+        ("reasoning", None, thought),
+        ("tool_call" if tools else "reply", tools[0] if tools else None, (response.output or 0) - thought),
     ]
-    return [block for block in blocks if block.chars]
+    return [
+        Block("messages", 0, source, name, min(tokens * _CHARS_IN_A_TOKEN, MAX_COUNT), f"{response.entry_id} {source}")
+        for source, name, tokens in parts
+        if tokens > 0
+    ]

@@ -115,7 +115,7 @@ def _order(turn: Turn) -> tuple[int, str]:
 
 def threads(logs: Sequence[tuple[str, Log]], labels: Sequence[str] = ()) -> list[Thread]:
     """Pool the calls in logs, each given with its file. A name that is under several labels gets each added."""
-    turns = (Turn(call, next(iter(call.labels(labels)), None)) for call in pooled(logs).values())
+    turns = (Turn(call, call.label(labels)) for call in pooled(logs).values())
     found = _Threads()
     for turn in sorted(turns, key=_order):
         found.add(turn)

@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_right
+from contextlib import suppress
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, Literal
 
 import msgspec
@@ -10,7 +12,7 @@ from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from cachelab.model import recording
-from cachelab.model.log import MAX_ID, Count, Entry, Log, Millis
+from cachelab.model.log import MAX_COUNT, MAX_ID, Count, Entry, Log, Millis
 from cachelab.model.recording import Request
 from cachelab.read import names
 from cachelab.read.io.decode import REFUSALS, objects, salvage
@@ -75,7 +77,10 @@ class Reader(BodyReader[Line]):
         request = self._request(record)
         name = request.id or digest(f"{record.start} {record.end} {record.response}")
         name = _word(name) if _ID.fullmatch(name) else digest(name)
-        if name in self.calls:
+        if known := self.calls.get(name):
+            if known.entry.start != record.start:
+                self.report("duplicate_id", "Another call has this one's id", "Did not count it")
+                self.lost_lines += 1
             return
         self.log.simulated |= bool(record.simulated)
         entries = self._of_call(record, request.outline.api if isinstance(request, Request) else None)
@@ -88,10 +93,11 @@ class Reader(BodyReader[Line]):
             entries[0].recorded = _cleaned(replace(request, id=name))
 
     def _request(self, record: Line) -> Request | Remains:
-        try:
-            return _decode(record.request)
-        except REFUSALS:
-            self.report("unreadable_value", "Unreadable value in request", "Counted the call, but did not compare it")
+        with suppress(*REFUSALS):
+            request = _decode(record.request)
+            if sum(map(attrgetter("chars"), request.outline.blocks)) <= MAX_COUNT:
+                return request
+        self.report("unreadable_value", "Unreadable value in request", "Counted the call, but did not compare it")
         try:
             return salvage(next(objects(bytes(record.request)), {}), Remains, [])
         except ValueError:
@@ -124,7 +130,7 @@ class Reader(BodyReader[Line]):
 
     def _counted(self, body: Body, *, is_final: bool) -> list[Entry]:
         """A stream that did not end has the counts of its prompt. That it has none of its output is no damage."""
-        if is_final or body.usage is None or body.object:  # OpenAI gives usage only once it is final.
+        if is_final or body.usage is None or body.object:  # Only Anthropic gives usage before it is final.
             return self.entries(body)
         body.usage["output_tokens"] = 0
         entries = self.entries(body)

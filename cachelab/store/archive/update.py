@@ -12,12 +12,13 @@ from msgspec.structs import replace
 from cachelab.errors import CachelabError
 from cachelab.merge import snapshots, stand_ins
 from cachelab.merge.own_rows import AGENT
+from cachelab.model import recording
 from cachelab.model.log import Log
 from cachelab.model.tables import Tables
 from cachelab.providers.prices import PriceTable
 from cachelab.read.io.batch import as_entries
 from cachelab.read.io.finding import without_credentials
-from cachelab.store.archive import archive_file, kept, own_rows
+from cachelab.store.archive import archive_file, kept, own_rows, recordings
 from cachelab.store.archive.archive_file import Stored
 from cachelab.store.archive.folder import Folder
 from cachelab.text.wording import plural
@@ -42,19 +43,24 @@ class Archived(int):
 
 def archive(tables: Tables, chosen: list[int], table: PriceTable, location: str | os.PathLike[str]) -> Archived:
     """Merge the `chosen` sessions into the archive, and return how many of them it lacked or held differently."""
-    others = [number for number in chosen if tables.headers[number].agent != AGENT]
+    others = [number for number in chosen if tables.headers[number].agent not in (AGENT, recording.AGENT)]
+    recorded = [number for number in chosen if tables.headers[number].agent == recording.AGENT]
     try:
         folder = Folder(os.fspath(location))
         listed = folder.sessions()
         changed = replaced = 0
-        if len(others) < len(chosen):
+        if len(others) + len(recorded) < len(chosen):
             own = [name for stem, names in listed.items() if _is_own(stem) for name in names]
             changed, replaced = own_rows.update(folder, own, tables, set(chosen), table)
         for stem, logs in _sessions(tables.only(*others)):
             changed += _update(folder, listed.get(stem, []), logs, table)
+        if recorded:
+            changed += _update_days(folder, listed, tables.only(*recorded), table)
         for stem, names in folder.sessions().items():
             if len(names) > 1 and _is_own(stem):  # Left by a writer that was killed, or by two at once.
                 own_rows.update(folder, names, tables.only(), (), PriceTable())
+            elif len(names) > 1 and stem.startswith(f"{recording.AGENT}-"):
+                _update_day(folder, names, None, [], PriceTable())
             elif len(names) > 1:
                 _update(folder, names, [], PriceTable())
     except (OSError, ValueError, ImportError) as error:
@@ -83,8 +89,34 @@ def _sessions(tables: Tables) -> Iterator[tuple[str, list[Log]]]:
 def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable) -> int:
     """Merge logs of one session id with its files, and return how many sessions changed."""
     held, damaged = kept.read(folder, names)
+    return _store(folder, _merged(logs, held, table), held, damaged, is_repaired=bool(logs))
+
+
+def _update_days(folder: Folder, listed: dict[str, list[str]], tables: Tables, table: PriceTable) -> int:
+    """Merge recorded sessions with the files of their days, and return how many sessions changed."""
+    changed: set[str] = set()
+    for day, logs in recordings.days(tables):
+        changed |= _update_day(folder, listed.get(archive_file.stem(Log(recording.AGENT, day)), []), day, logs, table)
+    return len(changed)
+
+
+def _update_day(folder: Folder, names: list[str], day: str | None, logs: list[Log], table: PriceTable) -> set[str]:
+    held, damaged = kept.read(folder, names)
+    found = recordings.merged(day or next((stored.log.session_id for stored in held), ""), logs, held, table)
+    _store(folder, found, held, damaged, is_repaired=bool(logs))
+    return recordings.changed(logs, held, (log for log, _ in found))
+
+
+def _store(
+    folder: Folder,
+    sessions: list[tuple[Log, list[Stored]]],
+    held: list[Stored],
+    damaged: list[str],
+    *,
+    is_repaired: bool,
+) -> int:
+    """Put logs in the place of the files that were read, and return how many of them differ from those."""
     revision = 1 + max((stored.log.revision or 0 for stored in held), default=0)
-    sessions = _merged(logs, held, table)
     changed = 0
     current: set[str] = set()
     for log, olds in sessions:
@@ -101,7 +133,7 @@ def _update(folder: Folder, names: list[str], logs: list[Log], table: PriceTable
     for stored in held:
         if stored.name not in current and stored.understood:
             folder.remove(stored.name)
-    kept.clear_damaged(folder, set(damaged) - current, [log for log, _ in sessions], is_repaired=bool(logs))
+    kept.clear_damaged(folder, set(damaged) - current, [log for log, _ in sessions], is_repaired=is_repaired)
     return changed
 
 
