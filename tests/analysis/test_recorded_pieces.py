@@ -61,7 +61,7 @@ def test_a_piece_that_was_trimmed_costs_no_more_and_the_others_count_once():
         ("reply", 50, 1, pytest.approx(50 * WRITE)),
         ("user", 300, 1, pytest.approx(300 * WRITE)),
     ]
-    last = history.session()._prompts.row(-1, named=True)
+    last = history.session().prompts.row(-1, named=True)
     assert [last[name] for name in ("growth", "first_prompt", "user", "largest_tokens")] == [-700, 2000, 500, 300]
 
 

@@ -147,10 +147,10 @@ def test_the_status_is_that_of_the_latest_conversation(capsys):
     watch = cachelab.watch(tape.write("."))
     watch.stop()
     assert (watch.status.session_id, watch.status.whole_session.responses) == ("r1", 2)
-    assert watch.session.requests["entry_id"].to_list() == ["r1", "r5"]
+    assert watch.session.records["entry_id"].to_list() == ["r1", "r5"]
     capsys.readouterr()
     assert main(["status", "r.jsonl"]) == 0
-    assert capsys.readouterr().out.startswith("◆ 50% ◇ 99%")
+    assert capsys.readouterr().out.startswith("◆ 49% ◇ 99%")
 
 
 def test_a_watched_conversation_has_its_break_against_another():

@@ -38,7 +38,16 @@ def test_usage_is_read_and_priced_as_in_a_saved_response(api):
     tape.call(HI[api], usage(100, 2000, 0, 30, api), api=api, site="app.py:7")
     history, (call,) = tape.load("."), tape.calls
     saved = cachelab.load(
-        [call.response | {"type": "message", "model": call.model, "modelVersion": call.model, "responseId": "a"}]
+        [
+            call.response
+            | {
+                "type": "message",
+                "object": "response" if api == "chat" else None,
+                "model": call.model,
+                "modelVersion": call.model,
+                "responseId": "a",
+            }
+        ]
     )
     assert history.requests["agent", "site", *COUNTS].rows() == [("recording", "app.py:7", 100, 2000, 0, 30)]
     assert history.requests["cost"].item() == saved.requests["cost"].item() > 0
