@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 import pytest
@@ -15,6 +16,7 @@ from cachelab.simulate.agent import Habits
 from cachelab.simulate.histories import Workload
 from cachelab.simulate.programs import CLAUDE, CODEX, OPENCODE, PI, Policy
 from cachelab.text.wording import money
+from tests.analysis import served
 
 ACTS = ("pause", "long_break", "rewind", "switch_model", "set_thinking", "compact", "rebuild_prompt", "evict")
 is_miss, could_miss = pl.col("cause").is_not_null(), pl.col("eligible_tokens").is_not_null()
@@ -46,7 +48,7 @@ def cause(history, finding, requests):
     misses = requests.filter(cause=finding["subject"])
     assert counts("# miss", finding["sentence"]) == [misses.height]
     assert_misses(history, finding, misses)
-    if finding["subject"] == "expired":
+    if finding["subject"] == "expired" and finding["agent"] != "recording":
         waits = [int(number.replace(",", "")) for number in re.findall(r"([\d,]+) waited for", finding["evidence"])]
         assert waits == sorted(misses["waited_for"].value_counts()["count"], reverse=True)
     if misses["trigger"].count():
@@ -167,7 +169,23 @@ def idle(history, finding, requests):
     assert_cost(finding, own)
 
 
-RECOUNTS = {
+def broken(history, finding, requests):
+    part = finding["id"].rpartition(":")[2]
+    is_part = (pl.col("part") == part) | pl.col("part").str.starts_with(f"{part}[")
+    own = history.breaks.filter(is_part, site=finding["subject"])
+    assert counts("# calls? from", finding["sentence"]) == [own.height]
+    assert set(history.requests_of(finding)["entry_id"]) == set(own["entry_id"])
+    assert set(history.misses_of(finding)["entry_id"]) == set(own.filter("is_miss")["entry_id"])
+    assert counts("losing (?:about )?# tokens", finding["sentence"]) == [own["tokens"].sum()] == [finding["tokens"]]
+    assert_cost(finding, own)
+
+
+def unmarked(history, finding, requests):
+    own = requests.filter(pl.col("idle").is_not_null(), site=finding["subject"])
+    assert counts("# calls? from", finding["sentence"]) == [own.height] == [history.requests_of(finding).height]
+
+
+RECOUNTS = {"break": broken, "breakpoint": unmarked} | {
     each.__name__: each
     for each in (cause, wait, trigger, regression, policy, spend, retention_dropped, context, model, idle)
 }
@@ -214,6 +232,17 @@ def test_the_counts_hold_for_teams_together_and_for_any_selection_of_them(seed):
 
 def test_the_counts_hold_for_what_fills_the_context():
     assert recount(cachelab.demo()) >= {"context", "model", "idle"}
+
+
+def test_the_counts_hold_for_a_recording(tmp_path):
+    rules, tape = served.prose(3000), served.Served()
+    tape.ask(served.claude, lambda number: served.clock(number) + rules, site="a.py:1")
+    tape.talk(lambda system, turns: served.gpt(system, turns[-7:]), rules, site="b.py:2")
+    tape.ask(partial(served.claude, marks=()), rules, site="c.py:3")
+    tape.ask(served.claude, served.prose(2000, "other"), calls=5, site="d.py:4", wait=600)
+    history = tape.load(tmp_path)
+    assert recount(history) >= {"break", "breakpoint", "cause"}
+    assert "break" in recount(history.filter(pl.col("line") > 5))
 
 
 def test_the_counts_hold_on_real_logs(shared):

@@ -73,7 +73,11 @@ _awaited = (
     .then(pl.format("the user to answer {}", "awaited_tool"))
     .otherwise(pl.col("waited_for").replace(WAITS))
 )
-_idled = pl.format("The cache sat idle for {}, waiting for {}", span("pause"), _awaited)
+_idled = pl.format(
+    "The cache sat idle for {}{}",
+    span("pause"),
+    pl.when("is_recorded").then(pl.lit("")).otherwise(pl.format(", waiting for {}", _awaited)),
+)
 _outlasted = pl.coalesce(
     pl.format(
         ", and {} of {} requests to this model lost their prefix after a similar pause",
@@ -140,7 +144,7 @@ CAUSES = {
         joined(_idled, _outlasted),
         "came after a pause longer than the cache's lifetime",
         "Before a long break, compact the session while its cache is warm, or start a new one when you return.",
-        "Send a conversation's calls closer together, or ask for longer retention where the provider offers it.",
+        "Send the calls that share a prefix closer together, or ask for longer retention where the provider offers it.",
     ),
     "tools_changed": Cause(
         "Tools changed",

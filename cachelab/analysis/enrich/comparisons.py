@@ -9,8 +9,8 @@ from cachelab.providers.facts import STEP
 
 MOCKED = 8  # Characters in a token. Usage that implies more is not that of the request.
 USUAL_MINIMUM = 1024  # Tokens. Where a model's own minimum is not known, less than this may never have been cached.
-_PROSE, _DENSE = 4, 3  # Characters in a token of usual prose, and of dense.
-_MOST_PER_CHAR = 2  # Tokens in a character of any text.
+_PROSE = 4  # Characters in a token.
+_MOST_PER_CHAR = 1.5  # Tokens in a character of any text.
 _IN_ROWS = (
     "compared_with",
     "continues",
@@ -29,6 +29,9 @@ shares_site = pl.col("continues").eq_missing(False)  # Its baseline is another c
 _prompt, _read, _write = pl.col("prompt_tokens"), pl.col("cache_read"), pl.col("cache_write")
 _old_prompt, _old_cached = pl.col("old_prompt_tokens"), pl.col("old_cache_read") + pl.col("old_cache_write")
 _chars, _meant, _kept = pl.col("chars"), pl.col("meant"), pl.col("kept")
+_marked = pl.when("old_counts_writes").then("marked").otherwise(_meant)  # A server without writes needs no breakpoint.
+# What a call had no way to read. A cache with breakpoints goes back to the last of them before a break.
+_unread = pl.when(has_break, "old_counts_writes").then(_meant).otherwise(_meant - pl.min_horizontal(_kept, _marked))
 _is_usable = pl.col("token_share").is_not_null()
 _tokens, _least = pl.col("meant_tokens"), pl.col("least_tokens")
 
@@ -51,9 +54,12 @@ def sized(rows: pl.DataFrame, comparisons: pl.DataFrame, models: pl.DataFrame) -
     new = own.select("index", "log", "entry_id", "label", *_OF_BOTH, "best_effort", "seen_to_cache")
     pairs = new.join(comparisons, ["log", "entry_id"], maintain_order="left")
     pairs = pairs.join(old, ["label", "baseline_entry_id"], nulls_equal=True, maintain_order="left")
+    # An image or a file takes tokens that no characters show, and so does what the provider itself adds.
+    pairs = pairs.with_columns(pl.col("opaque") | (_old_prompt > _MOST_PER_CHAR * _chars))
     pairs = pairs.with_columns(token_share=_token_share(), same_model=pl.col("model").eq_missing(pl.col("old_model")))
-    unmarked = pl.when("old_counts_writes").then(_share(_meant - pl.col("marked")))
-    return _with_tokens(pairs).with_columns(can_miss=_can_miss(), lost_tokens=_lost(), unmarked_tokens=unmarked)
+    return _with_bounds(_with_tokens(pairs)).with_columns(
+        can_miss=_can_miss(), lost_tokens=_lost(), unmarked_tokens=_share(_meant - _marked)
+    )
 
 
 def with_comparisons(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -65,30 +71,42 @@ def with_comparisons(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_tokens(pairs: pl.DataFrame) -> pl.DataFrame:
-    """Add the `meant_tokens` that were there to reuse. Where they are not `exact`, they are `least_tokens` at least."""
+    """Add the `meant_tokens` that were there to reuse, and whether the provider's counts give them `exact`."""
     counted = pl.col("old_counts_writes")
-    exact = (pl.col("whole") & (counted | (_meant == _chars))) | (counted & (_old_cached == 0)) | (_meant == 0)
+    is_told = pl.col("whole") & (counted | (_meant == _chars))
+    exact = is_told | (counted & (_old_cached == 0)) | (_meant == 0)
     # A shorter prefix cannot reuse more than it has. One that only lost a breakpoint is as long as before.
     own_size = pl.when(_write > 0, pl.col("change") != "breakpoint_removed").then(_read + _write).otherwise(_prompt)
-    tokens = pl.min_horizontal(
-        pl.when(pl.col("whole") & exact).then(_old_prompt).otherwise(_share(_meant)),
-        pl.when(counted).then(_old_cached),
-        own_size,
-    )
-    # The rest of the baseline may be far denser than what was meant, as another script is.
-    beside_the_rest = pl.min_horizontal(_old_prompt - _MOST_PER_CHAR * (_chars - _meant), _meant / _DENSE)
-    least = pl.max_horizontal(_meant / THINNEST, pl.when(has_break, ~pl.col("opaque")).then(beside_the_rest))
+    old_size = pl.when(is_told).then(_old_prompt).when(_meant == 0).then(0).otherwise(_share(_meant))
+    tokens = pl.min_horizontal(old_size, pl.when(counted).then(_old_cached), own_size)
     return pairs.with_columns(
-        exact=exact,
-        meant_tokens=pl.when(_prompt > 0, _old_prompt > 0, exact | _is_usable).then(tokens.round().cast(pl.Int64)),
-    ).with_columns(least_tokens=pl.when("exact").then(_tokens).otherwise(_tokens.clip(None, least.cast(pl.Int64))))
+        exact=exact, meant_tokens=pl.when(_prompt > 0, _old_prompt > 0, exact | _is_usable).then(tokens)
+    )
+
+
+def _with_bounds(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Add the `least_tokens` that an estimate can stand for, since the rest of a prompt may be far denser text.
+
+    A call that read most of that has itself counted what it kept, which leaves only the part it lost to estimate.
+    """
+    beside_the_rest = _old_prompt - _MOST_PER_CHAR * (_chars - _meant)
+    by_size = pl.max_horizontal(_meant / THINNEST, pl.when(has_break, ~pl.col("opaque")).then(beside_the_rest))
+    least = _tokens.clip(None, by_size)
+    has_read = (2 * _read >= least) & (_meant > 0)
+    estimates = {
+        "meant_tokens": _tokens.clip(None, pl.when(has_read).then(_read + _share(_unread))),
+        "least_tokens": least.clip(None, pl.when(has_read).then(_read + least * _unread / _meant)),
+    }
+    return pairs.with_columns(
+        pl.when("exact").then(_tokens).otherwise(value).round().cast(pl.Int64).alias(name)
+        for name, value in estimates.items()
+    )
 
 
 def _token_share() -> pl.Expr:
-    """Divide the baseline's tokens by its characters. The tokens of an image or a file cannot be told apart so."""
+    """Divide the baseline's tokens by its characters."""
     share = _old_prompt / _chars
-    most = pl.when("opaque").then(1 / _PROSE).otherwise(1.0)
-    return pl.when(share >= 1 / MOCKED, _chars > 0).then(share.clip(None, most))
+    return pl.when(share >= 1 / MOCKED, _chars > 0).then(share.clip(None, pl.when("opaque").then(1 / _PROSE)))
 
 
 def _share(chars: pl.Expr) -> pl.Expr:
@@ -110,13 +128,13 @@ def _can_miss() -> pl.Expr:
 def _lost() -> pl.Expr:
     """Count the tokens that a break lost, for where that is too little to be a miss."""
     in_steps = pl.when("best_effort").then(_tokens // STEP * STEP).otherwise(_tokens)
-    broken_part = pl.min_horizontal(_share(_meant - _kept), _prompt - _read)
+    broken_part = pl.when("old_counts_writes").then(_tokens - _read).otherwise(_share(_unread).clip(0, _prompt - _read))
     too_short = pl.when("exact", _tokens == 0).then(_share(_meant)).otherwise(_tokens) < pl.col("old_min_tokens")
     maybe_too_short = pl.col("old_caches") & pl.col("old_min_tokens").is_null() & (_tokens < USUAL_MINIMUM)
     lost = (
         pl.when(_tokens.is_null() | ~_is_usable)
         .then(None)
-        .when(too_short, _old_cached == 0)
+        .when(too_short, (_old_cached == 0) | ~pl.col("exact"))
         .then(0)
         .when(~_is_counted() | (_tokens == 0) | (maybe_too_short & (_read == 0)))
         .then(None)

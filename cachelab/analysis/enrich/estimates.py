@@ -19,6 +19,7 @@ SUMMARY_TOKENS = 4000
 LEFT_ABOVE_FIRST = 20_000
 FETCHED_AGAIN = 0.08
 
+_FAULTS = ["breakpoint_misplaced", "overlap"]  # Beside breaks, the causes that lie in a recorded program.
 _prompt = pl.col("prompt_tokens")
 
 
@@ -36,7 +37,7 @@ def with_cure_rates(rows: pl.DataFrame) -> pl.DataFrame:
     A recording shows which calls were at fault, so the others give its rate, and with no others every call hits.
     """
     own = ~pl.col("copied")
-    at_fault = has_break | pl.col("cause").eq_missing("breakpoint_misplaced")
+    at_fault = has_break | (pl.col("is_recorded") & pl.col("cause").is_in(_FAULTS).fill_null(False))
     default = pl.when("is_recorded").then(1.0).otherwise(EVEN)
     rows = rows.with_columns(
         hit=pl.when(own, ~pl.col("lapsed").fill_null(False), ~at_fault).then(~is_material),

@@ -25,7 +25,8 @@ def waited_for(entries: pl.DataFrame, ancestors: Ancestors) -> pl.Expr:
     )
     through_tool = pl.col("awaited_tool").cast(pl.String).replace_strict(TOOLS_THAT_WAIT, default=None)
     told = pl.coalesce(through_tool, pl.col("waited_for").cast(pl.String), pl.when("marks_turns").then(inferred))
-    return pl.when(pl.col("pause").is_not_null()).then(told)
+    # A program's user message need not come from a user.
+    return pl.when(pl.col("pause").is_not_null(), ~pl.col("is_recorded")).then(told)
 
 
 def _most_of_pause(span: pl.Expr) -> pl.Expr:

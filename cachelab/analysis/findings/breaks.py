@@ -1,6 +1,7 @@
 """A finding for each place in a recorded program, and each part of its prompt, that breaks the prefix."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -8,7 +9,7 @@ from cachelab.analysis.enrich import avoiding
 from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.analysis.enrich.comparisons import has_break
 from cachelab.analysis.findings.case import Case
-from cachelab.analysis.findings.finding import NO_CURE, Finding, calls_from, saved, sentences, summed
+from cachelab.analysis.findings.finding import NO_CURE, Finding, calls_from, in_passing, saved, sentences, summed
 from cachelab.analysis.findings.reasons import assumed
 from cachelab.analysis.sums import narrowed, partial, wide
 from cachelab.text.wording import count, money, plural
@@ -54,7 +55,7 @@ def _finding(site: str | None, part: str, calls: pl.DataFrame) -> Finding:
         title=CAUSES[name].title + (f" at {site}" if site else ""),
         sentence=f"{calls_from(calls.height, site)} broke the prefix at {part}{_loss(calls, tokens)}",
         evidence=sentences(
-            *(_in(each["calls"], calls.height, each["happened"]) for each in kinds.to_dicts()),
+            *(_in_words(each, calls.height) for each in kinds.to_dicts()),
             *(f"Of these calls, {n:,} also {_BESIDES[other]}." for other, n in besides.items()),
         ),
         action=sentences(*cures),
@@ -73,14 +74,14 @@ def _kinds(calls: pl.DataFrame) -> pl.DataFrame:
     kinds = calls.group_by("change", "varying", maintain_order=True).agg(
         latest, _cost.sum(), calls=pl.len(), alike=pl.col("happened").n_unique() == 1
     )
-    happened = pl.when("alike").then("happened").otherwise(pl.col("happened").str.replace(r"\.$", " (the latest)."))
-    kinds = kinds.with_columns(happened=happened)
     return kinds.sort("lost_cost", "calls", descending=True, maintain_order=True).head(_MAX_KINDS)
 
 
-def _in(calls: int, of: int, happened: str) -> str:
-    which = "it" if of == 1 else "each" if calls == of else plural(calls, "call")
-    return f"In {which}, {happened.replace('The setting', 'the setting')}"
+def _in_words(kind: dict[str, Any], of: int) -> str:
+    happened, is_all = in_passing(kind["happened"]), kind["calls"] == of
+    if not kind["alike"]:
+        return f"{'All' if is_all else plural(kind['calls'], 'call')} were like the last, in which {happened}"
+    return f"In {'it' if of == 1 else 'each' if is_all else plural(kind['calls'], 'call')}, {happened}"
 
 
 def _loss(calls: pl.DataFrame, tokens: int | None) -> str:

@@ -29,7 +29,9 @@ _wait = pl.when(_tool, waited_for="user").then(pl.lit("question")).otherwise("wa
 def with_cure(case: Case, finding: Finding) -> Finding:
     """Add to the finding of all expired misses what they waited for, and the cure for a break."""
     misses = finding.requests
-    evidence = sentences(_by_wait(misses), _settings_tried(case), finding.evidence)
+    evidence = sentences(
+        None if misses["is_recorded"].all() else _by_wait(misses), _settings_tried(case), finding.evidence
+    )
     if case.agent.is_program:
         left = _unbridged(case, misses)
         covered = float(misses["miss_cost"].sum()) - float(left["miss_cost"].sum())
