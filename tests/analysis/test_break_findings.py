@@ -124,7 +124,9 @@ def test_calls_without_a_breakpoint_are_named_by_their_site(tmp_path, calls, fou
 @pytest.mark.parametrize("make", [unmarked, claude])
 def test_a_conversation_is_advised_a_breakpoint_on_its_last_message(tmp_path, make):
     cured = partial(claude, marks=("system", "last"))
-    before, after = (Served(name).talk(each, RULES, size=1500).load(tmp_path) for name, each in (("a", make), ("b", cured)))
+    before, after = (
+        Served(name).talk(each, RULES, size=1500).load(tmp_path) for name, each in (("a", make), ("b", cured))
+    )
     first = before.findings.row(0, named=True)
     assert "last message" in first["action"]
     assert first["recoverable"] == pytest.approx(before.requests["cost"].sum() - after.requests["cost"].sum(), rel=0.02)

@@ -55,7 +55,9 @@ def test_a_time_in_the_system_prompt_of_single_calls_is_a_recorded_miss(tmp_path
     ]
     assert misses.select("cause", "basis", "missed_tokens").rows() == [("system_changed", "recorded", 3004)] * 3
     shared = ("session_id", "entry_id", "site", "part", "change", "cause", "baseline_session_id", "baseline_entry_id")
-    assert breaks.select(*shared, "tokens", "cost").rows() == misses.select(*shared, "missed_tokens", "miss_cost").rows()
+    assert (
+        breaks.select(*shared, "tokens", "cost").rows() == misses.select(*shared, "missed_tokens", "miss_cost").rows()
+    )
     assert misses["baseline_entry_id"].to_list() == ["r1", "r2", "r3"]
     assert (misses["baseline_session_id"] != misses["session_id"]).all()
     assert misses["evidence"][0].startswith("At app.py:10, system[0] changed at offset 10, in a time; ")
@@ -173,9 +175,10 @@ def test_a_late_break_loses_all_since_the_breakpoint_before_it(tmp_path):
 @pytest.mark.parametrize(("make", "wait", "misses"), [(claude, 300, 0), (claude, 301, 2), (gpt, 1801, 2)])
 def test_single_calls_expire(tmp_path, make, wait, misses):
     history = Served().ask(make, RULES, calls=3, wait=wait).load(tmp_path)
-    assert history.misses.select("cause", "idle", "waited_for").rows() == [
-        ("expired", timedelta(seconds=wait), None)
-    ] * misses
+    assert (
+        history.misses.select("cause", "idle", "waited_for").rows()
+        == [("expired", timedelta(seconds=wait), None)] * misses
+    )
 
 
 def test_retention_and_warming_are_priced_across_single_calls(tmp_path):
@@ -221,7 +224,11 @@ def test_a_baseline_without_usage_is_not_replaced_by_an_earlier_call(tmp_path):
     [
         ("tools_changed", "tools[0]", {"tools": [tool("search")]}),
         ("system_changed", "system[0]", {"system": [text(timed(1), True)]}),
-        ("messages_changed", "messages[0]", {"messages": to_its_end("", ["One!", "A", "Two?", "B", "And?"])["messages"]}),
+        (
+            "messages_changed",
+            "messages[0]",
+            {"messages": to_its_end("", ["One!", "A", "Two?", "B", "And?"])["messages"]},
+        ),
         ("history_edited", "messages[0]", {"messages": to_its_end("", ["Two?", "B", "And?"])["messages"]}),
         ("model_changed", "model", {"model": "claude-opus-4-8"}),
         ("thinking_changed", "thinking", {"thinking": {"type": "adaptive"}}),
@@ -291,5 +298,6 @@ def test_the_sums_by_site_add_up(mixed):
 
 
 def test_a_site_column_of_your_own_rows_keeps_its_name():
-    rows = pl.DataFrame({"model": "gpt-5", "input": [5, 7], "cache_read": 0, "output": 1, "site": ["eu", "us"]})
+    counts = {"input": [5, 7], "cache_read": 0, "cache_write": 0}
+    rows = pl.DataFrame({"session_id": "s", "time": "2026-03-02T09:00:00Z", "site": ["eu", "us"]} | counts)
     assert cachelab.load(rows, keep="site").summary("site").select("site", "input").rows() == [("eu", 5), ("us", 7)]
