@@ -19,12 +19,14 @@ from cachelab.analysis.public import RELEASE, is_public
 from cachelab.analysis.versions import natural
 from cachelab.model.log import MAX_ID, Log
 from cachelab.model.profile import Profile
+from cachelab.model.recording import AGENT
 from cachelab.model.settings import Cap, Model, Setting, Values
 from cachelab.model.tables import Rows, Tables
 from cachelab.model.vocabulary import TOOL_SOURCES
 from cachelab.text.pieces import served
 
 _OUR_WORDS = {"agent", "flavour", "event", "category", "code", "price_source", "facts_source"}
+_OUR_WORDS |= {"level", "change", "varying"}
 # Only ever compared, so a hash will do, which is quicker.
 _KEYS = {
     "request_key",
@@ -37,10 +39,11 @@ _KEYS = {
     "source",
     "base",
     "snapshot",
+    "recorded",
 }
 _KINDS = {  # Any other column is a kind of its own.
     **dict.fromkeys(("session_id", "parent_session", "origin"), "Session"),
-    **dict.fromkeys(("entry_id", "parent_id"), "Entry"),
+    **dict.fromkeys(("entry_id", "parent_id", "baseline_entry_id"), "Entry"),
     **dict.fromkeys(("model", "served_model", "served", "priced_as"), "Model"),
     **{"awaited_tool": "Tool", "reported_reason": "Reason", "activity": "Skill"},
 }
@@ -58,11 +61,21 @@ class Pseudonyms:
     def tables(self, tables: Tables) -> Tables:
         prefixes = tables.prefixes
         sections = self._by_kind(prefixes["name"], prefixes["category"], _OF_SECTIONS, "Section")
-        tables = replace(tables, problems=tables.problems.clear(), prefixes=prefixes.drop("name"))
+        comparisons = tables.comparisons
+        tools = self._named("Tool", comparisons["name"])
+        for name in tables.logs.filter(agent=AGENT)["session_id"]:
+            self._given["Session"][name] = self._shown("Conversation", name)
+        tables = replace(
+            tables,
+            problems=tables.problems.clear(),
+            prefixes=prefixes.drop("name"),
+            comparisons=comparisons.drop("name"),
+        )
         frames: dict[str, Any] = {
             name: self.frame(value) for name, value in vars(tables).items() if isinstance(value, pl.DataFrame)
         }
         frames["prefixes"] = frames["prefixes"].with_columns(sections).select(prefixes.columns)
+        frames["comparisons"] = frames["comparisons"].with_columns(tools).select(comparisons.columns)
         return replace(
             tables,
             **frames,

@@ -17,6 +17,13 @@ _REASONS = "|".join(
         "(model|tools|input|prompt_cache_key|text_format|reasoning_effort|verbosity|service_tier)_changed",
     ]
 )
+_PARTS = "|".join(
+    [
+        r"(tools|system|messages)\[\d{1,8}\]",
+        "model|speed|thinking|tool_choice|citations|prompt_cache_key|service_tier|parallel_tool_calls|cachedContent",
+        r"(output_config\.|reasoning[._])effort|(output_config\.|output_|response_|text\.)format|(text\.)?verbosity",
+    ]
+)
 
 
 def _is_service(name: str) -> bool:
@@ -36,6 +43,7 @@ _PUBLIC: dict[str, Callable[[str], object]] = {
     "Subagent type": lambda name: name in built_in.SUBAGENT_TYPES,
     "Injection": lambda name: name in built_in.INJECTIONS,
     "Section": re.compile(_SECTIONS).fullmatch,
+    "Part": re.compile(_PARTS).fullmatch,
     "Reason": re.compile(_REASONS).fullmatch,
     "Entry": re.compile(r"[LRE]\d{1,8}").fullmatch,  # Readers make these of a line's number.
 }

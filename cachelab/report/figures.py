@@ -10,7 +10,7 @@ from cachelab.charts import compare, daily, flame, misses, money, parts
 from cachelab.charts.display import Column, Layers
 from cachelab.errors import CachelabError
 from cachelab.read.registry import profile
-from cachelab.report import headline
+from cachelab.report import breaks, headline
 from cachelab.text import wording
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ def figure(history: "History", kind: str, **compared: Any) -> Layers | Column:
     chart = drawings[kind]()
     chart.title.text = wording.marked(chart.title.text, history.simulated)
     if not history.simulated and (some := history.sessions["simulated"].sum()):
-        chart.title.subtitle.append(f"It includes {wording.plural(int(some), 'simulated session')}.")
+        what = "simulated calls" if breaks.is_recording(history) else wording.plural(int(some), "simulated session")
+        chart.title.subtitle.append(f"It includes {what}.")
     return chart
 
 

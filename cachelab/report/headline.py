@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from cachelab.model.recording import AGENT
+from cachelab.report import breaks
 from cachelab.text.wording import marked, moment, money, part_of, plural, rate, span
 
 if TYPE_CHECKING:
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     from cachelab.model.scope import Scope
 
 Row = Mapping[str, Any]
+
+NO_USAGE = "No response counted its prompt, so tokens and costs are unknown."
 
 _MAX_LISTED = 5
 _WHY_UNPRICED = {
@@ -51,11 +55,15 @@ def _misses_and_savings(total: Row) -> list[str]:
     lost = _sum_scope(total["known_miss_cost"], misses - total["unpriced_misses"], misses, "miss")
     none = "none found" if can_miss(total) else "unknown"
     found = f"{misses:,}, costing {lost}" if misses else none
+    notes = [f"  {note}" for note in unthreaded(total)]
+    return [f"Misses: {found}", *notes, _savings(total)]
+
+
+def _savings(total: Row) -> str:
     saved = money(total["known_net_savings"])
     if total["net_savings"] is None and total["known_net_savings"] is not None:
         saved += " (a partial sum)"
-    notes = [f"  {note}" for note in unthreaded(total)]
-    return [f"Misses: {found}", *notes, f"Saved by the cache, net of the premium for writes: {saved}"]
+    return f"Saved by the cache, net of the premium for writes: {saved}"
 
 
 def can_miss(row: Row) -> bool:
@@ -198,6 +206,8 @@ def _notes(row: Row, history: "History") -> list[str]:
 def of_session(branch: "History") -> str:
     """Word one session, given its branch."""
     row, total = branch.sessions.row(0, named=True), branch.summary([]).row(0, named=True)
+    if row["agent"] == AGENT:
+        return _of_recording(branch, marked(f"Conversation {row['session_id']}", row["simulated"]))
     lines = [f"{'Simulated session' if row['simulated'] else 'Session'} {row['session_id']} ({row['agent_title']})"]
     if row["unavailable"]:
         lines += [
@@ -229,6 +239,8 @@ def in_brief(history: "History") -> str:
     total, selected = history.summary([]).row(0, named=True), selection(history.scope)
     simulated = history.sessions.join(history.requests, "session_id", "semi")["simulated"]
     covered = f"{plural(total['requests'], 'request')} in {sessions(list(simulated), len(simulated))}"
+    if breaks.is_recording(history):
+        covered = _calls(history)
     least = "at least " if is_least(total) else ""
     cost = "an unknown sum" if total["known_cost"] is None else f"{least}{money(total['known_cost'])} at list prices"
     sentences = [f"This covers {covered}, which cost {cost}."]
@@ -238,7 +250,10 @@ def in_brief(history: "History") -> str:
 
 
 def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
-    """Word a history, given the `agent_title` and `simulated` of each session that it covers."""
+    """Word a history, given the `agent`, `agent_title` and `simulated` of each session that it covers."""
+    agents = {row["agent"] for row in covered}
+    if agents == {AGENT}:
+        return _of_recording(history, _calls(history))
     total, titles = history.summary([]).row(0, named=True), sorted({row["agent_title"] for row in covered})
     counted = sessions([row["simulated"] for row in covered], loaded)
     lines = [f"{counted} from {', '.join(titles)}" if titles else counted]
@@ -246,6 +261,38 @@ def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
         lines.append(f"Selected: {selected}")
     lines += [f"Hit rate: {rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
     lines += _notes(total, history) + _misses_and_savings(total)
-    if problems := history.problems.remove(code="unused_price").height:
-        lines.append(f"Problems in the logs: {problems:,}")
-    return "\n  ".join(lines)
+    if AGENT in agents:
+        first, *rest = breaks.in_lines(breaks.of(history))
+        lines += [f"Recordings: {first}", *rest]
+    return "\n  ".join(lines + _problems(history))
+
+
+def _problems(history: "History") -> list[str]:
+    problems = history.problems.remove(code="unused_price").height
+    return [f"Problems in the logs: {problems:,}"] if problems else []
+
+
+def _calls(history: "History") -> str:
+    """Count a recording's calls, and say how many are simulated."""
+    calls = history.requests.join(history.sessions.select("session_id", "simulated"), "session_id")["simulated"]
+    counted = plural(len(calls), "recorded call")
+    if calls.any() and not calls.all():
+        return f"{counted} ({calls.sum():,} of them simulated)"
+    return marked(counted, calls.any())
+
+
+def _of_recording(history: "History", title: str) -> str:
+    """Lead with the breaks, which need no usage."""
+    total, lines = history.summary([]).row(0, named=True), [title]
+    if selected := selection(history.scope):
+        lines.append(f"Selected: {selected}")
+    found = breaks.of(history)
+    lines += breaks.in_lines(found)
+    if found.other_misses.height:
+        lines.append(breaks.without_a_break(found))
+    if total["known_prompt_tokens"]:
+        lines += [f"Hit rate: {rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
+        lines += [*_notes(total, history), _savings(total)]
+    elif total["requests"]:
+        lines.append(NO_USAGE)
+    return "\n  ".join(lines + _problems(history))

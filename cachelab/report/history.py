@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cachelab.charts import display
-from cachelab.report import figures, render, shortlist
+from cachelab.report import breaks, figures, recording, render, rows, shortlist
 from cachelab.report.trail import trails
 from cachelab.report.view import Row, view
 
@@ -24,15 +24,19 @@ _PURPOSES = {"activity": "Command or skill", "subagent_type": "Subagent type", "
 
 def cell(history: "History") -> str:
     """Render the bill, the plan, the findings and the days."""
+    if breaks.is_recording(history):
+        return recording.cell(history)
     return render.cell("history.html", trails=trails(history, 0), **_context(history))
 
 
 def page(history: "History") -> str:
     """Render the same with every miss there is room for, more charts, the policies, tables and sessions."""
+    if breaks.is_recording(history):
+        return recording.page(history)
     with ThreadPoolExecutor(1) as pool:  # Most steps keep only one core busy, and Polars releases the GIL.
         pool.submit(render.prepare)
-        ranked = _ranked(history, "session")
-        groups = pool.submit(lambda: {key: _ranked(history, key) for key in _GROUPS})
+        ranked = rows.ranked(history, "session")
+        groups = pool.submit(lambda: {key: rows.ranked(history, key) for key in _GROUPS})
         costliest = pool.submit(_costliest, history, ranked.head(MAX_SESSIONS))
         policies = pool.submit(history.what_if)
         context = _context(history) | {
@@ -40,7 +44,7 @@ def page(history: "History") -> str:
             "charts": [figures.figure(history, kind) for kind in ("context", "causes", "reuse")],
             "flame": figures.figure(history, "profile"),
             "purposes": _purposes(history),
-            "blocks": _ranked(history, "block").drop_nulls("block"),
+            "blocks": rows.ranked(history, "block").drop_nulls("block"),
             "ranked": ranked,
             "groups": groups.result(),
             "costliest": costliest.result(),
@@ -58,34 +62,30 @@ def _context(history: "History") -> dict[str, Any]:
         "total": history.summary([]).row(0, named=True),
         "days": figures.days(history),
         "daily": figures.figure(history, "daily"),
-        "spend": history.spend().filter(pl.col("cost").abs() >= 5e-5).sort("cost", descending=True).to_dicts(),
+        "spend": rows.spend(history),
+        "found": breaks.beside_others(history),
         "plan": plan,
         "unplanned": unplanned,
         "numbers": {row["id"]: row for row in findings.select("id", "number", "title").to_dicts()},
     }
 
 
-def _ranked(history: "History", key: str) -> pl.DataFrame:
-    summary = history.summary(key)
-    return summary.sort("known_cost", "known_prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
-
-
 def _purposes(history: "History") -> dict[str, pl.DataFrame]:
     """Rank what requests were for, under the title of each key that the logs record."""
     known = {key: title for key, title in _PURPOSES.items() if history.requests[key].count()}
-    return {title: _ranked(history, key).drop_nulls(key).with_columns(name=key) for key, title in known.items()}
+    return {title: rows.ranked(history, key).drop_nulls(key).with_columns(name=key) for key, title in known.items()}
 
 
 def _costliest(history: "History", bills: pl.DataFrame) -> list[Row]:
     """Return the bill, the row of `sessions` and the rendered Cache view of as many sessions as there is room for."""
     wanted = pl.col("session_id").is_in(bills["session_id"].implode())
-    frames = history.sessions, history.records, history.prefix_changes, history.misses
-    sessions, records, changes, misses = (frame.filter(wanted) for frame in frames)
+    frames = history.sessions, history.records, history.prefix_changes, history.misses, history.breaks
+    sessions, records, changes, misses, broken = (frame.filter(wanted) for frame in frames)
     shown, room = [], MAX_VIEW_BYTES
     for bill in bills.iter_rows(named=True):
         session = sessions.filter(session_id=bill["session_id"]).row(0, named=True)
         html = render.part(
-            "nested.html", history=history, view=view(session, records, misses, changes, MAX_NESTED_ROWS)
+            "nested.html", history=history, view=view(session, records, misses, changes, broken, MAX_NESTED_ROWS)
         )
         room -= len(html.encode())
         if room < 0:

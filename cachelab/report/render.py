@@ -14,7 +14,7 @@ from markupsafe import Markup
 from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts import looks
 from cachelab.read.registry import profile
-from cachelab.report import headline, shortlist, vega
+from cachelab.report import breaks, headline, shortlist, vega
 from cachelab.text import advice, pieces, wording
 
 _CELL_SCRIPTS = ("view.js", "keep.js")
@@ -102,6 +102,7 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _TEMPLATES.globals["unique_id"] = lambda: f"c{secrets.token_hex(4)}"
 _TEMPLATES.globals |= {
     "advice": advice,
+    "breaks": breaks,
     "shortlist": shortlist,
     "headline": headline,
     "looks": looks,

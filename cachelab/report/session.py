@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from cachelab.report import render
+from cachelab.report import breaks, render
 from cachelab.report.view import view
 
 if TYPE_CHECKING:
@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 def cell(session: "Session", *, keeps: str | None = None) -> str:
     """Render the Cache view. A cell that replaces one with the same `keeps` has the same details open."""
-    return render.cell("session.html", keeps=keeps, **_context(session))
+    context = _context(session)
+    return render.cell("conversation.html" if context["found"] else "session.html", keeps=keeps, **context)
 
 
 def page(session: "Session") -> str:
@@ -28,15 +29,19 @@ def page(session: "Session") -> str:
         zone=history.scope.tz,
         linked=True,
     )
-    context = _context(session) | {"display": display, "timeline": timeline, "policies": history.what_if()}
-    return render.page("session.html", "Session cache report", **context)
+    context = _context(session) | {"display": display, "timeline": timeline}
+    if context["found"]:
+        return render.page("conversation.html", "Conversation cache report", **context)
+    return render.page("session.html", "Session cache report", policies=history.what_if(), **context)
 
 
 def _context(session: "Session") -> dict[str, Any]:
     history = session.history
+    row = history.sessions.row(0, named=True)
     return {
         "history": history,
-        "view": view(history.sessions.row(0, named=True), session.records, session.misses, session.prefix_changes),
+        "view": view(row, session.records, session.misses, session.prefix_changes, session.breaks),
+        "found": breaks.of(history) if breaks.is_recording(history) else None,
         "total": history.summary([]).row(0, named=True),
         "leaves": session.leaves,
     }

@@ -7,6 +7,7 @@ import polars as pl
 
 from cachelab.analysis.aggregate.records import trend
 from cachelab.charts import looks
+from cachelab.model.recording import AGENT
 
 MAX_ROWS = 200
 Row = dict[str, Any]
@@ -14,7 +15,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class View:
-    """A row of `sessions`, and the latest events of its branch. An event is a record with its miss and changes."""
+    """A row of `sessions`, and the latest events of its branch. An event is a record with its miss, break and changes."""
 
     session: Row
     uncounted: dict[str, int]  # Records outside the hit rate, by reason.
@@ -25,13 +26,23 @@ class View:
     absence: str | None
     extremes: dict[str, Row]
 
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it is a program's conversation, which has neither epochs nor a branch that a user would know of."""
+        return bool(self.session["agent"] == AGENT)
+
 
 def view(
-    session: Row, records: pl.DataFrame, misses: pl.DataFrame, prefix_changes: pl.DataFrame, most: int = MAX_ROWS
+    session: Row,
+    records: pl.DataFrame,
+    misses: pl.DataFrame,
+    prefix_changes: pl.DataFrame,
+    breaks: pl.DataFrame,
+    most: int = MAX_ROWS,
 ) -> View:
     """Gather the view from frames that hold this session, and maybe others. It lists the `most` latest rows."""
-    records, misses, changes = (
-        frame.filter(session_id=session["session_id"]) for frame in (records, misses, prefix_changes)
+    records, misses, changes, breaks = (
+        frame.filter(session_id=session["session_id"]) for frame in (records, misses, prefix_changes, breaks)
     )
     model = pl.struct("provider", "model")
     responses = records.filter(kind="assistant").with_row_index("response", 1)
@@ -43,6 +54,7 @@ def view(
             begins_epoch=pl.col("epoch") != pl.col("epoch").shift(fill_value=0),
         ),
         misses.filter("on_branch").select("entry_id", miss=pl.struct(pl.exclude("entry_id"))),
+        breaks.select("entry_id", broken=pl.struct(pl.exclude("entry_id"))),
         changes.group_by("entry_id").agg(changes=pl.struct(pl.exclude("entry_id"))),
     )
     events = records

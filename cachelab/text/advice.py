@@ -13,11 +13,12 @@ def _is_ceiling(finding: Row) -> bool:
     return bool(finding["recoverable"]) and not (finding["effect"] == "free" and finding["setting_file"])
 
 
-def caveat(findings: Iterable[Row]) -> str | None:
+def caveat(findings: Iterable[Row], *, of_agent: bool = True) -> str | None:
     """Say once what the savings of some findings cannot promise."""
     ceilings = [finding for finding in findings if _is_ceiling(finding)]
-    said = 'A saving of "up to" is a ceiling: the change may cure less, or the agent may then need more requests.'
-    if any(finding["subject"].startswith(("compact_", "expired")) for finding in ceilings):
+    said = 'A saving of "up to" is a ceiling: the change may cure less'
+    said += ", or the agent may then need more requests." if of_agent else "."
+    if of_agent and any(finding["subject"].startswith(("compact_", "expired")) for finding in ceilings):
         said += " Compaction also costs the agent what it knew, which no log can price."
     if any(finding["topic"] == "model" for finding in ceilings):
         said += " Another model's prices predict neither the quality of its work nor how many tokens it would take."
