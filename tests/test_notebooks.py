@@ -1,5 +1,6 @@
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import nbformat
@@ -11,6 +12,8 @@ each_notebook = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), 
 
 
 def outputs(path):
+    if path.stem == "06_api":
+        pytest.importorskip("anthropic", reason="needs Anthropic's SDK")
     notebook = NotebookClient(nbformat.read(path, 4), timeout=300).execute()
     found = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output for output in found if output.output_type == "error" or "Warning" in output.get("text", "")] == []
@@ -40,6 +43,13 @@ def test_runs_on_the_demo_and_says_so_where_there_are_no_logs(path, monkeypatch)
 def test_runs_on_a_real_log(path, log, expected, shared, monkeypatch):
     monkeypatch.setenv("CACHELAB_SOURCE", str(shared / f"sessions/pi/{log}.jsonl"))
     assert re.search("too few sessions" if path.stem == "05_compare" else expected, outputs(path))
+
+
+def test_the_program_notebook_says_what_to_install_before_it_does_anything(monkeypatch):
+    first = next(cell for cell in nbformat.read(FOLDER / "06_api.ipynb", 4).cells if cell.cell_type == "code")
+    monkeypatch.setitem(sys.modules, "anthropic", None)
+    with pytest.raises(ImportError, match=r"%pip install anthropic$"):
+        exec(first.source, {})
 
 
 @pytest.mark.external

@@ -1,5 +1,6 @@
 """A recording's breaks in groups and in words. A group is what one fix would cure."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 NO_SITE = "An unknown site"
+_KEY = ("session_id", "entry_id")
 
 # One mistake in a growing history, or in the order of tools, shows at another index on each call.
 _keeps_its_place = pl.col("change").is_in(["text_changed", "setting_changed"]) & ~pl.col("part").str.starts_with(
@@ -57,11 +59,14 @@ def beside_others(history: "History") -> Breaks | None:
 def of(history: "History") -> Breaks:
     """Group the breaks by label, site and kind. A group speaks for its break that lies earliest in the prompt."""
     calls, breaks = history.requests.filter(agent=AGENT), history.breaks
+    others = history.misses.select(*_KEY, also=pl.col("suspects").list.slice(1))
     groups = (
-        breaks.sort(_index, "offset", nulls_last=True, maintain_order=True)
+        breaks.join(others, _KEY, "left", maintain_order="left")
+        .sort(_index, "offset", nulls_last=True, maintain_order=True)
         .group_by("label", "site", "change", "varying", place=_place, maintain_order=True)
         .agg(
-            pl.col("happened", "cure", "offset", "file", "line").first(),
+            pl.col("happened", "cure", "offset").first(),
+            pl.col("also").list.explode(empty_as_null=False, keep_nulls=False),
             parts=pl.col("part").n_unique(),
             last_part=pl.col("part").last(),
             last_offset=pl.col("offset").max(),
@@ -134,6 +139,14 @@ def spread(group: Row) -> str | None:
     return None
 
 
+def besides(group: Row) -> list[str]:
+    """Give the other causes of a group's misses, since curing one of two saves nothing."""
+    return [
+        f"A second cause in {plural(calls, 'call')}: {CAUSES[name].title}. {CAUSES[name].in_code}"
+        for name, calls in Counter(group["also"]).most_common()
+    ]
+
+
 def in_lines(found: Breaks, most: int = 3) -> list[str]:
     """Word the breaks for a terminal, with the cure of each of the `most` costliest groups."""
     if not found.total["breaks"]:
@@ -143,6 +156,7 @@ def in_lines(found: Breaks, most: int = 3) -> list[str]:
         label = f" ({group['label']})" if found.labelled and group["label"] else ""
         how_often = f", in {plural(group['breaks'], 'call')}{_losing(group)}" if found.groups.height > 1 else ""
         lines += [f"  {group['site'] or NO_SITE}{label}{how_often}: {group['happened']}", f"    {group['cure']}"]
+        lines += [f"    {other}" for other in besides(group)]
     if rest := int(found.groups["breaks"].slice(most).sum()):
         lines.append(f"  {plural(rest, 'more break')}, which history.breaks lists")
     return lines

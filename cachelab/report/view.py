@@ -15,7 +15,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class View:
-    """A row of `sessions`, and the latest events of its branch. An event is a record with its miss, break and changes."""
+    """A row of `sessions`, and the latest events of its branch. An event is a record and what befell it."""
 
     session: Row
     uncounted: dict[str, int]  # Records outside the hit rate, by reason.

@@ -31,19 +31,19 @@ def broken(tape, counts=written):
     chat(tape, 3, lambda n: RULES[1:], read if counts(0) else counts, name="Bob", site="search.py:7")
 
 
-def trimmed(tape, site="agent.py:30", name="Cy", **options):
+def trimmed(tape):
+    """Each call shortens the question before its own."""
     for n in range(6):
-        said = [f"{name}: {turn} {RULES[:8000]}" for turn in TURNS[: 2 * n + 2]]
-        said[2 * n - 2 : 2 * n - 1] = [f"{name} shortened"] if n else []
-        said[: max(2 * n - 2, 0) : 2] = [f"{name} shortened"] * max(n - 1, 0)
+        said = [f"Cy: {turn} {RULES[:8000]}" for turn in TURNS[: 2 * n + 2]]
+        said[: 2 * n : 2] = ["Cy asked"] * n
         counts = usage(read=2000 * n, write=4000)
-        tape.call(body(said[:-1], "Be brief." + RULES[:8000]), counts, reply=said[-1], site=site, **options)
+        tape.call(body(said[:-1], "Be brief." + RULES[:8000]), counts, reply=said[-1], site="planner.py:30")
 
 
-def hostile(tape, text=MARKUP):
+def hostile(tape):
     for n in range(3):
         request = body(TURNS[: 2 * n + 1], RULES, [tool("look_up", f"Version {'x' * n}")])
-        tape.call(request, written(n), reply=TURNS[2 * n + 1], site=f"{text}.py:3", conversation=text)
+        tape.call(request, written(n), reply=TURNS[2 * n + 1], site=f"{MARKUP}.py:3", conversation=MARKUP)
 
 
 def varied(tape):
