@@ -14,7 +14,7 @@ INTERRUPTED = 130
 _STATUS_LINES = (["status", "--stdin"], ["status", "--stdin", "--countdown"], ["status", "--countdown", "--stdin"])
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, *, own_process: bool = False) -> int:
     """Run a command. The exit code is 1 where `--fail-below` fails, and 2 for a mistake."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         from cachelab.cli.app import dispatch
 
-        return dispatch(words)
+        return dispatch(words, own_process=own_process)
     except CachelabError as error:
         print(f"cachelab: {error}", file=sys.stderr)
         return MISTAKE
@@ -39,7 +39,7 @@ def run() -> None:
     sys.modules.setdefault("rfc3987_syntax", cast(Any, None))
     streams.guard()
     try:
-        code = main()
+        code = main(own_process=True)
         if not streams.delivered():
             code = code or MISTAKE
     except BaseException as error:

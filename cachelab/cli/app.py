@@ -2,7 +2,8 @@
 
 from cyclopts import App, CycloptsError
 
-from cachelab.cli import advice, commands, lab, live
+from cachelab.cli import advice, breaks, commands, lab, live
+from cachelab.cli.record.command import Program, record, split
 from cachelab.errors import MISTAKE
 
 app = App(
@@ -17,6 +18,8 @@ for command in (
     advice.compare,
     commands.stats,
     commands.misses,
+    record,
+    breaks.breaks,
     commands.archive,
     lab.lab,
     live.status,
@@ -25,9 +28,11 @@ for command in (
     app.command(command)
 
 
-def dispatch(words: list[str]) -> int:
+def dispatch(words: list[str], *, own_process: bool) -> int:
     """Run the command that the words name, and return its exit code."""
+    ours, arguments = split(words) if words[:1] == ["record"] else (words, [])
     try:
-        return int(app(words, exit_on_error=False, result_action="return_value") or 0)
+        result = app(ours, exit_on_error=False, result_action="return_value")
     except CycloptsError:  # It has printed its message.
         return MISTAKE
+    return result.run(arguments, replace=own_process) if isinstance(result, Program) else int(result or 0)

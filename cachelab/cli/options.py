@@ -162,6 +162,8 @@ class Selecting:
         Only subagents of this type.
     git_branch
         Only the work on this branch.
+    site
+        Only the recorded calls from this line of your code, such as app.py:12.
     """
 
     project: Several = None
@@ -173,6 +175,7 @@ class Selecting:
     activity: Several = None
     subagent_type: Several = None
     git_branch: Several = None
+    site: Several = None
 
     def of(self, history: "History") -> "History":
         """Filter a history. A name that no request has is a mistake, and the error lists the near ones."""
@@ -182,7 +185,7 @@ class Selecting:
         if self.model:
             by_base = set(self.model) <= set(history.models["base_model"])
             equal["base_model" if by_base else "model"] = self.model
-        equal |= {name: values for name in ("project", "label", *PURPOSES) if (values := getattr(self, name))}
+        equal |= {name: values for name in ("project", "label", *PURPOSES, "site") if (values := getattr(self, name))}
         for column, values in equal.items():
             for value in values:
                 if history.requests.height and not chosen(history.requests, [], {column: value}).any():

@@ -1,0 +1,47 @@
+"""Record from within one of the program's processes, before its first line runs."""
+
+import atexit
+import os
+import sys
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from cachelab.cli.record.run import VARIABLE, Run
+from cachelab.errors import CachelabError
+from cachelab.observe.recorder import hooks, sites
+from cachelab.observe.recorder.recorder import Recorder
+
+
+def start(before: set[str]) -> None:
+    """Start recording. `before` names the modules that Python had loaded without us."""
+    run = Run.loads(os.environ[VARIABLE])
+    try:
+        recorder = Recorder(run.file, run=run.name)
+    except CachelabError as error:
+        print(f"cachelab: Process {os.getpid()} is not recorded. {error}", file=sys.stderr)
+    else:
+        recorder.folder = Path(run.folder)
+        sites.programs.add("__main__")
+        hooks.start(recorder)
+        atexit.register(_finish, run, recorder, dict(os.environ))  # The first to register runs last.
+    _give_way(sys.modules.keys() - before, run.modules)
+
+
+def _give_way(ours: set[str], folder: str) -> None:
+    """Let the program import its own `secrets.py` or `random.py`, though we have loaded modules of those names."""
+    for top in {name for name in ours if "." not in name}:
+        loaded, own = getattr(sys.modules[top], "__spec__", None), PathFinder.find_spec(top, [folder])
+        if loaded and loaded.has_location and own and own.origin not in (None, loaded.origin):
+            for name in ours:
+                if name.partition(".")[0] == top:
+                    del sys.modules[name]
+
+
+def _finish(run: Run, recorder: Recorder, environment: dict[str, str]) -> None:
+    hooks.stop(recorder)
+    if os.getpid() == run.pid:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(Exception):
+                stream.flush()
+        run.end(environment, is_whole=not recorder.missed)
