@@ -32,10 +32,10 @@ class Events:
         self._first = b""
         self._data = bytearray()  # Of the event so far.
         self._after_return = False
-        self._is_too_large = False
+        self.is_too_large = False
 
     def feed(self, chunk: bytes) -> Iterator[Any]:
-        if self._is_too_large or not chunk:
+        if self.is_too_large or not chunk:
             return
         self._first = self._first or chunk.lstrip(b" \t\r\n\xef\xbb\xbf")[:1]
         self.is_stream = self._first not in b"{["
@@ -46,7 +46,7 @@ class Events:
         elif self._first:
             self._held += chunk
         if len(self._held) + len(self._data) > MAX_DOCUMENT:
-            self._is_too_large, self._held, self._data = True, bytearray(), bytearray()
+            self.is_too_large, self._held, self._data = True, bytearray(), bytearray()
 
     def end(self) -> Iterator[Any]:
         if self.is_stream:

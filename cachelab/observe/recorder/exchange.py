@@ -171,12 +171,13 @@ class Exchange:
 
     def _call(self, request: Request, digest: Callable[[str], str], how: Ending) -> Call:
         answer = self._answer
-        if (text := answer.text()) is not None:
+        is_read = self._is_served() and not self._events.is_too_large
+        if is_read and (text := answer.text()) is not None:
             request.reply = mark(text.strip(), answer.call_id, digest)
         if isinstance(name := answer.body.get("id") or answer.body.get("responseId"), str):
             request.response = digest(name)
         response = whitelist.kept(self._endpoint.api, answer.body)
-        if answer.has_failed or (how == "whole" and self._is_served() and not answer.is_finished):
+        if answer.has_failed or (how == "whole" and is_read and not answer.is_finished):
             how = "error"
         elif how == "left" and answer.is_finished and response:
             how = "whole"

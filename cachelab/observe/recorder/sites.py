@@ -1,6 +1,7 @@
 """Find the line of the user's own code that is behind a call."""
 
 import linecache
+import os
 import re
 import sys
 import sysconfig
@@ -118,7 +119,7 @@ def site(found: Place, folder: PurePath | None, digest: Callable[[str], str]) ->
 @lru_cache(maxsize=4096)
 def _file_name(file: str, module: str, folder: PurePath | None) -> str:
     """A file outside the working folder, or an installed one, is named from its top package on."""
-    path = PurePath(file)
+    path = PurePath(os.path.normpath(folder / file if folder else file))
     if folder and path.is_relative_to(folder) and not _INSTALLED.intersection(path.parts):
         start = len(folder.parts)
     else:
