@@ -43,7 +43,11 @@ def request(system, turns, tools=(), stream=False):
 
 def tool(number):
     fields = {word: {"type": "string", "description": prose(60)} for word in CHANCE.sample(WORDS, 5)}
-    return {"name": f"tool_{number}", "description": prose(400), "input_schema": {"type": "object", "properties": fields}}
+    return {
+        "name": f"tool_{number}",
+        "description": prose(400),
+        "input_schema": {"type": "object", "properties": fields},
+    }
 
 
 def client(reply="Done.", stream=False):
@@ -77,7 +81,9 @@ def overhead():
         "200 messages, growing": [request("Be brief.", turns[: 181 + 2 * number]) for number in range(20)],
         "200 messages, the oldest dropped": [request("Be brief.", turns[2 * n : 2 * n + 201]) for n in range(99)],
         "100 tools": [request("Be brief.", [f"Question {number}"], tools) for number in range(CALLS)],
-        "A system prompt with a new time": [request(f"It is 10:{n // 60:02}:{n % 60:02}. {text}", ["Hi"]) for n in range(CALLS)],
+        "A system prompt with a new time": [
+            request(f"It is 10:{n // 60:02}:{n % 60:02}. {text}", ["Hi"]) for n in range(CALLS)
+        ],
         "A system prompt that is all new": [request(prose(SIZE), ["Hi"]) for _ in range(CALLS)],
     }
     for name, bodies in cases.items():

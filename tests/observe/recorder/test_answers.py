@@ -136,7 +136,9 @@ def test_a_text_past_the_limit_has_no_mark(monkeypatch, limit, is_marked):
 
 def spoiled(value, chance):
     if chance.random() < 0.12:
-        return chance.choice([None, "my secret", 7, 1e400, -1, 10**30, [], {}, [["my secret"]], {"my secret": 1}, "\ud800"])
+        return chance.choice(
+            [None, "my secret", 7, 1e400, -1, 10**30, [], {}, [["my secret"]], {"my secret": 1}, "\ud800"]
+        )
     if isinstance(value, dict):
         odd = {"cache secret": 5, "secret": "secret", "(unread)": {"secret": 1}}
         return {name: spoiled(item, chance) for name, item in value.items()} | odd
@@ -168,7 +170,12 @@ def test_what_prices_a_response_is_kept():
 
 
 def test_a_name_that_is_a_key_or_a_place_is_not_kept():
-    body = {"id": "sk-ant-" + "a" * 30, "model": "/home/ann/tiny.gguf", "service_tier": "http://host", "usage": {"cost": 1}}
+    body = {
+        "id": "sk-ant-" + "a" * 30,
+        "model": "/home/ann/tiny.gguf",
+        "service_tier": "http://host",
+        "usage": {"cost": 1},
+    }
     assert kept("chat", body) == {"object": "chat.completion", "model": "tiny.gguf", "usage": {"cost": 1}}
 
 

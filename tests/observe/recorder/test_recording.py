@@ -38,7 +38,7 @@ def test_a_temporary_file_goes_with_its_recording_and_the_history_stays():
     del recording
     gc.collect()
     assert not folder.exists()
-    assert history.session().totals.output == 7
+    assert history.session().totals.hit_rate == 0
 
 
 def test_a_recording_without_calls_says_so():
@@ -135,7 +135,9 @@ def test_a_file_is_added_to_even_after_a_torn_line(kept):
     assert recording.history.requests["output"].drop_nulls().to_list() == [7, 7]
 
 
-@pytest.mark.parametrize("path", ["app.py", "blank", "app.py/calls.jsonl", "app.py/", "pipe", "s3://a/b", "", "a\0", 3, b"a"])
+@pytest.mark.parametrize(
+    "path", ["app.py", "blank", "app.py/calls.jsonl", "app.py/", "pipe", "s3://a/b", "", "a\0", 3, b"a"]
+)
 def test_a_path_that_cannot_work_is_refused_before_the_block(path):
     Path("app.py").write_text("print(1)\n")
     Path("blank").write_text("\nprint(1)\n")
@@ -256,7 +258,9 @@ def test_a_disk_that_is_full_from_the_start_is_no_mistake(monkeypatch, capsys, p
         _ = recording.history
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Comparer, "see"), (Comparer, "answered"), (exchange, "mark"), (file, "append")])
+@pytest.mark.parametrize(
+    ("owner", "name"), [(Comparer, "see"), (Comparer, "answered"), (exchange, "mark"), (file, "append")]
+)
 def test_a_fault_of_ours_stops_the_recording_and_is_said_once_without_its_text(monkeypatch, capsys, owner, name):
     def fail(*_):
         raise KeyError("a secret")

@@ -7,7 +7,6 @@ import gzip
 import inspect
 import json
 import queue
-import socket
 import sys
 import threading
 
@@ -160,7 +159,9 @@ def test_compressed_chunks_pass_unchanged_and_at_once(httpx, stream):
 
 
 def test_damaged_compression_is_the_programs_error_and_no_fault_of_ours(httpx):
-    client = answering(httpx, lambda _: httpx.Response(200, headers={"content-encoding": "gzip"}, content=iter([b"no"])))
+    client = answering(
+        httpx, lambda _: httpx.Response(200, headers={"content-encoding": "gzip"}, content=iter([b"no"]))
+    )
     with cachelab.record() as recording, pytest.raises(httpx.DecodingError):
         client.post(URL, json=body_of())
     assert ([call.response for call in written(recording)], recording._missed) == ([None], [])
@@ -308,9 +309,8 @@ def test_calls_that_pass_us_by_are_told_once_each(capsys):
             await response.read()
 
     def connect(url):
-        with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2].partition("/")[0]))) as connection:
-            with pytest.raises(Exception, match="HTTP"), websockets.connect(url.replace("http", "ws"), sock=connection):
-                pass
+        with pytest.raises(Exception, match="HTTP"), websockets.connect(url.replace("http", "ws"), proxy=None):
+            pass
 
     client = answering(httpx2, lambda _: httpx2.Response(200))
     with Provider().serving() as url, urllib3.PoolManager() as pool, cachelab.record() as recording:

@@ -110,7 +110,9 @@ def test_an_installed_program_that_records_itself_has_sites():
     Path("env/site-packages/bot/__main__.py").write_text(
         "import an_sdk, cachelab\nwith cachelab.record('calls.jsonl'):\n    an_sdk.call()\n"
     )
-    program = "import runpy; sys.path.append(os.path.abspath('env/site-packages')); runpy.run_module('bot', {}, '__main__')"
+    program = (
+        "import runpy; sys.path.append(os.path.abspath('env/site-packages')); runpy.run_module('bot', {}, '__main__')"
+    )
     assert run(program) == (0, "", "")
     assert sites_of(Path("calls.jsonl")) == ["bot/__main__.py:3"]
 
