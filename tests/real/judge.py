@@ -1,0 +1,159 @@
+"""Run seeded edits against llama.cpp's server, and tell from its counts alone where it stopped reading.
+
+Nothing here uses cachelab. A program means to reuse all of the conversation that it goes on with, and else its tools
+and system prompt.
+"""
+
+import copy
+import json
+import random
+from dataclasses import dataclass
+
+from tests.real import edits
+from tests.real.sdks import MODES, Answer
+
+LEVELS = ("tools", "system", "messages")
+
+
+@dataclass(order=True)
+class Place:
+    level: int
+    index: int
+    offset: int  # In characters of the part's text.
+
+    @property
+    def part(self):
+        return f"{LEVELS[self.level]}[{self.index}]"
+
+
+@dataclass
+class Step:
+    """One request, and what the server did with it."""
+
+    case: str
+    edit: str
+    body: dict
+    answer: Answer
+    before: Answer | None  # To the request before it in the case.
+    stop: Place | None  # Where the server stopped reading, if it lost what was meant to be reused.
+    lost: int  # Tokens of that.
+
+    @property
+    def in_place(self):
+        return edits.EDITS[self.edit].in_place
+
+
+def dumps(value):
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def strings(value):
+    """Yield the keys and strings of a JSON value in order, as JSON."""
+    if isinstance(value, str):
+        yield dumps(value)
+    else:
+        for each in value.items() if isinstance(value, dict) else value:
+            yield from strings(each)
+
+
+def located(needles, text):
+    """Yield where each needle starts, after the one before it."""
+    at = 0
+    for needle in needles:
+        at = text.index(needle, at)
+        yield at
+        at += len(needle)
+
+
+def runs(api, prompt):
+    """Yield each run of text that the server's template copies, and the place of its start in the request."""
+    body = prompt.body(api)
+    for index, tool in enumerate(prompt.tools):
+        texts = list(strings([tool.name, tool.description, tool.schema]))
+        for text, offset in zip(texts, located(texts, dumps(body["tools"][index])), strict=True):
+            yield text, Place(0, index, offset)
+    for index, text in enumerate(prompt.system):
+        yield text, Place(1, index, 0)
+    first = len(body.get("messages") or body["input"]) - len(prompt.turns)
+    for index, turn in enumerate(prompt.turns, first):
+        offset = 0
+        for text in turn.texts:
+            yield dumps(text) if turn.role == "call" else text, Place(2, index, offset)
+            offset += len(text)
+
+
+def spans(api, prompt, shown):
+    """Return the tokens at which each run starts and ends in the server's prompt, and its place."""
+    texts, places = zip(*((text.encode(), place) for text, place in runs(api, prompt)), strict=True)
+    starts = located(texts, shown)
+    return [(start, start + len(text), place) for start, text, place in zip(starts, texts, places, strict=True)]
+
+
+def unread(found, shown, read):
+    """Return the place of the first character that the server did not read whole, if there is one."""
+    for start, end, place in found:
+        if read < end:
+            chars = len(shown[start:read].decode(errors="ignore"))
+            return Place(place.level, place.index, place.offset + chars)
+    return None
+
+
+def verdict(api, old, new, turns, read):
+    """Return where reading stopped and the tokens lost, if it stopped before the end of `turns` of the old turns."""
+    (prompt, shown), (next_prompt, next_shown) = old, new
+    found = spans(api, prompt, shown)
+    found = found[: len(found) - sum(len(turn.texts) for turn in prompt.turns[turns:])]
+    place = unread(found, shown, read)
+    if place is None:
+        return None, 0
+    # Where a text grew or a part was added, the old one was read whole, and the new one shows the place.
+    next_place = unread(spans(api, next_prompt, next_shown), next_shown, read)
+    return min(place, next_place or place), found[-1][1] - read
+
+
+class Program:
+    """A conversation that is sent to the server after each change."""
+
+    def __init__(self, server, send, api, name, seed):
+        self.server, self.send, self.api = server, send, api
+        self.rng = random.Random(f"{api} {name} {seed}")
+        turn = seed + list(edits.EDITS).index(name)
+        self.mode = MODES[turn % len(MODES)]
+        self.canned = self.rng.choice([None, None, "Done.", edits.prose(self.rng, 60)])
+        self.case = f"{api}, {name}, seed {seed}, {self.mode}, {'canned' if self.canned else 'own'} replies"
+        self.prompt = edits.opening(self.rng, edits.EDITS[name].tools)
+        self.steps, self.last = [], None
+        self.ask("a new question", 0)
+
+    def ask(self, name, turns):
+        body = copy.deepcopy(self.prompt.body(self.api))
+        answer = self.send(self.api, self.mode, body)
+        shown = self.server.prompt()
+        assert len(shown) == answer.prompt, "A token is no longer a byte."
+        now = copy.deepcopy(self.prompt), shown
+        stop, lost = verdict(self.api, self.last, now, turns, answer.read) if self.last else (None, 0)
+        before = self.steps[-1].answer if self.steps else None
+        self.steps.append(Step(self.case, name, body, answer, before, stop, lost))
+        self.last = now
+
+    def apply(self, name, call=False):
+        edit, prompt = edits.EDITS[name], self.prompt
+        turns = {"new": 0, "instead": len(prompt.turns) - 1}.get(edit.move, len(prompt.turns))
+        if edit.move == "next":
+            edits.go_on(self.rng, prompt, self.canned or self.steps[-1].answer.text, call)
+        elif edit.move != "again":
+            prompt.turns[turns:] = [edits.question(self.rng)]
+        edit.change(self.rng, prompt)
+        self.ask(name, turns)
+
+
+def run(server, send, api, name, seed):
+    """Return the steps of a conversation that grows, is edited, and goes on."""
+    program, edit = Program(server, send, api, name, seed), edits.EDITS[name]
+    requests = edit.requests + program.rng.choice([0, 0, 1, 2])
+    for number in range(1, requests):
+        can_call = bool(program.prompt.tools) and number < requests - 1  # The last one ends in a question.
+        program.apply("appended", call=can_call and (number == 1 or program.rng.random() < 0.5))
+    program.apply(name)
+    program.apply("appended")
+    return program.steps
