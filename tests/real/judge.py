@@ -42,6 +42,10 @@ class Step:
     def in_place(self):
         return edits.EDITS[self.edit].in_place
 
+    @property
+    def opens(self):
+        return edits.EDITS[self.edit].move == "new"
+
 
 def dumps(value):
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -25,7 +25,10 @@ def connect(url):
         loop = stack.enter_context(asyncio.Runner())
         claude = stack.enter_context(anthropic.Anthropic(base_url=url, **given))
         gpt = stack.enter_context(openai.OpenAI(base_url=f"{url}/v1", **given))
-        aclaude, agpt = anthropic.AsyncAnthropic(base_url=url, **given), openai.AsyncOpenAI(base_url=f"{url}/v1", **given)
+        aclaude, agpt = (
+            anthropic.AsyncAnthropic(base_url=url, **given),
+            openai.AsyncOpenAI(base_url=f"{url}/v1", **given),
+        )
         stack.callback(lambda: [loop.run(client.close()) for client in (aclaude, agpt)])
         resources = {
             "messages": (claude.messages, aclaude.messages),

@@ -1,0 +1,72 @@
+"""A break is reported exactly when llama.cpp's server lost what should have been reused, and where it stopped."""
+
+import pytest
+
+from tests.real import agreement, sdks
+from tests.real.prompts import APIS
+
+pytestmark = pytest.mark.external
+
+SEEDS = range(2)
+HARMLESS = {
+    "appended",
+    "strings turned into blocks, or back",
+    "sampling settings",
+    "a new question",
+    "an answer regenerated",
+    "another last question",
+}
+
+
+@pytest.fixture(scope="module", params=APIS)
+def found(request, server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recordings")
+    with sdks.connect(server.url) as send:
+        return [
+            told
+            for seed in SEEDS
+            for told in agreement.record(server, send, request.param, seed, folder / f"{seed}.jsonl")
+        ]
+
+
+def test_the_server_loses_its_prefix_after_each_harmful_edit_and_no_other(found):
+    """Without this, the checks below could pass on a server that caches nothing, or on edits that do nothing."""
+    sent = {told.step.edit for told in found}
+    lost = {told.step.edit for told in found if told.step.stop}
+    assert not lost & HARMLESS
+    assert all(
+        name.endswith(("at the end, with a new question", "added, with a new question"))
+        for name in sent - lost - HARMLESS
+    )
+    assert {agreement.missed(told.step) > agreement.THRESHOLD for told in found if told.step.stop} == {True, False}
+
+
+@pytest.mark.parametrize("check", agreement.CHECKS)
+def test_the_history_agrees_with_the_server(found, check):
+    assert agreement.faults(check, found) == []
+
+
+KINDS = {
+    "system: a time": ("text_changed", "time"),
+    "system: a date": ("text_changed", "date"),
+    "system: an id": ("text_changed", "id"),
+    "system: a block added": ("added", None),
+    "tools: a description": ("text_changed", None),
+    "tools: schema keys reordered": ("reordered", None),
+    "tools: reordered": ("reordered", None),
+    "tools: one added": ("added", None),
+    "tools: one removed": ("removed", None),
+    "history: first message rewritten": ("text_changed", None),
+    "history: tool result shortened": ("text_changed", None),
+    "history: trimmed": ("removed", None),
+    "history: sliding window": ("removed", None),
+}
+
+
+def test_a_break_names_the_edit_that_was_made(found):
+    named = {}
+    for told in found:
+        name = told.step.edit.removesuffix(", with a new question")
+        if told.broken and name in KINDS:
+            named.setdefault(name, set()).add((told.broken["change"], told.broken["varying"]))
+    assert named == {name: {kind} for name, kind in KINDS.items()}
