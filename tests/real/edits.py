@@ -9,7 +9,7 @@ from tests.real.prompts import Prompt, Tool, Turn
 
 WORDS = (  # noqa: SIM905
     "order refund parcel invoice customer policy answer briefly never always check the a of before after account "
-    'warehouse ticket delay price stock courier label return "quoted" back\\slash café Größe naïve заказ 注文 配送 📦 🙂'
+    'warehouse ticket delay price stock courier label "quoted" back\\slash café Größe naïve заказ 注文 配送 📦 🙂'
 ).split()
 
 
