@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 APIS = ("messages", "chat", "responses")
-MODELS = {"messages": "claude-sonnet-4-5", "chat": "gpt-5.4", "responses": "gpt-5.4", "gemini": "gemini-2.5-flash"}
+MODELS = {"messages": "claude-sonnet-5", "chat": "gpt-5.4", "responses": "gpt-5.4", "gemini": "gemini-2.5-flash"}
 MARK = {"cache_control": {"type": "ephemeral"}}
 REPLY = 8  # Tokens.
 

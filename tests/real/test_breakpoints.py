@@ -29,7 +29,7 @@ def claude(turns, *marks, edited=None, **settings):
         return block(part, {"type": "text", "text": TEXTS[number]})
 
     body = {
-        "model": "claude-sonnet-4-5",
+        "model": "claude-sonnet-5",
         "max_tokens": 2000,
         "tools": [block(f"tools[{n}]", tool) for n, tool in enumerate(TOOLS)],
         "system": [text(f"system[{n}]", n) for n in range(2)],
@@ -131,7 +131,7 @@ BREAKPOINTS = {
     "gpt: the only one goes": (gpt(3, "messages[2]", **EXPLICIT), gpt(5, **EXPLICIT), "messages[2]"),
 }
 SETTINGS = [
-    (claude, "model", "claude-sonnet-4-5", "claude-opus-4-5"),
+    (claude, "model", "claude-sonnet-5", "claude-opus-5"),
     (claude, "tool_choice", {"type": "auto"}, {"type": "any"}),
     (claude, "thinking", {"type": "disabled"}, THINKING),
     (claude, "thinking", THINKING, THINKING | {"budget_tokens": 1500}),

@@ -54,7 +54,7 @@ def test_a_tool_loop_breaks_on_each_request_while_its_instructions_hold_the_time
     providers = pytest.importorskip("pydantic_ai.providers.anthropic")
     calls = [{"name": "find_order", "input": {"number": number}} for number in (7, 8)]
     client = Documented(*calls, "Both are on their way.", "You are welcome.").anthropic(asynchronous=True)
-    model = models.AnthropicModel("claude-sonnet-4-5", provider=providers.AnthropicProvider(anthropic_client=client))
+    model = models.AnthropicModel("claude-sonnet-5", provider=providers.AnthropicProvider(anthropic_client=client))
     agent = support(model, ticks=ticks, anthropic_cache=True)
     with cachelab.record() as recording:
         usage = asyncio.run(converse(agent, client, ["Where are orders 7 and 8?", "Thank you."]))
