@@ -45,7 +45,7 @@ def varying_system(kind, prompt, turn, cured):
 
 def varying_message(kind, prompt, turn, cured):
     prompt.turns[0].texts = [f"Where is my order? {value(kind, 0 if cured else turn)}"]
-    if cured and not kind:
+    if cured and turn and not kind:
         newest(prompt, value(kind, turn))
 
 
@@ -68,7 +68,7 @@ def shuffled_messages(prompt, turn, cured):
 
 def late_tool(prompt, turn, cured):
     if turn == (0 if cured else 2):
-        prompt.tools.append(edits.tool(random.Random(1)))
+        prompt.tools.append(edits.tool(random.Random(cured)))
     if turn == 2 and cured:
         newest(prompt, "You may now use the last tool.")
 
