@@ -34,18 +34,20 @@ def conversations(steps):
         yield str(number)
 
 
-def own_index(api, body, path):
+def part_of(body, path):
     """Return a tool's path as a part, with leading system messages counted as the system prompt."""
     level, index = re.match(r"(\w+)(?:\[(\d+)\])?", path).groups("0")
-    if level in ("system", "instructions", "tools"):
-        return f"{level.replace('instructions', 'system')}[{index}]"
+    if level == "tools":
+        return f"tools[{index}]"
+    if level in ("system", "instructions"):
+        return "system"
     items = body.get("messages") or body["input"]
     if int(index) < len(items) and items[int(index)].get("role") in ("system", "developer"):
-        return f"system[{int(index) + (api == 'responses')}]"
+        return "system"
     return f"messages[{index}]"
 
 
-def guarded(api, steps):
+def guarded(steps):
     """Yield prefixguard's part and offset for each step, or None. A new question is compared without its messages."""
     guard, head_guard = prefixguard.PrefixGuard(), prefixguard.PrefixGuard()
     for step, name in zip(steps, conversations(steps), strict=True):
@@ -56,12 +58,7 @@ def guarded(api, steps):
         leading = [item for item in items if item.get("role") in ("system", "developer")]
         head = head_guard.observe(leading, **given, session=step.case)
         report = head if step.opens else whole
-        if not report.broken:
-            yield None
-        elif report.divergence_block == "system" and step.stop and step.stop.part.startswith("system"):
-            yield step.stop.part, None  # It takes the system prompt as one block, which is right enough.
-        else:
-            yield own_index(api, body, report.divergence_block), None
+        yield (part_of(body, report.divergence_block), None) if report.broken else None
 
 
 def linted(api, steps, names):
@@ -75,7 +72,7 @@ def linted(api, steps, names):
     diffs = {request.record.id: request.diff for session in report.sessions for request in session.requests}
     for step, record in zip(steps, records, strict=True):
         diff = diffs[record.id]
-        yield (own_index(api, step.body, diff.path), diff.offset) if diff and diff.broken else None
+        yield (part_of(step.body, diff.path), diff.offset) if diff and diff.broken else None
 
 
 def outcomes(step, said):
@@ -84,8 +81,14 @@ def outcomes(step, said):
         return ["false"] if said else []
     if not said:
         return ["missed", "small"] if step.lost < SMALL else ["missed"]
-    is_part = said[0] == step.stop.part
-    return ["found"] + ["part"] * is_part + ["offset"] * (is_part and step.in_place and said[1] == step.stop.offset)
+    # prefixguard takes a system prompt as one block, so any block of it will do.
+    is_part = said[0] == step.stop.part or all(part.startswith("system") for part in (said[0], step.stop.part))
+    return ["found"] + ["part"] * is_part + ["offset"] * (is_part and has_offset(step) and said[1] == step.stop.offset)
+
+
+def has_offset(step):
+    """Only in the text of a system prompt do the tools count an offset in the same way."""
+    return bool(step.stop) and step.in_place and step.stop.part.startswith("system")
 
 
 def main():
@@ -112,7 +115,7 @@ def main():
                         print(fault, flush=True)
                 tools = {
                     "cachelab": [told.broken and (told.broken["part"], told.broken["offset"]) for told in found],
-                    "prefixguard": guarded(api, steps),
+                    "prefixguard": guarded(steps),
                     "promptcachelint, named": linted(api, steps, conversations(steps)),
                     "promptcachelint, unnamed": linted(api, steps, [None] * len(steps)),
                 }
@@ -125,7 +128,7 @@ def main():
                 for step in steps:
                     kind = "new question" if step.opens else "conversation"
                     totals[f"{kind}: {'losses' if step.stop else 'requests without a loss'}"] += 1
-                    totals[f"{kind}: losses in an edited text"] += bool(step.stop and step.in_place)
+                    totals[f"{kind}: losses in a system prompt's text"] += has_offset(step)
                 totals["misses"] += sum(bool(told.miss) for told in found)
 
     print(", ".join(f"{name} {version(name)}" for name in ("prefixguard", "promptcachelint", "anthropic", "openai")))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import cachelab
-from tests.real import edits, judge
+from tests.real import judge
 
 THRESHOLD = 1024  # Tokens. More than this is a miss.
 
@@ -29,7 +29,7 @@ def rows(history):
 def record(server, send, api, seed, path):
     """Run every edit in one recording, and so from one place in the code."""
     with cachelab.record(path) as recording:
-        steps = [step for name in edits.EDITS for step in judge.run(server, send, api, name, seed)]
+        steps = [step for name in judge.judged(api) for step in judge.run(server, send, api, name, seed)]
     return [Told(step, *found) for step, found in zip(steps, rows(recording.history), strict=True)]
 
 
@@ -56,8 +56,8 @@ def missed(step):
 
 def of_misses(told):
     step, miss = told.step, told.miss
-    if step.opens:
-        return None
+    if step.opens:  # The size of tools and system prompt is an estimate, so a small loss may go either way.
+        return "a miss, where the server lost nothing" if miss and not step.stop else None
     server = (missed(step), "recorded") if missed(step) > THRESHOLD else None
     ours = miss and (miss["missed_tokens"], miss["basis"])
     if told.broken and told.broken["is_miss"] != bool(miss):

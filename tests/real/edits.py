@@ -56,8 +56,9 @@ def opening(rng, tools):
 def go_on(rng, prompt, reply, call=False):
     """Append the model's reply and a question, or a call of a tool and its result."""
     if call:
+        query = " ".join(rng.choices([word for word in WORDS if word.isalpha()], k=6))
         name, id = rng.choice(prompt.tools).name, f"call_{rng.getrandbits(48):012x}"
-        prompt.turns += [Turn("call", [prose(rng, 20)], name, id), Turn("result", [prose(rng, 250)], name, id)]
+        prompt.turns += [Turn("call", [query], name, id), Turn("result", [prose(rng, 250)], name, id)]
     else:
         prompt.turns += [Turn("assistant", [reply]), question(rng)]
 

@@ -7,6 +7,7 @@ and system prompt.
 import copy
 import json
 import random
+import re
 from dataclasses import dataclass
 
 from tests.real import edits
@@ -69,20 +70,34 @@ def located(needles, text):
         at += len(needle)
 
 
+def written(fields):
+    """Return the JSON in which the offset in a tool or a call counts: its own fields, in one level and sorted."""
+    fields = fields | fields.get("function", {})
+    return dumps({name: fields[name] for name in sorted(fields.keys() - {"function", "cache_control"})})
+
+
+def argument_at(message):
+    """Return where the text of a call's one argument starts in its JSON."""
+    (call,) = message.get("content") or message.get("tool_calls") or [message]
+    return re.search(r'query\\?": ?\\?"', written(call)).end()
+
+
 def runs(api, prompt):
     """Yield each run of text that the server's template copies, and the place of its start in the request."""
     body = prompt.body(api)
     for index, tool in enumerate(prompt.tools):
-        texts = list(strings([tool.name, tool.description, tool.schema]))
-        for text, offset in zip(texts, located(texts, dumps(body["tools"][index])), strict=True):
-            yield text, Place(0, index, offset)
+        whole, schema = written(body["tools"][index]), list(strings(tool.schema))
+        for text in strings([tool.name, tool.description]):
+            yield text, Place(0, index, whole.index(text))
+        for text, offset in zip(schema, located(schema, dumps(tool.schema)), strict=True):
+            yield text, Place(0, index, whole.index(dumps(tool.schema)) + offset)
     for index, text in enumerate(prompt.system):
         yield text, Place(1, index, 0)
-    first = len(body.get("messages") or body["input"]) - len(prompt.turns)
-    for index, turn in enumerate(prompt.turns, first):
-        offset = 0
+    messages = body.get("messages") or body["input"]
+    for index, turn in enumerate(prompt.turns, len(messages) - len(prompt.turns)):
+        offset = argument_at(messages[index]) if turn.role == "call" else 0
         for text in turn.texts:
-            yield dumps(text) if turn.role == "call" else text, Place(2, index, offset)
+            yield dumps(text)[1:] if turn.role == "call" else text, Place(2, index, offset)
             offset += len(text)
 
 
@@ -111,8 +126,10 @@ def verdict(api, old, new, turns, read):
     if place is None:
         return None, 0
     # Where a text grew or a part was added, the old one was read whole, and the new one shows the place.
-    next_place = unread(spans(api, next_prompt, next_shown), next_shown, read)
-    return min(place, next_place or place), found[-1][1] - read
+    next_found = spans(api, next_prompt, next_shown)
+    next_place = unread(next_found, next_shown, read)
+    room = max(end for _, end, each in next_found if turns or LEVELS[each.level] != "messages")
+    return min(place, next_place or place), max(min(found[-1][1], room) - read, 0)
 
 
 class Program:
@@ -149,6 +166,16 @@ class Program:
             prompt.turns[turns:] = [edits.question(self.rng)]
         edit.change(self.rng, prompt)
         self.ask(name, turns)
+
+
+def judged(api):
+    """Return the edits that the server can judge.
+
+    It ignores breakpoints, so it still reads a system block that has only grown. Anthropic does not, and
+    `test_breakpoints` has that case.
+    """
+    grown = "system: text added at the end, with a new question"
+    return [name for name in edits.EDITS if (api, name) != ("messages", grown)]
 
 
 def run(server, send, api, name, seed):

@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass, field
 
 APIS = ("messages", "chat", "responses")
-MODELS = {"messages": "claude-sonnet-5", "chat": "gpt-5.4", "responses": "gpt-5.4", "gemini": "gemini-2.5-flash"}
 MARK = {"cache_control": {"type": "ephemeral"}}
 REPLY = 8  # Tokens.
 
@@ -37,7 +36,7 @@ class Prompt:
 
     def body(self, api):
         body = {"messages": messages, "chat": chat, "responses": responses}[api](self)
-        return {"model": MODELS[api]} | {name: value for name, value in body.items() if value} | self.sampling
+        return {"model": "tiny"} | {name: value for name, value in body.items() if value} | self.sampling
 
     def content(self, texts, kind="text"):
         return [{"type": kind, "text": text} for text in texts] if self.blocks or len(texts) > 1 else texts[0]

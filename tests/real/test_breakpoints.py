@@ -192,6 +192,13 @@ def test_an_edit_loses_all_since_the_breakpoint_before_it(tmp_path):
     assert lost > sum(map(len, TEXTS[:5]))
 
 
+def test_a_marked_system_block_that_only_grew_is_lost_to_the_next_question(tmp_path):
+    first, second = claude(1, "system[1]"), claude(1, "system[1]", edited="messages[0]")
+    second["system"][1]["text"] += " Be kind."
+    (_, lost), (_, (_, broken, _)) = run([first, second], tmp_path)
+    assert (broken["part"], broken["offset"], broken["tokens"]) == ("system[1]", len(TEXTS[1]), lost)
+
+
 @pytest.mark.parametrize(("turns", "is_lost"), [(21, False), (23, True)])
 def test_a_breakpoint_that_moves_past_the_lookback_is_a_miss_and_no_break(turns, is_lost, tmp_path):
     (_, lost), (_, (_, broken, miss)) = run([claude(3, **MARK), claude(turns, **MARK)], tmp_path)
