@@ -88,7 +88,7 @@ def other_findings(history: "History") -> pl.DataFrame:
 
 def by_site(history: "History") -> pl.DataFrame:
     """Sum the recorded calls of each site, the costliest first. `broken` has the sums of its breaks, if it has any."""
-    sums = history.breaks.group_by("site").agg(broken=pl.struct(**_SUMS))
+    sums = history.breaks.group_by("site").agg(broken=pl.struct(each.alias(name) for name, each in _SUMS.items()))
     sites = history.summary(["agent", "site"]).filter(agent=AGENT)
     compared = history.requests.filter(agent=AGENT).group_by("site").agg(compared=_compared)
     for more in (sums, compared):
@@ -140,10 +140,11 @@ def spread(group: Row) -> str | None:
 
 
 def besides(group: Row) -> list[str]:
-    """Give the other causes of a group's misses, since curing one of two saves nothing."""
+    """Give the other causes of a group's misses that can be avoided, since curing one of two saves nothing."""
     return [
         f"A second cause in {plural(calls, 'call')}: {CAUSES[name].title}. {CAUSES[name].in_code}"
-        for name, calls in Counter(group["also"]).most_common()
+        for name, calls in Counter[str](group["also"]).most_common()
+        if CAUSES[name].avoidable
     ]
 
 
