@@ -299,5 +299,5 @@ def test_the_sums_by_site_add_up(mixed):
 
 def test_a_site_column_of_your_own_rows_keeps_its_name():
     counts = {"input": [5, 7], "cache_read": 0, "cache_write": 0}
-    rows = pl.DataFrame({"session_id": "s", "time": "2026-03-02T09:00:00Z", "site": ["eu", "us"]} | counts)
+    rows = pl.DataFrame({"session_id": "s", "time": 1_772_442_000, "site": ["eu", "us"]} | counts)
     assert cachelab.load(rows, keep="site").summary("site").select("site", "input").rows() == [("eu", 5), ("us", 7)]

@@ -22,6 +22,7 @@ SAME_SIZE = 0.05
 
 _prompt, _read, _write = pl.col("prompt_tokens"), pl.col("cache_read"), pl.col("cache_write")
 _is_counted = is_response & pl.col("known")
+_shows_why = has_break | pl.col("cause").eq_missing("breakpoint_misplaced")  # Its own finding has such a call.
 _long_size = pl.max_horizontal("min_tokens", LONG_PROMPT)
 _lifetime = pl.col("lifetime").fill_null(timedelta(minutes=5))
 _moment = pl.coalesce("start", "time")
@@ -75,21 +76,16 @@ def never_cached(case: Case) -> Iterator[Finding]:
 def never_read(case: Case) -> Iterator[Finding]:
     """Find the models whose cache a project pays to write again and again, and hardly reads."""
     alike = ("label", "project", "provider", "model")
-    rows = _without_known_faults(case.rows)
-    sums = rows.lazy().filter(_is_counted).group_by(alike).agg(_read.sum(), _write.sum(), n=(_write > 0).sum())
+    counts = _is_counted & ~_shows_why
+    sums = case.rows.lazy().filter(counts).group_by(alike).agg(_read.sum(), _write.sum(), n=(_write > 0).sum())
     unread = sums.filter(pl.col("n") >= MIN_UNREAD, _read <= HARDLY * _write).collect()
-    rows = rows.join(unread, alike, how="semi", nulls_equal=True).filter(_is_counted).sort(_moment, "index")
+    rows = case.rows.join(unread, alike, how="semi", nulls_equal=True).filter(counts).sort(_moment, "index")
     premium = pl.col("write_cost") - _write * pl.col("input_price")
     rows = rows.with_columns(gap=_moment.diff().over(alike), premium=premium)
     for (name,), group in rows.group_by("model", maintain_order=True):
         dollars = summed(group, pl.col("premium"))
         if dollars is None or dollars > MIN_PREMIUM:
             yield _unread(case, name, group, dollars)
-
-
-def _without_known_faults(rows: pl.DataFrame) -> pl.DataFrame:
-    """Leave out the recorded calls whose requests show why they read nothing."""
-    return rows.remove(has_break | (pl.col("cause") == "breakpoint_misplaced"))
 
 
 def _unread(case: Case, model: str | None, rows: pl.DataFrame, dollars: float | None) -> Finding:
