@@ -10,7 +10,7 @@ from uuid import UUID
 
 from cachelab.errors import CachelabError, NoLogsError
 from cachelab.observe.recorder import exchange, hooks, sites
-from cachelab.observe.recorder.recorder import OnBreak, Recorder
+from cachelab.observe.recorder.recorder import Recorder
 from cachelab.text.cleaning import clean
 
 if TYPE_CHECKING:
@@ -22,14 +22,15 @@ class Recording:
 
     def __init__(self, path: str | os.PathLike[str] | None = None, *, _stored_secret: bool = True) -> None:
         self._recorder, self._is_temporary = Recorder(path, stored_secret=_stored_secret), path is None
+        self._package = sites.MAIN  # The program whose lines are sites, wherever it is installed.
         self._loaded: tuple[int, History] | None = None  # With the size that the file had.
 
     def __enter__(self) -> Self:
-        hooks.start(self._recorder)
+        hooks.start(self._recorder, self._package)
         return self
 
     def __exit__(self, *_: object) -> None:
-        hooks.stop(self._recorder)
+        hooks.stop(self._recorder, self._package)
 
     @property
     def path(self) -> Path | None:
@@ -48,50 +49,16 @@ class Recording:
         size = self.path.stat().st_size if self.path and self.path.exists() else 0
         if not size:
             hint = "Call a model inside the block, through the anthropic, openai or google-genai SDK."
-            raise NoLogsError("The recording holds no call.", " ".join(self._missed) or hint)
+            raise NoLogsError("The recording holds no call.", " ".join(self._recorder.missed) or hint)
         if self._loaded is None or self._loaded[0] != size:
             self._loaded = size, load(self.path, cache=not self._is_temporary)
         return self._loaded[1]
 
     def __repr__(self) -> str:
-        calls, breaks = self._calls, self._recorder.breaks
+        calls, breaks = self._recorder.calls, self._recorder.breaks
         counts = f"{calls:,} call{'s' * (calls != 1)} with {breaks:,} break{'s' * (breaks != 1)}"
         place = "" if self._is_temporary or not self.path else f", in {self.path}"
-        return " ".join([f"<Recording of {counts}{place}>", *self._missed])
-
-    # For our own command and pytest plugin.
-
-    @property
-    def _calls(self) -> int:
-        """The calls that this process has written."""
-        return self._recorder.calls
-
-    @property
-    def _compared(self) -> int:
-        """The calls that had a baseline with something to reuse."""
-        return self._recorder.compared
-
-    @property
-    def _missed(self) -> list[str]:
-        """Sentences on why calls are lacking. Each is also said on stderr, unless `_quiet` is set."""
-        return self._recorder.missed
-
-    @property
-    def _quiet(self) -> bool:
-        return self._recorder.is_quiet
-
-    @_quiet.setter
-    def _quiet(self, is_quiet: bool) -> None:
-        self._recorder.is_quiet = is_quiet
-
-    @property
-    def _on_break(self) -> OnBreak | None:
-        """Is called with each request that breaks, its comparison, and the old and new text around the break."""
-        return self._recorder.on_break
-
-    @_on_break.setter
-    def _on_break(self, callback: OnBreak | None) -> None:
-        self._recorder.on_break = callback
+        return " ".join([f"<Recording of {counts}{place}>", *self._recorder.missed])
 
 
 def record(path: str | os.PathLike[str] | None = None) -> Recording:
@@ -111,7 +78,8 @@ def record(path: str | os.PathLike[str] | None = None) -> Recording:
     <Recording of 0 calls with 0 breaks>
     """
     recording = Recording(path)
-    sites.adopt(sys._getframe(1))
+    if (caller := sites.package_of(sys._getframe(1).f_globals)) != "cachelab":
+        recording._package = caller
     return recording
 
 

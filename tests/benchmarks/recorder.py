@@ -67,7 +67,7 @@ def added(bodies, sender, url=URL):
                 sender.post(url, content=body)
                 times.append(time.process_time() - start)
         medians.append(statistics.median(times))
-    assert (recording._calls, recording._missed) == (len(bodies) * (url == URL), [])
+    assert (recording._recorder.calls, recording._recorder.missed) == (len(bodies) * (url == URL), [])
     return 1000 * (medians[1] - medians[0])
 
 
@@ -100,7 +100,7 @@ def interleave(conversations, rounds):
             for number in range(conversations):
                 turns = [f"{number} {step} {text}" if step % 2 == 0 else "Done." for step in range(2 * turn + 1)]
                 sender.post(URL, content=request(system, turns))
-    return f"{recording._calls:,} calls, {recording._compared:,} compared, {recording._recorder.breaks} breaks"
+    return f"{recording}, {recording._recorder.compared:,} compared"
 
 
 def long_stream(megabytes):

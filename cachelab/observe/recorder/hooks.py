@@ -7,19 +7,20 @@ from cachelab.observe.recorder.recorder import Recorder, lock
 _patches = Patches([*httpx_hooks.PATCHES, *aiohttp_hooks.PATCHES, *unseen.PATCHES, *sites.PATCHES], exchange.miss)
 
 
-def start(recorder: Recorder) -> None:
+def start(recorder: Recorder, package: str) -> None:
     with lock, exchange.guarded():
         _patches.check()
         exchange.listening.append(recorder)
+        sites.programs.append(package)
         _patches.apply()
 
 
-def stop(recorder: Recorder) -> None:
+def stop(recorder: Recorder, package: str) -> None:
     with lock, exchange.guarded():
         _patches.check()
         exchange.listening.remove(recorder)
+        sites.programs.remove(package)
         if not exchange.listening:
             _patches.undo()
-            sites.programs.clear()
         if recorder not in exchange.listening:
             exchange.leave(recorder)

@@ -28,6 +28,7 @@ _RUNNERS = frozenset(
         "IPython.core.interactiveshell",
     }
 )
+MAIN = "__main__"
 _POOL = "concurrent.futures.thread"
 _NOT_OWN = (
     Path(sysconfig.get_path("stdlib")),
@@ -49,7 +50,8 @@ class Place(NamedTuple):
     function: str
 
 
-programs: set[str] = set()  # Packages that count as the user's own, even if they are installed.
+# The packages that started a recording are the user's own, even if they are installed. `MAIN` is whichever one runs.
+programs: list[str] = []
 _origins: WeakKeyDictionary[Any, Place] = WeakKeyDictionary()  # Where each task, and each job of a pool, was made.
 
 
@@ -57,14 +59,15 @@ def place() -> Place | None:
     """Return the innermost line of the user's. A task or a job that has none takes the line that made it."""
     task = _current_task()
     root = getattr(task.get_coro(), "cr_frame", None) if task else None
+    packages = {package_of(vars(sys.modules[MAIN])) if name == MAIN else name for name in programs} - {"", "cachelab"}
     installed = origin = None
     frame: FrameType | None = sys._getframe(1)
     while frame:
         file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
         if _is_own(file, module):
             return Place(file, frame.f_lineno, module, frame.f_code.co_name)
-        if installed is None and (name := _in_program(frame, module)):
-            installed = Place(file, frame.f_lineno, name, frame.f_code.co_name)
+        if packages and installed is None and package_of(frame.f_globals) in packages:
+            installed = Place(file, frame.f_lineno, _full_name(frame.f_globals), frame.f_code.co_name)
         if frame is root or (module == _POOL and frame.f_code.co_qualname == "_WorkItem.run"):
             origin = _origins.get(task if frame is root else frame.f_locals["self"])
             break
@@ -82,28 +85,19 @@ def _current_task() -> Any:
 @lru_cache(maxsize=4096)
 def _is_own(file: str, module: str) -> bool:
     if file.startswith("<"):  # Typed in, or else generated or frozen.
-        return module == "__main__"
+        return module == MAIN
     path = Path(file)
     is_installed = _INSTALLED.intersection(path.parts) or any(path.is_relative_to(each) for each in _NOT_OWN)
     return not is_installed and path.parent not in _LAUNCHERS
 
 
-def _in_program(frame: FrameType, module: str) -> str | None:
-    """Return the full name of a frame's module, if that is part of an installed program that is being recorded."""
-    name = _spec_name(frame.f_globals) if module == "__main__" else module
-    package = name.partition(".")[0]
-    is_main = "__main__" in programs and package == _spec_name(vars(sys.modules["__main__"])).partition(".")[0]
-    return name if package not in ("", "cachelab") and (package in programs or is_main) else None
+def package_of(namespace: dict[str, Any]) -> str:
+    """Return the top package of the module that has these globals. A script has none."""
+    return _full_name(namespace).partition(".")[0]
 
 
-def _spec_name(namespace: dict[str, Any]) -> str:
+def _full_name(namespace: dict[str, Any]) -> str:
     return str(getattr(namespace.get("__spec__"), "name", ""))
-
-
-def adopt(caller: FrameType) -> None:
-    """Count the package that starts a recording as the user's. Our own command records the main module."""
-    package = _spec_name(caller.f_globals).partition(".")[0]
-    programs.add("__main__" if package == "cachelab" else package)
 
 
 def site(found: Place, folder: PurePath | None, digest: Callable[[str], str]) -> str:

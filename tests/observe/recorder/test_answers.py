@@ -19,7 +19,7 @@ TOOL = {"name": "look", "input": {"at": "it"}}
 def call_of(api, chunks, **options):
     with cachelab.record() as recording:
         send(api, chunks, **options)
-    assert recording._missed == []
+    assert recording._recorder.missed == []
     (call,) = written(recording)
     return call
 
@@ -74,9 +74,9 @@ def test_a_stream_is_written_with_its_last_event():
         followed = begin("messages")
         followed.respond(200)
         for chunk in chunks_of("messages", stream=True):
-            assert recording._calls == 0
+            assert recording._recorder.calls == 0
             followed.feed(chunk)
-        assert recording._calls == 1
+        assert recording._recorder.calls == 1
 
 
 def test_a_chat_stream_without_usage_is_whole_and_unknown():
@@ -157,7 +157,7 @@ def test_no_malformed_response_stops_the_recording_or_brings_text_into_it(api):
             send(api, sse(*(spoiled(each, chance) for each in stream)))
             send(api, [chance.randbytes(50), b"\0" * 20, b"[" * 5000][chance.randrange(3) :])
         send(api, [b'{"error": {"message": "a secret"}, "usage": {"input_tokens": 1}, "id": "secret"}'], status=400)
-    assert (len(written(recording)), recording._missed) == (301, [])
+    assert (len(written(recording)), recording._recorder.missed) == (301, [])
     assert "secret" not in recording.path.read_text()
 
 

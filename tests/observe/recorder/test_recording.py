@@ -38,7 +38,7 @@ def test_a_temporary_file_goes_with_its_recording_and_the_history_stays():
     del recording
     gc.collect()
     assert not folder.exists()
-    assert history.session().totals.hit_rate == 0
+    assert history.session().totals.records == 1
 
 
 def test_a_recording_without_calls_says_so():
@@ -51,19 +51,21 @@ def test_a_recording_without_calls_says_so():
 def test_a_break_is_counted_and_passed_on():
     seen = []
     with cachelab.record() as recording:
-        recording._on_break = lambda request, comparison, excerpts: seen.append((comparison.broken.part, excerpts))
+        recording._recorder.on_break = lambda request, comparison, excerpts: seen.append(
+            (comparison.broken.part, excerpts)
+        )
         for hour in (10, 11):
             with cachelab.conversation(7):
                 send(body=with_system(f"It is {hour}:00."))
     assert seen == [("system[0]", ("It is 10:00.", "It is 11:00."))]
-    assert (recording._compared, repr(recording)) == (1, "<Recording of 2 calls with 1 break>")
+    assert (recording._recorder.compared, repr(recording)) == (1, "<Recording of 2 calls with 1 break>")
 
 
 def test_a_failed_call_is_written_but_not_compared():
     with cachelab.record() as recording:
         send(status=529)
         send()
-    assert ([call.status for call in written(recording)], recording._compared) == ([529, 200], 0)
+    assert ([call.status for call in written(recording)], recording._recorder.compared) == ([529, 200], 0)
 
 
 def test_a_call_that_got_no_response_is_unknown_and_no_baseline():
@@ -239,7 +241,7 @@ def test_a_full_disk_stops_the_recording_and_not_the_program(prelude):
             send()
             resource.setrlimit(resource.RLIMIT_FSIZE, (recording.path.stat().st_size + 50,) * 2)
             send(), send()
-        print(recording._calls, len(recording._missed), "polars" in sys.modules)
+        print(recording._recorder.calls, len(recording._recorder.missed), "polars" in sys.modules)
     """)
     said = "cachelab: The recording stopped because its file cannot be written (No space left on device). "
     assert (code, out, errors) == (0, "1 1 False\n", "" if prelude else f"{said}It lacks all later calls.\n")
@@ -270,7 +272,7 @@ def test_a_fault_of_ours_stops_the_recording_and_is_said_once_without_its_text(m
         send()
         send()
     said = "The recording stopped because of a fault in cachelab (KeyError). It lacks all later calls."
-    assert (capsys.readouterr().err, recording._calls) == (f"cachelab: {said}\n", 0)
+    assert (capsys.readouterr().err, recording._recorder.calls) == (f"cachelab: {said}\n", 0)
     assert said in repr(recording)
 
 
@@ -316,4 +318,4 @@ def test_threads_get_rising_orders_and_whole_lines():
                 thread.join()
     finally:
         sys.setswitchinterval(interval)
-    assert len({call.request.order for call in written(recording)}) == recording._calls == 200
+    assert len({call.request.order for call in written(recording)}) == recording._recorder.calls == 200

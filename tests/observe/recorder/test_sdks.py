@@ -60,7 +60,7 @@ def test_a_client_that_exists_is_recorded_and_sends_the_same(api, asynchronous):
     first, second = written(recording)
     assert first.request.reply == second.request.outline.answer is not None
     rows = recording.history.requests.select("model", "output", "session_id").unique().rows()
-    assert (rows, recording._missed) == ([(MODELS[api], OUTPUT_TOKENS, first.request.id)], [])
+    assert (rows, recording._recorder.missed) == ([(MODELS[api], OUTPUT_TOKENS, first.request.id)], [])
     assert [word for word in ("secret", KEY, "api.", "/v1") if word in recording.path.read_text()] == []
 
 
@@ -164,7 +164,7 @@ def test_damaged_compression_is_the_programs_error_and_no_fault_of_ours(httpx):
     )
     with cachelab.record() as recording, pytest.raises(httpx.DecodingError):
         client.post(URL, json=body_of())
-    assert ([call.response for call in written(recording)], recording._missed) == ([None], [])
+    assert ([call.response for call in written(recording)], recording._recorder.missed) == ([None], [])
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -186,7 +186,7 @@ def test_a_redirect_is_no_call_of_its_own(httpx, target, calls):
 
     with cachelab.record() as recording:
         httpx.Client(transport=Transport(), follow_redirects=True).post(URL, json=body_of())
-    assert (endings(recording), len(recording._missed)) == ([(200, "whole", True)] * calls, 1 - calls)
+    assert (endings(recording), len(recording._recorder.missed)) == ([(200, "whole", True)] * calls, 1 - calls)
 
 
 def test_a_transport_that_passes_a_call_to_another_client_counts_it_once(httpx):
@@ -206,7 +206,7 @@ def test_other_traffic_is_left_alone(httpx):
             client.post("http://mail.invalid/v1/messages", data={"to": "ann"}),
         ]
     assert {type(response.stream).__name__ for response in responses} == {"BoundSyncStream"}
-    assert (recording._calls, recording._missed) == (0, [])
+    assert (recording._recorder.calls, recording._recorder.missed) == (0, [])
 
 
 def test_a_stream_that_is_forgotten_or_outlives_the_block(httpx):
@@ -215,7 +215,7 @@ def test_a_stream_that_is_forgotten_or_outlives_the_block(httpx):
     with cachelab.record() as recording:
         client.send(request, stream=True)
         gc.collect()
-        assert recording._calls == 1
+        assert recording._recorder.calls == 1
         late = client.send(request, stream=True)
     assert late.read().endswith(b"[DONE]\n\n")
     assert (endings(recording), exchange._open) == ([(200, "left", False)] * 2, {})
@@ -273,7 +273,7 @@ def test_a_fault_before_the_request_does_not_keep_it_back(httpx, monkeypatch):
     with cachelab.record() as recording:
         response = httpx.Client(transport=Provider().transport(httpx.__name__)).post(URL, json=body_of())
     assert response.json()["choices"][0]["message"]["content"] == "Answer 1."
-    assert "TypeError" in recording._missed[0]
+    assert "TypeError" in recording._recorder.missed[0]
 
 
 @pytest.mark.filterwarnings("ignore:Inheritance class")  # Of the SDK.
@@ -297,7 +297,10 @@ def test_googles_async_calls_through_aiohttp():
     with provider.serving() as url:
         recording = asyncio.run(main(url))
     assert provider.seen[0] == provider.seen[1]
-    assert (endings(recording), recording._missed) == ([(200, "whole", True)] * 2 + [(400, "whole", False)], [])
+    assert (endings(recording), recording._recorder.missed) == (
+        [(200, "whole", True)] * 2 + [(400, "whole", False)],
+        [],
+    )
 
 
 def test_calls_that_pass_us_by_are_told_once_each(capsys):
@@ -316,7 +319,7 @@ def test_calls_that_pass_us_by_are_told_once_each(capsys):
     with Provider().serving() as url, urllib3.PoolManager() as pool, cachelab.record() as recording:
         pool.request("POST", f"{url}/orders", json={})
         connect(f"{url}/prices")
-        assert recording._missed == []
+        assert recording._recorder.missed == []
         for _ in range(2):
             pool.request("POST", url + PATHS["chat"], json=body_of())
             asyncio.run(post(url + PATHS["chat"]))
