@@ -78,7 +78,7 @@ def calls(name="recording"):
     tape.call(sent, status=429)
     records = list(map(json.loads, tape.lines))
     for request in (record["request"] for record in records):
-        request["note"] = request["key"] = request["outline"]["blocks"][0][3] = TEXT
+        request["note"] = request["key"] = request["outline"]["blocks"][0][3] = f"{TEXT} {name}"
     return records
 
 
