@@ -98,7 +98,7 @@ class Tape:
         found, texts = outline(api, body, model, self.digest)
         request = Request(name, digest(self.key), self.now * 10**6 + len(self.calls), found, site, conversation)
         answer = {"id": f"resp_{name}"} | (response or {})
-        if 200 <= status < 300:
+        if 200 <= (status or 0) < 300:
             self._comparer.see(request, texts)
             request.reply, request.response = mark(reply or "", None, self.digest), self.digest(answer["id"])
             self._comparer.answered(request)

@@ -130,3 +130,18 @@ def test_the_pieces_add_up_by_site_whatever_a_program_does(seed):
     assert dict(history.profile("site")["site", "cost"].rows()) == pytest.approx(paid)
     assert history.pieces["cost"].sum() == pytest.approx(sum(paid.values()))
     assert by_source(history, "share").get("unlogged", 0) < 0.1
+
+
+def test_a_tool_that_joins_a_held_conversation_is_a_piece():
+    tape, grep = Tape(), {"type": "function", "name": "grep", "description": "a" * 1000}
+    tape.call({"instructions": SYSTEM, "input": text(100)}, usage(2100, output=50, api="responses"), api="responses")
+    following = {"instructions": SYSTEM, "input": text(200), "tools": [grep], "previous_response_id": "resp_r1"}
+    tape.call(following, usage(2650, api="responses"), api="responses")
+    tokens = by_source(tape.load("."))
+    assert (tokens["first_prompt"], tokens["tool_schemas"]) == (2000, pytest.approx(300, rel=0.15))
+
+
+def test_a_cache_that_gemini_holds_is_part_of_the_first_prompt():
+    tape, sent = Tape(), {"contents": [{"parts": [{"text": "a" * 250}]}], "cachedContent": "cachedContents/a"}
+    tape.call(sent, usage(100, 9000, api="gemini"), api="gemini")
+    assert by_source(tape.load(".")) == {"first_prompt": 9000, "user": 100}

@@ -7,10 +7,9 @@ from msgspec.structs import replace
 
 from cachelab.model.log import MAX_COUNT, Entry, Piece
 from cachelab.model.recording import Block, Outline
-from cachelab.model.vocabulary import OWN_SOURCES
-from cachelab.read.pieces import Sized
+from cachelab.model.vocabulary import OWN_SOURCES, Source
 
-_CHARS_IN_A_TOKEN = 4  # For an answer that only the provider holds. Its count of output then gives its size.
+_CHARS_IN_A_TOKEN = 4  # For an answer that only the provider holds.
 
 
 class Sent:
@@ -21,35 +20,56 @@ class Sent:
         self.is_counted = any(entry.input or entry.cache_read or entry.cache_write for entry in entries)
         self.base: Sent | None = parent if parent is None or parent.is_counted else parent.base  # The last counted.
         self.heirs = 0
-        if self.base and self.is_counted:
-            self.base.heirs += 1
-        last = outline.blocks[-1].index if outline.blocks else None
-        ending = takewhile(lambda block: block.index == last, reversed(outline.blocks))
-        self.answers_tool = any(block.source == "tool_result" for block in ending)
-        # The provider adds something to it that no recorded call shows.
-        self.is_partial: bool = outline.held and (parent is None or parent.is_partial)
-        self.is_partial |= any(setting.name == "cachedContent" for setting in outline.settings)
-
-        blocks = _with_one_system(outline.blocks)
-        if outline.held and parent:
-            own = _messages(blocks)
-            blocks = [*blocks[: len(blocks) - len(own)], *_messages(parent.blocks), *_answer(parent, own), *own]
-        earlier, pieces = (self.base.blocks, self.base.pieces) if self.base else ([], [])
-        self.appends = self.base is not None and _digests(blocks[: len(earlier)]) == _digests(earlier)
+        self.blocks: list[Block] = []
+        self.pieces: list[Piece] = []
         self.new: list[Piece] = []
-        self.blocks: list[Block]
-        self.pieces: list[Piece]
-        if self.appends:
-            self.blocks = earlier + blocks[len(earlier) :]
-            self.pieces = pieces + list(map(self._added, blocks[len(earlier) :]))
+        self.appends, self.is_held = False, outline.held
+        # The provider adds something that the request does not show.
+        self.is_partial = outline.held or any(setting.name == "cachedContent" for setting in outline.settings)
+        if not self.is_counted:  # What it added enters with the next request that is.
             return
+        blocks = _with_one_system(outline.blocks)
+        if self.base is None:
+            self.blocks, self.pieces = blocks, list(map(self._added, blocks))
+            return
+        self.base.heirs += 1
+        if outline.held:
+            self._add_to_held(blocks, self.base)
+        else:
+            self._compare(blocks, self.base)
+
+    def _compare(self, blocks: list[Block], base: "Sent") -> None:
+        start, rest = blocks[: len(base.blocks)], blocks[len(base.blocks) :]
+        self.appends = not base.is_held and _digests(start) == _digests(base.blocks)
+        if self.appends:
+            self.blocks, self.pieces = base.blocks + rest, base.pieces + list(map(self._added, rest))
+        else:
+            self._match(blocks, base)
+
+    def _match(self, blocks: list[Block], base: "Sent") -> None:
         known: dict[str, deque[tuple[Block, Piece]]] = defaultdict(deque)
-        for block, piece in zip(earlier, pieces, strict=True):
+        for block, piece in zip(base.blocks, base.pieces, strict=True):
             known[block.digest].append((block, piece))
-        pairs = [
-            known[each.digest].popleft() if known.get(each.digest) else (each, self._added(each)) for each in blocks
-        ]
-        self.blocks, self.pieces = [block for block, _ in pairs], [piece for _, piece in pairs]
+        for each in blocks:
+            block, piece = known[each.digest].popleft() if known.get(each.digest) else (each, self._added(each))
+            self.blocks.append(block)
+            self.pieces.append(piece)
+
+    def _add_to_held(self, blocks: list[Block], base: "Sent") -> None:
+        """The provider puts its last answer before the new messages. Only the count of its output tells its size."""
+        messages = [block for block in blocks if block.level == "messages"]
+        tools = [block.name for block in messages if block.source == "tool_result"]
+        thought = base.response.reasoning or 0
+        said = (base.response.output or 0) - thought
+        self._held("reasoning", None, thought)
+        self._held("tool_call" if tools else "reply", tools[0] if tools else None, said)
+        self._match([block for block in blocks if block.level != "messages"], base)
+        self.new += (Piece(block.source, block.name, block.chars, self.response.line) for block in messages)
+        self.appends = True
+
+    def _held(self, source: Source, name: str | None, tokens: int) -> None:
+        if tokens > 0:
+            self.new.append(Piece(source, name, min(tokens * _CHARS_IN_A_TOKEN, MAX_COUNT), self.response.line))
 
     def _added(self, block: Block) -> Piece:
         self.new.append(Piece(block.source, block.name, block.chars, self.response.line))
@@ -74,23 +94,3 @@ def _with_one_system(blocks: tuple[Block, ...]) -> list[Block]:
 
 def _digests(blocks: list[Block]) -> list[str]:
     return [block.digest for block in blocks]
-
-
-def _messages(blocks: list[Block]) -> list[Block]:
-    return [block for block in blocks if block.level == "messages"]
-
-
-def _answer(parent: Sent, following: list[Block]) -> list[Block]:
-    """Stand in for an answer that the provider holds and adds to the prompt by itself."""
-    response = parent.response
-    thought = response.reasoning or 0
-    tools = [block.name for block in following if block.source == "tool_result"]
-    parts: list[Sized] = [
-        ("reasoning", None, thought),
-        ("tool_call" if tools else "reply", tools[0] if tools else None, (response.output or 0) - thought),
-    ]
-    return [
-        Block("messages", 0, source, name, min(tokens * _CHARS_IN_A_TOKEN, MAX_COUNT), f"{response.entry_id} {source}")
-        for source, name, tokens in parts
-        if tokens > 0
-    ]

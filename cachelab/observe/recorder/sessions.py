@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from cachelab.merge import snapshots
 from cachelab.model.log import Entry, Event, Log, Problem
 from cachelab.model.recording import AGENT
-from cachelab.model.vocabulary import Type
 from cachelab.observe.recorder.threads import Thread, Turn
 
 
@@ -50,13 +49,10 @@ def session(thread: Thread) -> Session:
 def _entries(turn: Turn) -> Iterator[tuple[Entry, str]]:
     parent = turn.parent.call.entries[-1].entry_id if turn.parent else None
     calls = [each.call for each in (*turn.attempts, turn)]
-    if sent := turn.sent:
-        first, pieces = turn.call.entries[0], sent.new[len(sent.said()) :] if sent.is_counted else None
-        kind: Type = "tool_result" if sent.answers_tool else "user"
-        yield (
-            Entry(first.line, f"{turn.id}.in", parent, kind, calls[0].entries[0].start, pieces=pieces or None),
-            turn.call.file,
-        )
+    if turn.began_with:
+        pieces = turn.sent.new[len(turn.sent.said()) :] if turn.sent else None
+        line, start = turn.call.entries[0].line, calls[0].entries[0].start
+        yield Entry(line, f"{turn.id}.in", parent, turn.began_with, start, pieces=pieces or None), turn.call.file
         parent = f"{turn.id}.in"
     for call in calls:
         for entry in call.entries:
@@ -68,7 +64,7 @@ def _give_answers(turns: Sequence[Turn], entries: list[Entry]) -> None:
     """An answer is seen only in the next request. At the response that gave it, it takes that one's count of output."""
     by_id = {entry.entry_id: entry for entry in entries}
     for sent in (turn.sent for turn in turns):
-        if sent and sent.base and sent.is_counted and (said := sent.said()):
+        if sent and sent.base and (said := sent.said()):
             response = by_id[sent.base.response.entry_id]
             response.pieces = said
             for piece in said:

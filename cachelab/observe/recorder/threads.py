@@ -4,13 +4,15 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 import msgspec
 
 from cachelab.merge.calls import Pooled, pooled
 from cachelab.model.log import Log
-from cachelab.model.recording import Comparison, Request, is_answered
+from cachelab.model.recording import Block, Comparison, Request, is_answered
+from cachelab.model.vocabulary import Type
 from cachelab.observe.prefix.baselines import Baselines
 from cachelab.observe.recorder.sent import Sent
 
@@ -29,6 +31,7 @@ class Turn:
     call: Pooled
     label: str | None
     key: str | None = None
+    began_with: Type | None = None  # The user's message or a tool's result.
     parent: "Turn | None" = None  # In the same thread.
     comparison: Comparison | None = None
     sent: Sent | None = None
@@ -62,7 +65,7 @@ class _Threads:
             self._thread(turn.id, turn.label).turns.append(turn)
             return
         request = _decode(first.recorded)
-        turn.key = request.key
+        turn.key, turn.began_with = request.key, _last_message(request.outline.blocks)
         is_unanswered = first.http_status is None and first.status in ("cancelled", "error")
         if is_unanswered or not is_answered(first.http_status):
             self._failed.setdefault(_attempt(turn, request), []).append(turn)
@@ -102,6 +105,11 @@ class _Threads:
             last.attempts, last.parent = attempts, thread.turns[place - 1] if place else None
             thread.turns.insert(place, last)
         return list(self._threads.values())
+
+
+def _last_message(blocks: tuple[Block, ...]) -> Type:
+    last = takewhile(lambda block: block.index == blocks[-1].index, reversed(blocks))
+    return "tool_result" if any(block.source == "tool_result" for block in last) else "user"
 
 
 def _attempt(turn: Turn, request: Request) -> tuple[str | None, Hashable]:

@@ -114,9 +114,9 @@ class Reader(BodyReader[Line]):
             entry = Entry(self.line, "", None, "assistant", kind="assistant", request_key=body.id)
             entry.provider = {"messages": anthropic.provider_of(record.model), "gemini": "google"}.get(api or "")
             entries = [entry]
-            if has_failed and record.status:  # With no answer at all, as after a timeout, it may have been billed.
+            if has_failed:
                 entry.input = entry.cache_read = entry.cache_write = entry.output = 0
-            elif record.ended == "whole" and not has_failed:
+            elif record.ended == "whole":
                 self._report_unknown(api)
         served = body.model or body.wire_model or body.model_version
         for entry in entries:
@@ -125,7 +125,7 @@ class Reader(BodyReader[Line]):
                 entry.model = record.model or served
                 entry.served_model = None if served == entry.model else served
         if has_failed or record.ended in ("left", "error"):
-            entries[-1].status = "cancelled" if record.ended == "left" and (record.status or 0) < 300 else "error"
+            entries[-1].status = "cancelled" if record.ended == "left" and not has_failed else "error"
         return entries
 
     def _counted(self, body: Body, *, is_final: bool) -> list[Entry]:

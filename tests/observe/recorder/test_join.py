@@ -84,7 +84,8 @@ def test_the_last_message_tells_whose_turn_it_is():
     tape, turns = Tape(), ["Hi", used("ls"), [*result("a"), {"type": "text", "text": "Go on"}], "Done", "Thanks"]
     for length in (1, 3, 5):
         tape.call(body(turns[:length]), usage(100 * length))
-    assert tape.load(".").requests["turn"].to_list() == ["user", "tool", "user"]
+    tape.call(body(["Other"]), status=500)
+    assert tape.load(".").requests["turn"].to_list() == ["user", "tool", "user", "user"]
 
 
 def test_a_failure_is_no_baseline_and_goes_with_its_retry():

@@ -92,13 +92,14 @@ def test_a_stream_that_did_not_end_has_its_prompt_and_no_output(ended, status):
     assert history.problems.is_empty()
 
 
-def test_a_refused_request_is_free_and_one_without_any_answer_may_not_be():
+def test_a_request_that_was_refused_or_not_sent_is_free_and_one_that_timed_out_may_not_be():
     tape = Tape()
     tape.call(body(["Hi"]), status=404, model="unheard-of")
-    assert tape.load(".").summary()["requests", "cost"].rows() == [(1, 0)]
-    tape.call(body(["Hello"]), status=0, ended="error")
+    tape.call(body(["Hi"]), status=0, ended="error")
+    assert tape.load(".").summary()["requests", "cost"].rows() == [(2, 0)]
+    tape.call(body(["Hello"]), status=None, ended="error")
     history = tape.load(".")
-    assert history.requests["status", "input", "cost"].rows() == [("error", 0, 0), ("error", None, None)]
+    assert history.requests["status", "input", "cost"].rows() == [("error", 0, 0)] * 2 + [("error", None, None)]
     assert history.problems.is_empty()
 
 
