@@ -2,7 +2,6 @@
 
 import re
 import sys
-from dataclasses import dataclass, field
 from typing import get_args
 
 from cachelab.errors import CachelabError
@@ -15,19 +14,14 @@ _PART = re.compile(rf"({'|'.join(_LEVELS)})(\[(0|[1-9][0-9]*)])?")
 _SITE = re.compile(r"[^:]+\.\w+(:[1-9][0-9]*)?")
 
 
-@dataclass
 class Allowance:
     """Holds for the whole test, or as a `with` block for the calls in that block."""
 
-    change: str | None
-    part: str | None
-    site: str | None
-    _breaks: list[Found] = field(repr=False)  # The test's, as they come.
-    _blocks: list[range] = field(default_factory=list, repr=False)  # Of places in that list.
-
-    def __post_init__(self) -> None:
+    def __init__(self, change: str | None, part: str | None, site: str | None, breaks: list[Found]) -> None:
         __tracebackhide__ = True
-        change, part, site = self.change, self.part, self.site
+        self.change, self.part, self.site = change, part, site
+        self._breaks = breaks  # The test's, as they come.
+        self._blocks: list[range] = []  # Of places in that list.
         if change is not None and change not in get_args(Change):
             raise CachelabError(f"Unknown change {change!r}. Use one of {', '.join(get_args(Change))}.")
         if part is not None and not (isinstance(part, str) and (part in NAMES or _PART.fullmatch(part))):

@@ -49,7 +49,6 @@ def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Gen
 
 @pytest.hookimpl(wrapper=True, trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    __tracebackhide__ = True
     if _JUDGED in item.stash:
         item.stash[_JUDGED]._hook_again()
     yield
@@ -77,4 +76,4 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
     for doubt, names in tests.items():
         shown = names if terminalreporter.verbosity > 0 else names[:_MAX_NAMED]
         rest = [f"and {len(names) - len(shown):,} more, which -v lists"] if shown != names else []
-        terminalreporter.line("\n    ".join([f"{doubt} This holds for:", *shown, *rest]))
+        terminalreporter.line("\n    ".join([f"{doubt} These tests passed even so:", *shown, *rest]))

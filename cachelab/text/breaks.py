@@ -58,7 +58,7 @@ def cure(part: str, change: str, *, varying: str | None = None) -> str:
             return "Keep to one model for the calls that share this prefix, since each model has its own cache."
         return f"Send the same {part} on every call that shares this prefix, from the first one on."
     if change == "breakpoint_removed":
-        return "Keep the cache breakpoint on that block, or move it to a later one."
+        return "Keep the cache breakpoint on that block, or in a conversation move it on to the newest message."
     level = part.partition("[")[0]
     if varying and level == "messages":
         return f"Make the {varying} once, when the message is first sent, and send that same text from then on."

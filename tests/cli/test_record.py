@@ -11,8 +11,6 @@ import pytest
 
 import cachelab
 from cachelab.cli import main
-from cachelab.cli.record import ending
-from cachelab.cli.record.run import Run
 from cachelab.text.breaks import cure
 from tests.cli.calling import SITE, write
 from tests.logs import chain
@@ -179,7 +177,15 @@ def test_breaks_prints_rows_selects_a_site_and_refuses_other_logs(capsys):
     assert f"Did you mean {SITE}?" in capsys.readouterr().err
 
 
-def test_a_recording_that_lacks_calls_gives_no_plain_all_clear():
-    recorded("whole()")
-    every = Run("cachelab_recording", str(Path("r.jsonl").absolute()), True, str(Path.cwd()), "", 0)
-    assert ["lacks calls" in ending.ending(every, is_whole) for is_whole in (True, False)] == [False, True]
+@pytest.mark.parametrize("stderr", ["sys.stderr", "io.StringIO()"])
+def test_a_full_disk_is_said_once_and_changes_no_exit_code(stderr):
+    limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9))"
+    write({"app.py": f"import calling, io, resource, sys\nsys.stderr = {stderr}\n{limit}\ncalling.whole()"})
+    done = run(*RECORD, "-o", "r.jsonl", "app.py")
+    assert (done.returncode, done.stderr.count(b"stopped"), b"No call was recorded." in done.stderr) == (0, 1, True)
+
+
+def test_a_fault_in_the_ending_changes_no_exit_code():
+    write({"app.py": "import calling, os\ncalling.send()\nos.remove('r.jsonl')\nos.mkdir('r.jsonl')"})
+    done = run(*RECORD, "-o", "r.jsonl", "app.py")
+    assert (done.returncode, done.stderr.startswith(b"cachelab: The breaks could not be listed")) == (0, True)

@@ -195,3 +195,20 @@ def test_no_polars():
     write({"test_app.py": tests})
     shown = run_pytest("--full-trace", "--showlocals", "-vv").stdout
     assert ("1 failed, 2 passed" in shown, SITE in shown, "PRIVATE" in shown) == (True, True, False)
+
+
+@pytest.mark.external
+def test_it_sees_calls_that_a_fixture_answers_in_the_place_of_our_hook():
+    pytest.importorskip("httpx2")
+    tests = """
+import httpx2, pytest
+@pytest.fixture(autouse=True)
+def cassette(monkeypatch):
+    replay = lambda client, request: httpx2.Response(200, json={}, request=request)
+    monkeypatch.setattr(httpx2.Client, "_send_single_request", replay)
+def test_it(prompt_cache):
+    with httpx2.Client(transport=httpx2.MockTransport(None)) as client:
+        client.post("http://mock/v1/messages", json={"model": "m", "messages": [{"role": "user", "content": "Hi"}]})
+"""
+    write({"test_app.py": tests})
+    assert "1 passed" in run_pytest().stdout

@@ -1,9 +1,10 @@
 """What `cachelab record` says once the program has ended: the breaks of this run, and where its recording is."""
 
-import os
 import signal
 import sys
 import tempfile
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from cachelab.cli import streams
@@ -17,49 +18,57 @@ _NO_CALL = (
 )
 
 
-def ending(run: Run, is_whole: bool) -> str:
-    """Word the ending. A recording that is not whole has said why already."""
+def ending(run: Run, lacks: str) -> str:
+    """Word the ending. `lacks` says why the recording is not whole."""
     file = Path(run.file)
-    with tempfile.TemporaryDirectory(prefix="cachelab-") as folder:
-        own = Path(folder, "run.jsonl")
-        calls, others = _copy(run, own) if file.exists() else (0, 0)
-        if not calls:
-            if not run.is_named and not others:
-                file.unlink(missing_ok=True)
-            return _NO_CALL if is_whole else "No call was recorded."
-        from cachelab.loading import load
-
-        answer = told(load(own, cache=False))
-    lacks = "" if is_whole else " It lacks calls, as said above."
+    calls = Counter(is_own for is_own, _ in _lines(run))
+    own, others = calls[True], calls[False]
+    if not own:
+        if not run.is_named and not others:
+            file.unlink(missing_ok=True)
+        return f"No call was recorded. {lacks}" if lacks else _NO_CALL
+    answer = _of_own_lines(run) if others else _of(file)
     shown = str(file.relative_to(run.folder)) if file.is_relative_to(run.folder) else run.file
-    report = Command((shown if shown[0].isalnum() and "=" not in shown else os.path.join(".", shown),)).line("report")  # noqa: PTH118
-    place = f"was added to {shown}, which holds other runs too" if others else f"is in {shown}"
-    gap = "\n" * (1 + ("\n" in answer))
-    return f"{answer}{gap}The recording {place}.{lacks} For {'the report on all' if others else 'its report'}: {report}"
+    is_ambiguous = shown.startswith(("-", "~")) or "=" in shown  # With an option, a home or a label.
+    report = Command((run.file if is_ambiguous else shown,)).line("report")
+    if others:
+        place = f"The recording was added to {shown}, which holds other runs too. For the report on all: {report}"
+    else:
+        place = f"The recording is in {shown}. For its report: {report}"
+    return ("\n\n" if "\n" in answer else "\n").join(filter(None, (answer, lacks, place)))
 
 
-def _copy(run: Run, to: Path) -> tuple[int, int]:
-    """Copy the run's lines. Count them, and those of other runs."""
-    calls = others = 0
-    with Path(run.file).open("rb") as lines, to.open("wb") as copy:
-        for line in lines:
-            if run.name.encode() in line:
-                copy.write(line)
-                calls += 1
-            else:
-                others += line.endswith(b"}\n")
-    return calls, others
+def _lines(run: Run) -> Iterator[tuple[bool, bytes]]:
+    """Give each whole line of the file, and whether it is of this run."""
+    if Path(run.file).exists():
+        with Path(run.file).open("rb") as lines:
+            yield from ((run.name.encode() in line, line) for line in lines if line.endswith(b"}\n"))
 
 
-def main(run: Run, is_whole: bool) -> None:
+def _of_own_lines(run: Run) -> str:
+    with tempfile.TemporaryDirectory(prefix="cachelab-") as folder:
+        copy = Path(folder, "run.jsonl")
+        with copy.open("wb") as stream:
+            stream.writelines(line for is_own, line in _lines(run) if is_own)
+        return _of(copy)
+
+
+def _of(file: Path) -> str:
+    from cachelab.loading import load
+
+    return told(load(file, cache=False))
+
+
+def main(run: Run, lacks: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     streams.guard()
     try:
-        text = ending(run, is_whole)
+        text = ending(run, lacks)
     except Exception as error:
-        text = f"The breaks could not be listed ({type(error).__name__}: {error}). The recording is in {run.file}."
+        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        text = f"The breaks could not be listed ({reason}). The recording is in {run.file}."
     print(f"cachelab: {text}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    main(Run.loads(sys.argv[1]), bool(sys.argv[2]))
+    main(Run.loads(sys.argv[1]), sys.argv[2])

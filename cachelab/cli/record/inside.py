@@ -13,18 +13,37 @@ from cachelab.observe.recorder import hooks, sites
 from cachelab.observe.recorder.recorder import Recorder
 
 
+class _OfProgram(Recorder):
+    """Where the program has taken over `sys.stderr`, as pytest does, the ending says why calls are lacking."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.unsaid = run, list[str]()
+        super().__init__(run.file, run=run.name)
+        self.folder = Path(run.folder)
+
+    def miss(self, reason: str) -> None:
+        self.is_quiet = os.getpid() == self.run.pid and sys.stderr is not sys.__stderr__
+        if self.is_quiet and reason not in self.missed:
+            self.unsaid.append(reason)
+        super().miss(reason)
+
+    def lacks(self) -> str:
+        if self.calls and not Path(self.run.file).exists():
+            return "The recording was removed while the program ran."
+        return " ".join(self.unsaid) or ("The recording lacks calls, as said above." if self.missed else "")
+
+
 def start(before: set[str]) -> None:
     """Start recording. `before` names the modules that Python had loaded without us."""
     run = Run.loads(os.environ[VARIABLE])
     try:
-        recorder = Recorder(run.file, run=run.name)
+        recorder = _OfProgram(run)
     except CachelabError as error:
         print(f"cachelab: Process {os.getpid()} is not recorded. {error}", file=sys.stderr)
     else:
-        recorder.folder = Path(run.folder)
         sites.programs.add("__main__")
         hooks.start(recorder)
-        atexit.register(_finish, run, recorder, dict(os.environ))  # The first to register runs last.
+        atexit.register(_finish, recorder, dict(os.environ))  # The first to register runs last.
     _give_way(sys.modules.keys() - before, run.modules)
 
 
@@ -38,10 +57,10 @@ def _give_way(ours: set[str], folder: str) -> None:
                     del sys.modules[name]
 
 
-def _finish(run: Run, recorder: Recorder, environment: dict[str, str]) -> None:
+def _finish(recorder: _OfProgram, environment: dict[str, str]) -> None:
     hooks.stop(recorder)
-    if os.getpid() == run.pid:
+    if os.getpid() == recorder.run.pid:
         for stream in (sys.stdout, sys.stderr):
             with suppress(Exception):
                 stream.flush()
-        run.end(environment, is_whole=not recorder.missed)
+        recorder.run.end(environment, recorder.lacks())

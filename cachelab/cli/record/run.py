@@ -25,9 +25,12 @@ class Run(NamedTuple):
     def loads(cls, text: str) -> "Run":
         return cls(*json.loads(text))
 
-    def end(self, environment: dict[str, str], is_whole: bool = True) -> None:
-        """Print the ending from a fresh Python, which nothing that the program did can upset."""
-        command = [sys.executable, "-P", "-m", "cachelab.cli.record.ending", self.dumps(), "whole" * is_whole]
+    def end(self, environment: dict[str, str], lacks: str = "") -> None:
+        """Print the ending from a fresh Python, which nothing that the program did can upset.
+
+        `lacks` says why the recording is not whole.
+        """
+        command = [sys.executable, "-P", "-m", "cachelab.cli.record.ending", self.dumps(), lacks]
         plain = {name: value for name, value in environment.items() if not name.startswith(VARIABLE)}
         folder = self.folder if os.path.isdir(self.folder) else None  # noqa: PTH112
         with suppress(Exception, KeyboardInterrupt):
