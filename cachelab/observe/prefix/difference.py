@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import get_args
 
+from msgspec.structs import replace
+
 from cachelab.model.recording import Block, Break, Comparison, Contrast, Outline, Request, Setting
 from cachelab.model.vocabulary import Change, Level
 from cachelab.observe.prefix.texts import varying_by
@@ -26,13 +28,19 @@ def compare(baseline: Request, request: Request, contrasts: Contrasts, *, contin
     at, broken = min(filter(None, found), key=lambda each: each[0], default=None) or _of_breakpoints(old, new, meant)
     if broken and broken.change == "text_changed" and broken.level == "system" and broken.offset is None:
         varying = varying_by(baseline.sketch, request.sketch) if baseline.sketch and request.sketch else None
-        broken = Break(broken.level, broken.part, broken.change, varying=varying)
+        broken = replace(broken, varying=varying)
     whole = meant == _reach(old) or (continues and (old.held or new.held))
     meant_chars = _chars(old.blocks[: _reach(old)] if whole else before[:meant])
     kept = min(_chars(before[:at]) + (broken.offset or 0), meant_chars) if broken else meant_chars
     is_stored = whole or (old.automatic and old.api != "messages")
     return Comparison(
-        *(baseline.id, continues, _chars(old.blocks), meant_chars, kept, whole, broken),
+        baseline=baseline.id,
+        continues=continues,
+        chars=_chars(old.blocks),
+        meant=meant_chars,
+        kept=kept,
+        whole=whole,
+        broken=broken,
         marked=meant_chars if is_stored else _chars(before[: _marked(before[:meant])]),
         wanted=_chars(before[:wanted]),
         common=_chars(before[: common_start(before, after)]),
@@ -101,20 +109,24 @@ def _of_blocks(
     level = min((block.level for block in (before[at], *after[at : at + 1])), key=_RANKS.__getitem__)
     were, are = ([block for block in blocks[at:] if block.level == level] for blocks in (before, after))
     change = _change(were, are)
-    block = are[0] if change == "added" else were[0]
-    part = f"{level}[{block.index}]"
-    if change != "text_changed":
-        return at, Break(level, part, change, block.name)
-    digests = were[0].digest, are[0].digest
-    seen = contrasts(*digests)
-    if seen is None:
-        return at, Break(level, part, change, block.name)
+    blocks = after if change == "added" else before
+    broken = _break_at(blocks, at, change)
+    digests = (were[0].digest, are[0].digest) if change == "text_changed" else None
+    seen = contrasts(*digests) if digests else None
+    if seen is None or seen.offset == were[0].chars == are[0].chars:  # Then a role or a call's id differs.
+        return at, broken
     # A cache that goes by tokens, and not by blocks, still has a text that only grew at its end.
-    if at == meant - 1 and seen.offset == block.chars and old.automatic and old.api != "messages":
+    if at == meant - 1 and seen.offset == were[0].chars and old.automatic and old.api != "messages":
         return None
-    return at, Break(
-        level, part, "reordered" if seen.reordered else change, block.name, seen.offset, seen.varying, digests
-    )
+    change = "reordered" if seen.reordered else change
+    return at, replace(broken, change=change, offset=seen.offset, varying=seen.varying, digests=digests)
+
+
+def _break_at(blocks: Sequence[Block], at: int, change: Change) -> Break:
+    block = blocks[at]
+    of_part = [place for place, each in enumerate(blocks) if (each.level, each.index) == (block.level, block.index)]
+    number = of_part.index(at) if block.level == "messages" and len(of_part) > 1 else None
+    return Break(block.level, f"{block.level}[{block.index}]", change, block.name, block=number)
 
 
 def _change(were: list[Block], are: list[Block]) -> Change:
@@ -138,6 +150,5 @@ def _of_breakpoints(old: Outline, new: Outline, meant: int) -> tuple[int, Break 
         needed = max(_marked(old.blocks[:meant]), min(meant, len(head_of(old.blocks))))
     if new.automatic or _reach(new) >= needed:
         return meant, None
-    marked = (block for block in old.blocks[needed - 1 :] if block.breakpoint)
-    block = next(marked, old.blocks[-1])
-    return _reach(new), Break(block.level, f"{block.level}[{block.index}]", "breakpoint_removed", block.name)
+    marked = (at for at in range(needed - 1, len(old.blocks)) if old.blocks[at].breakpoint)
+    return _reach(new), _break_at(old.blocks, next(marked, len(old.blocks) - 1), "breakpoint_removed")

@@ -65,6 +65,10 @@ class Reading:
             return
         media: list[Fields] = []
         fields, marked = self._nested(block, media)
+        held = "content" if "content" in fields else "output"
+        if source == "tool_result" and type(result := fields.get(held)) is str:  # An offset is then in its own text.
+            self._add(source, name, result, len(result), as_json(fields | {held: None}), marked)
+            return
         text = "" if media and is_media(block) else as_json(fields)
         self._add(source, name, text, len(text) + IMAGE_CHARS * len(media), as_json(media) if media else "", marked)
 

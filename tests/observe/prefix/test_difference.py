@@ -165,3 +165,26 @@ def test_a_system_message_that_the_provider_holds_was_not_removed():
     program = Program()
     program.send("responses", {"input": [{"role": "system", "content": RULES}, {"role": "user", "content": "One?"}]})
     assert program.send("responses", {"input": "Two?", "previous_response_id": "resp_0"}).broken is None
+
+
+def test_an_offset_is_within_its_block_and_within_a_results_own_text():
+    def exchange(second):
+        calls = [{"type": "tool_use", "id": name, "name": name, "input": {}} for name in "ab"]
+        results = zip("ab", [prose("first"), second], strict=True)
+        return [
+            *talk(1),
+            calls,
+            [{"type": "tool_result", "tool_use_id": name, "content": text} for name, text in results],
+        ]
+
+    program = Program()
+    program.claude(exchange('A "long"\nresult.'))
+    broken = program.claude([*exchange('A "long"\nres'), *talk(2, "b")]).broken
+    assert (broken.part, broken.block, broken.name, broken.offset) == ("messages[2]", 1, "b", 12)
+
+
+def test_the_same_text_under_another_role_has_no_offset():
+    program, question = Program(), {"role": "user", "content": "One?"}
+    program.send("chat", {"messages": [{"role": "system", "content": RULES}, question]})
+    found = program.send("chat", {"messages": [{"role": "developer", "content": RULES}, question | {"content": "So?"}]})
+    assert (said(found), found.broken.block) == (("system[0]", "text_changed", None), None)
