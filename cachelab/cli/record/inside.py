@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cachelab.cli.record.run import VARIABLE, Run
 from cachelab.errors import CachelabError
-from cachelab.observe.recorder import hooks, sites
+from cachelab.observe.recorder import hooks
 from cachelab.observe.recorder.recorder import Recorder
 
 
@@ -41,7 +41,6 @@ def start(before: set[str]) -> None:
     except CachelabError as error:
         print(f"cachelab: Process {os.getpid()} is not recorded. {error}", file=sys.stderr)
     else:
-        sites.programs.add("__main__")
         hooks.start(recorder)
         atexit.register(_finish, recorder, dict(os.environ))  # The first to register runs last.
     _give_way(sys.modules.keys() - before, run.modules)

@@ -7,7 +7,7 @@ from cachelab.observe.recorder.recorder import Recorder, lock
 _patches = Patches([*httpx_hooks.PATCHES, *aiohttp_hooks.PATCHES, *unseen.PATCHES, *sites.PATCHES], exchange.miss)
 
 
-def start(recorder: Recorder, package: str) -> None:
+def start(recorder: Recorder, package: str = sites.MAIN) -> None:
     with lock, exchange.guarded():
         _patches.check()
         exchange.listening.append(recorder)
@@ -15,7 +15,7 @@ def start(recorder: Recorder, package: str) -> None:
         _patches.apply()
 
 
-def stop(recorder: Recorder, package: str) -> None:
+def stop(recorder: Recorder, package: str = sites.MAIN) -> None:
     with lock, exchange.guarded():
         _patches.check()
         exchange.listening.remove(recorder)
