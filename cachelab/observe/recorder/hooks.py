@@ -8,6 +8,7 @@ _patches = Patches([*httpx_hooks.PATCHES, *aiohttp_hooks.PATCHES, *unseen.PATCHE
 
 
 def start(recorder: Recorder, package: str = sites.MAIN) -> None:
+    """Open a block. The lines of `package` are sites even if it is installed."""
     with lock, exchange.guarded():
         _patches.check()
         exchange.listening.append(recorder)

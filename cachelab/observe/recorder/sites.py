@@ -25,7 +25,6 @@ _RUNNERS = frozenset(
         "_pytest.runner",
         "unittest.case",
         "multiprocessing.process",
-        "IPython.core.interactiveshell",
     }
 )
 MAIN = "__main__"
@@ -39,6 +38,7 @@ _LAUNCHERS = (
     Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))),
 )
 _INSTALLED = {"site-packages", "dist-packages"}
+_TYPED = re.compile(r"<(string|stdin|console|i?python-input)")
 _CELL = re.compile(r"<ipython-input-|.*[/\\](ipykernel|xpython)_\d+[/\\]")
 _HOME = re.compile(r".*?/(home|Users)/[^/]+(?=/)")
 
@@ -84,8 +84,8 @@ def _current_task() -> Any:
 
 @lru_cache(maxsize=4096)
 def _is_own(file: str, module: str) -> bool:
-    if file.startswith("<"):  # Typed in, or else generated or frozen.
-        return module == MAIN
+    if file.startswith("<"):  # Unless it was typed in, it is frozen or generated, as by `%%time`.
+        return module == MAIN and bool(_TYPED.match(file))
     path = Path(file)
     is_installed = _INSTALLED.intersection(path.parts) or any(path.is_relative_to(each) for each in _NOT_OWN)
     return not is_installed and path.parent not in _LAUNCHERS

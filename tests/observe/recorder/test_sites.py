@@ -126,13 +126,14 @@ def test_a_cell_keeps_its_name_when_it_is_run_again():
         cells = ["import an_sdk\\ndef ask():\\n    an_sdk.call()", "1\\nan_sdk.call()", "ask()", "1\\nan_sdk.call()"]
         shell = InteractiveShell()
         with cachelab.record("calls.jsonl"):
-            for cell in [*cells, "2\\nan_sdk.call()"]:
+            for cell in [*cells, "2\\nan_sdk.call()", "%%time\\nan_sdk.call()"]:
                 shell.run_cell(cell, store_history=True)
     """)
-    first, function, again, other = sites_of(Path("calls.jsonl"))
+    first, function, again, other, timed = sites_of(Path("calls.jsonl"))
     assert (code, errors) == (0, "")
     assert (first[:5], first[11:], function[:14], function[20:]) == ("cell ", ":2", "ask() in cell ", ":3")
     assert first == again != other
+    assert (timed[:5], timed[11:]) == ("cell ", ":1")
 
 
 @pytest.mark.external
