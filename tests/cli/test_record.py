@@ -189,3 +189,10 @@ def test_a_fault_in_the_ending_changes_no_exit_code():
     write({"app.py": "import calling, os\ncalling.send()\nos.remove('r.jsonl')\nos.mkdir('r.jsonl')"})
     done = run(*RECORD, "-o", "r.jsonl", "app.py")
     assert (done.returncode, done.stderr.startswith(b"cachelab: The breaks could not be listed")) == (0, True)
+
+
+def test_a_process_that_cannot_be_recorded_runs_and_says_so():
+    child = "subprocess.run([sys.executable, '-c', 'print(1)'], check=True)"
+    write({"app.py": f"import subprocess, sys\nprint('junk', file=open('r.jsonl', 'w'), flush=True)\n{child}"})
+    done = run(*RECORD, "-o", "r.jsonl", "app.py")
+    assert (done.returncode, done.stdout, b"is not recorded: Cannot record to" in done.stderr) == (0, b"1\n", True)

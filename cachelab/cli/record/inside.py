@@ -8,7 +8,6 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from cachelab.cli.record.run import VARIABLE, Run
-from cachelab.errors import CachelabError
 from cachelab.observe.recorder import hooks
 from cachelab.observe.recorder.recorder import Recorder
 
@@ -38,12 +37,10 @@ def start(before: set[str]) -> None:
     run = Run.loads(os.environ[VARIABLE])
     try:
         recorder = _OfProgram(run)
-    except CachelabError as error:
-        print(f"cachelab: Process {os.getpid()} is not recorded. {error}", file=sys.stderr)
-    else:
         hooks.start(recorder)
         atexit.register(_finish, recorder, dict(os.environ))  # The first to register runs last.
-    _give_way(sys.modules.keys() - before, run.modules)
+    finally:
+        _give_way(sys.modules.keys() - before, run.modules)
 
 
 def _give_way(ours: set[str], folder: str) -> None:

@@ -17,11 +17,18 @@ def _hand_on() -> None:
 
 
 def _start() -> None:
-    if os.environ.get("CACHELAB_RECORD_PREFIX") == sys.prefix:
-        before = set(sys.modules)
+    if os.environ.get("CACHELAB_RECORD_PREFIX") != sys.prefix:
+        return
+    before = set(sys.modules)
+    try:
         from cachelab.cli.record.inside import start
 
         start(before)
+    except Exception as error:
+        from contextlib import suppress
+
+        with suppress(OSError):  # Unwritten text in the buffer of `sys.stderr` would change the exit code.
+            os.write(2, f"cachelab: Process {os.getpid()} is not recorded: {error}\n".encode(errors="replace"))
 
 
 if __name__ == "sitecustomize":
