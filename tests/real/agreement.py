@@ -27,9 +27,10 @@ def rows(history):
 
 
 def record(server, send, api, seed, path):
-    """Run every edit in one recording, and so from one place in the code."""
+    """Run every edit alone and then a walk, in one recording and from one place in the code."""
     with cachelab.record(path) as recording:
         steps = [step for name in judge.judged(api) for step in judge.run(server, send, api, name, seed)]
+        steps += judge.walk(server, send, api, seed)
     return [Told(step, *found) for step, found in zip(steps, rows(recording.history), strict=True)]
 
 

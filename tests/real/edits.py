@@ -1,5 +1,6 @@
 """Seeded prompts, and what programs do to them between two requests. No edit says whether it breaks the cache."""
 
+import re
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -139,11 +140,13 @@ def in_message(which, change, rng, prompt):
     turn = rng.choice({"first": sent[:1], "middle": sent[1:-1], "last": sent[-1:]}[which])
     at = rng.randrange(len(turn.texts))
     turn.texts[at] = change(rng, turn.texts[at])
+    if turn.role == "call":  # OpenAI's APIs escape an argument twice, and the server shows it escaped once.
+        turn.texts[at] = re.sub(r'["\\\n]', "", turn.texts[at])
 
 
 def shorten_result(rng, prompt):
     turn = rng.choice([turn for turn in prompt.turns[:-2] if turn.role == "result"])
-    turn.texts[0] = turn.texts[0][: rng.randint(10, 100)] + rng.choice(["", " [cut]"])
+    turn.texts[0] = turn.texts[0][: len(turn.texts[0]) // rng.randint(2, 4) + 1] + rng.choice(["", " [cut]"])
 
 
 def trim(rng, prompt):
@@ -177,6 +180,14 @@ class Edit:
     requests: int = 1  # That the conversation needs before it.
     tools: int = 0
     in_place: bool = True  # It changes a text, and moves no part.
+
+    def suits(self, prompt):
+        roles = [turn.role for turn in prompt.turns]
+        if (self.change is shorten_result and "result" not in roles) or (
+            self.move == "instead" and roles[-1] != "user"
+        ):
+            return False
+        return len(roles) >= 2 * self.requests - 1 and len(prompt.tools) >= self.tools
 
 
 HEAD = {

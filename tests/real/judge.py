@@ -8,7 +8,7 @@ import copy
 import json
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tests.real import edits
 from tests.real.sdks import MODES, Answer
@@ -16,11 +16,12 @@ from tests.real.sdks import MODES, Answer
 LEVELS = ("tools", "system", "messages")
 
 
-@dataclass(order=True)
+@dataclass
 class Place:
     level: int
     index: int
-    offset: int  # In characters of the part's text.
+    offset: int  # In characters of the block's text.
+    block: int | None = None  # In a message that has several.
 
     @property
     def part(self):
@@ -96,9 +97,9 @@ def runs(api, prompt):
     messages = body.get("messages") or body["input"]
     for index, turn in enumerate(prompt.turns, len(messages) - len(prompt.turns)):
         offset = argument_at(messages[index]) if turn.role == "call" else 0
-        for text in turn.texts:
-            yield dumps(text)[1:] if turn.role == "call" else text, Place(2, index, offset)
-            offset += len(text)
+        for block, text in enumerate(turn.texts):
+            place = Place(2, index, offset, block if len(turn.texts) > 1 else None)
+            yield dumps(text)[1:] if turn.role == "call" else text, place
 
 
 def spans(api, prompt, shown):
@@ -113,7 +114,7 @@ def unread(found, shown, read):
     for start, end, place in found:
         if read < end:
             chars = len(shown[start:read].decode(errors="ignore"))
-            return Place(place.level, place.index, place.offset + chars)
+            return replace(place, offset=place.offset + chars)
     return None
 
 
@@ -129,20 +130,20 @@ def verdict(api, old, new, turns, read):
     next_found = spans(api, next_prompt, next_shown)
     next_place = unread(next_found, next_shown, read)
     room = max(end for _, end, each in next_found if turns or LEVELS[each.level] != "messages")
-    return min(place, next_place or place), max(min(found[-1][1], room) - read, 0)
+    first = min(place, next_place or place, key=lambda each: (each.level, each.index, each.block or 0, each.offset))
+    return first, max(min(found[-1][1], room) - read, 0)
 
 
 class Program:
     """A conversation that is sent to the server after each change."""
 
-    def __init__(self, server, send, api, name, seed):
+    def __init__(self, server, send, api, name, seed, mode, tools):
         self.server, self.send, self.api = server, send, api
         self.rng = random.Random(f"{api} {name} {seed}")
-        turn = seed + list(edits.EDITS).index(name)
-        self.mode = MODES[turn % len(MODES)]
+        self.mode = MODES[mode % len(MODES)]
         self.canned = self.rng.choice([None, None, "Done.", edits.prose(self.rng, 60)])
         self.case = f"{api}, {name}, seed {seed}, {self.mode}, {'canned' if self.canned else 'own'} replies"
-        self.prompt = edits.opening(self.rng, edits.EDITS[name].tools)
+        self.prompt = edits.opening(self.rng, tools)
         self.steps, self.last = [], None
         self.ask("a new question", 0)
 
@@ -180,11 +181,24 @@ def judged(api):
 
 def run(server, send, api, name, seed):
     """Return the steps of a conversation that grows, is edited, and goes on."""
-    program, edit = Program(server, send, api, name, seed), edits.EDITS[name]
+    edit = edits.EDITS[name]
+    program = Program(server, send, api, name, seed, seed + list(edits.EDITS).index(name), edit.tools)
     requests = edit.requests + program.rng.choice([0, 0, 1, 2])
     for number in range(1, requests):
         can_call = bool(program.prompt.tools) and number < requests - 1  # The last one ends in a question.
         program.apply("appended", call=can_call and (number == 1 or program.rng.random() < 0.5))
     program.apply(name)
     program.apply("appended")
+    return program.steps
+
+
+def walk(server, send, api, seed, requests=60):
+    """Return the steps of a program that makes one edit after another, over several conversations."""
+    program = Program(server, send, api, "a walk", seed, seed, tools=3)
+    rng = program.rng
+    while len(program.steps) < requests:
+        suited = [name for name in judged(api) if edits.EDITS[name].suits(program.prompt)]
+        weights = [0.3 if edits.EDITS[name].move == "new" else 1 if name in edits.HEAD else 3 for name in suited]
+        (name,) = rng.choices(suited, weights)
+        program.apply(name, call=name == "appended" and rng.random() < 0.7)
     return program.steps

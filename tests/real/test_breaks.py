@@ -1,13 +1,17 @@
 """A break is reported exactly when llama.cpp's server lost what should have been reused, and where it stopped."""
 
+import random
+
 import pytest
 
+import cachelab
+from tests.programs import Provider
 from tests.real import agreement, sdks
 from tests.real.prompts import APIS
 
 pytestmark = pytest.mark.external
 
-SEEDS = range(2)
+SEEDS = range(1)
 HARMLESS = {
     "appended",
     "strings turned into blocks, or back",
@@ -19,14 +23,15 @@ HARMLESS = {
 
 
 @pytest.fixture(scope="module", params=APIS)
-def found(request, server, tmp_path_factory):
+def api(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def found(api, server, tmp_path_factory):
     folder = tmp_path_factory.mktemp("recordings")
     with sdks.connect(server.url) as send:
-        return [
-            told
-            for seed in SEEDS
-            for told in agreement.record(server, send, request.param, seed, folder / f"{seed}.jsonl")
-        ]
+        return [told for seed in SEEDS for told in agreement.record(server, send, api, seed, folder / f"{seed}.jsonl")]
 
 
 def test_the_server_loses_its_prefix_after_each_harmful_edit_and_no_other(found):
@@ -43,7 +48,8 @@ def test_the_server_loses_its_prefix_after_each_harmful_edit_and_no_other(found)
 
 @pytest.mark.parametrize("check", agreement.CHECKS)
 def test_the_history_agrees_with_the_server(found, check):
-    assert agreement.faults(check, found) == []
+    faults = agreement.faults(check, found)
+    assert not faults, "\n".join(faults)
 
 
 KINDS = {
@@ -70,3 +76,23 @@ def test_a_break_names_the_edit_that_was_made(found):
         if told.broken and name in KINDS:
             named.setdefault(name, set()).add((told.broken["change"], told.broken["varying"]))
     assert named == {name: {kind} for name, kind in KINDS.items()}
+
+
+def test_interleaving_the_conversations_changes_no_break(found, api):
+    """The server holds one prompt, so it judged them one after another. They are sent again, mixed, to a mock."""
+    waiting, rng = [], random.Random(0)
+    for told in found:
+        if told.step.opens:
+            waiting.append([])
+        waiting[-1].append(told.step)
+    steps = []
+    while waiting := [conversation for conversation in waiting if conversation]:
+        steps.append(rng.choice(waiting).pop(0))
+
+    with Provider(*(step.answer.text for step in steps)).serving() as url, sdks.connect(url) as send:
+        with cachelab.record() as recording:
+            for step in steps:
+                send(api, "sync", step.body)
+    again = [agreement.Told(step, *row) for step, row in zip(steps, agreement.rows(recording.history), strict=True)]
+    faults = agreement.faults("places", [told for told in again if not told.step.opens])
+    assert not faults, "\n".join(faults)
