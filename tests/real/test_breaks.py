@@ -89,10 +89,10 @@ def test_interleaving_the_conversations_changes_no_break(found, api):
     while waiting := [conversation for conversation in waiting if conversation]:
         steps.append(rng.choice(waiting).pop(0))
 
-    with Provider(*(step.answer.text for step in steps)).serving() as url, sdks.connect(url) as send:
-        with cachelab.record() as recording:
-            for step in steps:
-                send(api, "sync", step.body)
+    provider = Provider(*(step.answer.text for step in steps))
+    with provider.serving() as url, sdks.connect(url) as send, cachelab.record() as recording:
+        for step in steps:
+            send(api, "sync", step.body)
     again = [agreement.Told(step, *row) for step, row in zip(steps, agreement.rows(recording.history), strict=True)]
     faults = agreement.faults("places", [told for told in again if not told.step.opens])
     assert not faults, "\n".join(faults)
