@@ -82,3 +82,17 @@ def test_the_first_notebook_works_in_jupyterlab_with_no_network(lab):
         lab.command("apputils:change-theme", theme=f"JupyterLab {theme}")
         lab.page.locator(f"[data-jp-theme-name='JupyterLab {theme}']").wait_for(state="attached")
         assert view.evaluate("view => getComputedStyle(view).backgroundColor") == paper
+
+
+@pytest.mark.external
+def test_the_program_notebook_goes_from_a_break_to_its_test_in_jupyterlab(lab):
+    pytest.importorskip("anthropic", reason="needs Anthropic's SDK")
+    shutil.copy(FOLDER / "06_api.ipynb", lab.folder)
+    lab.page.set_viewport_size({"width": 1280, "height": 9000})
+    lab.run("06_api.ipynb")
+    before, after = (lab.page.locator(".cachelab").nth(n).inner_text() for n in range(2))
+    assert re.search(r"(?s)Simulated data.*79 of 100 calls broke.*bot.py:10.*system\[0].*in a time.*bot.py:22", before)
+    assert re.search(r"(?s)Simulated data.*No prefix broke in 100 calls", after)
+    tested = lab.page.locator(".jp-OutputArea-output", has_text="test_bot.py::").inner_text()
+    assert re.search(r"(?s)bot.py:10: system\[0] changed.*\[bot].*1 failed, 1 passed", tested)
+    assert lab.page.locator(".cachelab mjx-container").count() == 0

@@ -8,6 +8,7 @@ import polars as pl
 from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.analysis.sums import partial
 from cachelab.model.recording import AGENT
+from cachelab.text.break_list import NOTHING_COMPARED
 from cachelab.text.wording import money, plural
 
 if TYPE_CHECKING:
@@ -19,12 +20,9 @@ NO_SITE = "An unknown site"
 _KEY = ("session_id", "entry_id")
 
 # One mistake in a growing history, or in the order of tools, shows at another index on each call.
-_keeps_its_place = pl.col("change").is_in(["text_changed", "setting_changed"]) & ~pl.col("part").str.starts_with(
-    "messages"
-)
-_place = pl.when(_keeps_its_place).then("part").otherwise(pl.col("part").str.replace(r"\[.*", ""))
+_place = pl.col("part").str.replace(r"\[.*", "")
 _index = pl.col("part").str.extract(r"\[(\d+)\]").cast(pl.Int64, strict=False)
-_compared = pl.col("idle").count()  # Only a call with a baseline has an idle time.
+_checked = (pl.col("meant_chars") > 0).sum()
 _SUMS = {
     "breaks": pl.len(),
     "tokens": partial(pl.col("tokens")),
@@ -39,7 +37,7 @@ class Breaks(NamedTuple):
     """The recorded calls of a history, and their breaks. `total` and each of `groups` have the same sums."""
 
     calls: int
-    compared: int  # The calls that have a baseline.
+    checked: int  # The calls that were meant to reuse anything, and so could break.
     total: Row
     groups: pl.DataFrame  # The costliest first.
     labelled: bool  # Whether it takes a label to tell the calls' sources apart.
@@ -77,7 +75,7 @@ def of(history: "History") -> Breaks:
     total = breaks.select(**_SUMS).row(0, named=True)
     other_misses = history.misses.filter(pl.col("change").is_null(), agent=AGENT)
     return Breaks(
-        calls.height, calls.select(_compared).item(), total, groups, calls["label"].n_unique() > 1, other_misses
+        calls.height, calls.select(_checked).item(), total, groups, calls["label"].n_unique() > 1, other_misses
     )
 
 
@@ -90,17 +88,17 @@ def by_site(history: "History") -> pl.DataFrame:
     """Sum the recorded calls of each site, the costliest first. `broken` has the sums of its breaks, if it has any."""
     sums = history.breaks.group_by("site").agg(broken=pl.struct(each.alias(name) for name, each in _SUMS.items()))
     sites = history.summary(["agent", "site"]).filter(agent=AGENT)
-    compared = history.requests.filter(agent=AGENT).group_by("site").agg(compared=_compared)
-    for more in (sums, compared):
+    checked = history.requests.filter(agent=AGENT).group_by("site").agg(checked=_checked)
+    for more in (sums, checked):
         sites = sites.join(more, "site", "left", nulls_equal=True, maintain_order="left")
     order = "known_cost", pl.col("broken").struct["breaks"], "requests"
     return sites.sort(*order, descending=True, nulls_last=True, maintain_order=True)
 
 
 def none_found(found: Breaks) -> str:
-    """Say that nothing broke, which means nothing unless something was compared."""
-    if not found.compared:
-        return "No call had an earlier one to be compared with, so breaks cannot be found."
+    """Say that nothing broke, which means nothing unless something could."""
+    if not found.checked:
+        return "No call had a prefix to reuse, so none could break."
     return f"No prefix broke in {plural(found.calls, 'call')}."
 
 
@@ -151,7 +149,7 @@ def besides(group: Row) -> list[str]:
 def in_lines(found: Breaks, most: int = 3) -> list[str]:
     """Word the breaks for a terminal, with the cure of each of the `most` costliest groups."""
     if not found.total["breaks"]:
-        return [none_found(found)]
+        return [none_found(found)] if found.checked else [f"{none_found(found)} {NOTHING_COMPARED}"]
     lines = [f"{found.total['breaks']:,} of {plural(found.calls, 'call')} broke the prefix{_losing(found.total)}:"]
     for group in found.groups.head(most).to_dicts():
         label = f" ({group['label']})" if found.labelled and group["label"] else ""

@@ -67,6 +67,7 @@ STATES = {
     "token": lambda tape: broken(tape, lambda n: usage(input=10)),
     "whole": lambda tape: chat(tape, 4, lambda n: RULES, read),
     "single": lambda tape: chat(tape, 1, lambda n: RULES, read),
+    "unmarked": lambda tape: [tape.call(body([turn], RULES, cache_control=None), usage(8000)) for turn in TURNS[:6]],
     "unpriced": lambda tape: chat(tape, 3, timed(tape), written, model="house-model", provider=None),
     "expired": lambda tape: chat(tape, 4, lambda n: RULES, written, wait=600),
     "trimmed": trimmed,

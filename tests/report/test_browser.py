@@ -8,7 +8,7 @@ import pytest
 
 import cachelab
 from tests.charts.test_profile import using
-from tests.report import states
+from tests.report import recorded, states
 
 pytestmark = pytest.mark.external
 
@@ -382,3 +382,45 @@ def test_the_first_screen_of_a_real_log_tells_where_the_money_went(page, show, s
         ):
             box = page.get_by_text(text).first.bounding_box()
             assert box["y"] + box["height"] < 720
+
+
+def test_a_usage_row_shows_its_details_only_once_it_is_opened(page, show):
+    show("three")
+    assert page.locator(".more:visible").count() == 0
+    click_drawn(page, page.locator("tr[data-entry] summary").first)
+    assert "99.99%, High" in page.locator(".more:visible").inner_text()
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
+def test_the_first_screen_of_a_recording_has_the_break_and_its_cure(page, show, violations, tmp_path, width, scheme):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 640})
+    history = recorded.load(tmp_path, "varied")
+    for thing in (history.session(history.breaks["session_id"][0]), history):
+        show(thing)
+        for text in ("broke the prefix", "bot.py:12", "3 calls · $0.08", "offset 13, in a time", "Take the time out"):
+            box = page.get_by_text(text).first.bounding_box()
+            assert 0 <= box["x"] < box["x"] + box["width"] <= width
+            assert 0 <= box["y"] < box["y"] + box["height"] <= 640
+        page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert violations() == []
+    assert f"{states.MARKUP}.py:3" in page.get_by_role("list", name="Breaks").inner_text()
+    assert states.MARKUP in page.get_by_role("group", name="Conversations").inner_text()
+    assert page.locator("main img").count() == 0
+    assert all(chart.bounding_box()["height"] > 50 for chart in page.locator(".chart svg").all())
+    assert page.locator(".chart svg").count() == 4
+
+
+def test_the_sites_of_a_recording_sort_by_what_their_breaks_lost(page, show, tmp_path):
+    show(recorded.load(tmp_path, "varied"))
+    sites = page.get_by_role("group", name="Sites")
+    assert sites.locator("td").first.inner_text().endswith("mailer.py:210")
+    click_drawn(page, sites.get_by_role("button", name="Lost to breaks"))
+    assert sites.locator("td").all_inner_texts()[:4] == ["bot.py:12", "$0.12", "$0.08", "3"]
+
+
+def test_a_recorded_responses_details_have_its_break(page, show, tmp_path):
+    show(recorded.load(tmp_path, "hostile").session())
+    click_drawn(page, page.get_by_role("button", name="Response 2 of"))
+    assert f"Break at {states.MARKUP}.py:3: tools[0] (look_up) changed" in page.locator(".event:visible").inner_text()

@@ -38,7 +38,9 @@ def test_each_view_leads_with_the_place_the_change_the_cost_and_the_cure(tmp_pat
 
 
 def test_without_usage_the_break_shows_and_no_figure_poses_as_zero(tmp_path):
-    for text in everywhere(recorded.load(tmp_path, "mocked"), tmp_path):
+    history = recorded.load(tmp_path, "mocked")
+    assert "Site Breaks Calls bot.py:12 3 4 search.py:7 0 3" in words(history._repr_html_())
+    for text in everywhere(history, tmp_path):
         assert re.search(rf"3 of [47] calls broke the prefix[.:].*at offset 13.*{CURE}", text)
         assert text.count("tokens and costs are unknown") == 1
         assert not re.search(r"\$|%|\b0 tokens|none found", text)
@@ -61,18 +63,22 @@ def test_tokens_stand_in_for_an_unknown_price_and_a_partial_loss_says_so(tmp_pat
 
 @pytest.mark.parametrize(
     ("state", "line"),
-    [("whole", "No prefix broke in 4 calls."), ("single", "No call had an earlier one to be compared with")],
+    [
+        ("whole", "No prefix broke in 4 calls."),
+        ("single", "No call had a prefix to reuse"),
+        ("unmarked", "No call had a prefix to reuse"),
+    ],
 )
 def test_no_break_takes_one_line_and_is_claimed_only_of_what_was_compared(tmp_path, state, line):
     for text in everywhere(recorded.load(tmp_path, state)):
         assert (text.count(line), "Cure" in text, "Lost to breaks" in text) == (1, False, False)
 
 
-def test_a_site_that_was_never_compared_has_no_count_of_breaks(tmp_path):
+def test_a_site_with_nothing_to_reuse_has_no_count_of_breaks(tmp_path):
     tape = Tape()
     recorded.broken(tape)
     tape.call(body(["Once"]), usage(input=5), site="once.py:1")
-    assert "once.py:1 $0.0002 not compared not compared 1" in words(tape.load(tmp_path)._repr_html_())
+    assert "once.py:1 $0.0002 no prefix no prefix 1" in words(tape.load(tmp_path)._repr_html_())
 
 
 def test_misses_without_a_break_and_second_causes_are_not_hidden(tmp_path):

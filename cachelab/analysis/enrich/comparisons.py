@@ -64,7 +64,7 @@ def sized(rows: pl.DataFrame, comparisons: pl.DataFrame, models: pl.DataFrame) -
 
 def with_comparisons(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Add to each row what the rules for misses need of its comparison."""
-    added = pairs.select("index", *_IN_ROWS)
+    added = pairs.select("index", *_IN_ROWS, meant_chars="meant")
     if added.is_empty():
         return completed(rows, rows.schema | added.schema)
     return rows.join(added, "index", how="left", maintain_order="left")

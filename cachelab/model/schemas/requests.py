@@ -92,7 +92,11 @@ class _Broken(pa.DataFrameModel):
     change: str = maybe("How it broke, as in `breaks`.", isin=get_args(Change))
 
 
-class Requests(_Explained, Served, _Detail, _MaybeMiss):
+class _Compared(pa.DataFrameModel):
+    meant_chars: int = count("The characters that a recorded call was meant to reuse, and in which a break is sought.")
+
+
+class Requests(_Compared, _Explained, Served, _Detail, _MaybeMiss):
     """Every billed request once, on any branch."""
 
 
