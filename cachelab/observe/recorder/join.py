@@ -1,22 +1,21 @@
 """Make sessions of all the recorded calls of a load. This follows the index, which depends on single files."""
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import polars as pl
-from msgspec import structs
+from msgspec.structs import asdict
 
-from cachelab.merge.found import FILES, Found, Sessions, two_labels
-from cachelab.model.log import Problem
-from cachelab.model.recording import AGENT, Break
+from cachelab.merge.found import FILES, Found, Sessions
+from cachelab.model.recording import AGENT, Comparison
 from cachelab.model.tables import COMPARISONS, PROMPTS, Tables
-from cachelab.observe.recorder.sessions import session
-from cachelab.observe.recorder.threads import Thread, threads
+from cachelab.observe.recorder.sessions import Session, session
+from cachelab.observe.recorder.threads import threads
 from cachelab.read.io.batch import Batch, joined, unpacked
 from cachelab.read.io.results import FileResult, pack
-
-_NO_BREAK = dict.fromkeys(Break.__struct_fields__)
 
 
 class Recorded(NamedTuple):
@@ -44,52 +43,56 @@ def recorded(batch: Batch, labels: Sequence[str]) -> Recorded:
     places = [place for place, (_, log) in enumerate(logs) if log.agent == AGENT]
     if not places:
         return Recorded(Sessions([], batch, pl.DataFrame(schema=FILES)), pl.DataFrame(), pl.DataFrame())
-    held = [(logs[place][0], log) for place, log in zip(places, batch.logs(places), strict=True)]
-    found = threads(held, labels)
-    sessions = list(map(session, found))
-    results = [FileResult(each.files[0], [each.log]) for each in sessions]
-    results += (FileResult(file, problems=log.problems) for file, log in held if not log.entries)
-    added = unpacked(*pack(results))
+    with _without_collecting():
+        held = [(logs[place][0], log) for place, log in zip(places, batch.logs(places), strict=True)]
+        sessions = [session(thread, labels) for thread in threads(held, labels)]
+        results = [FileResult(each.files[0], [each.log]) for each in sessions]
+        results += (FileResult(file, problems=log.problems) for file, log in held if not log.entries)
+        added = unpacked(*pack(results))
+    found = [
+        Found(result.file, result.logs[0], place, each.problem_files)
+        for place, (each, result) in enumerate(zip(sessions, added.results, strict=False), len(logs))
+    ]
+    comparisons = [_row(*pair) for each in sessions for pair in each.comparisons]
+    return Recorded(
+        Sessions(found, joined([batch, added]), _files(sessions, len(logs))),
+        pl.DataFrame(comparisons, _without_log(COMPARISONS)),
+        _prompts(sessions),
+    )
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Millions of objects are made and none is in a cycle. Looking for those took a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _files(sessions: list[Session], first_place: int) -> pl.DataFrame:
     files = [
         (place, entry.entry_id, file)
-        for place, each in enumerate(sessions, len(logs))
+        for place, each in enumerate(sessions, first_place)
         for entry, file in zip(each.log.entries, each.files, strict=True)
         if file != each.files[0]
     ]
-    headers = []
-    for place, (thread, each, result) in enumerate(zip(found, sessions, added.results, strict=False), len(logs)):
-        result.logs[0].problems += _other_labels(thread, labels)
-        headers.append(Found(result.file, result.logs[0], place, each.problem_files))
+    return pl.DataFrame(files, FILES, orient="row")
+
+
+def _row(name: str, comparison: Comparison) -> dict[str, Any]:
+    broken = asdict(comparison.broken) if comparison.broken else {}
+    return asdict(comparison) | broken | {"entry_id": name, "baseline_entry_id": comparison.baseline}
+
+
+def _prompts(sessions: list[Session]) -> pl.DataFrame:
     prompts = [prompt for each in sessions for prompt in each.prompts]
-    return Recorded(
-        Sessions(headers, joined([batch, added]), pl.DataFrame(files, FILES, orient="row")),
-        pl.DataFrame(list(_comparisons(found)), _without_log(COMPARISONS)),
-        pl.DataFrame(
-            {
-                "entry_id": [name for name, pieces in prompts for _ in pieces],
-                "piece": [piece for _, pieces in prompts for piece in pieces],
-            },
-            _without_log(PROMPTS),
-        ),
-    )
+    names, pieces = [name for name, held in prompts for _ in held], [piece for _, held in prompts for piece in held]
+    return pl.DataFrame({"entry_id": names, "piece": pieces}, _without_log(PROMPTS))
 
 
 def _without_log(schema: dict[str, Any]) -> dict[str, Any]:
     return {name: dtype for name, dtype in schema.items() if name != "log"}
-
-
-def _other_labels(thread: Thread, labels: Sequence[str]) -> list[Problem]:
-    others = {label for turn in thread.turns for label in turn.call.labels(labels)[1:]}
-    return [two_labels(thread.label, other) for other in sorted(others)]
-
-
-def _comparisons(found: list[Thread]) -> Iterator[dict[str, Any]]:
-    for thread in found:
-        for turn in thread.turns:
-            if comparison := turn.comparison:
-                broken = structs.asdict(comparison.broken) if comparison.broken else _NO_BREAK
-                yield (
-                    structs.asdict(comparison)
-                    | broken
-                    | {"entry_id": turn.id, "baseline_entry_id": comparison.baseline}
-                )

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from cachelab.merge import snapshots
+from cachelab.merge.found import two_labels
 from cachelab.model.log import Entry, Event, Log, Problem
-from cachelab.model.recording import AGENT
+from cachelab.model.recording import AGENT, Comparison
 from cachelab.observe.recorder.threads import Thread, Turn
 
 
@@ -17,10 +18,11 @@ class Session(NamedTuple):
     log: Log
     files: list[str]  # Of each entry.
     problem_files: dict[Problem, list[str]]
+    comparisons: list[tuple[str, Comparison]]  # Each request with a baseline.
     prompts: list[tuple[str, list[int]]]  # Each request that does not just append, with the numbers of its pieces.
 
 
-def session(thread: Thread) -> Session:
+def session(thread: Thread, labels: Sequence[str] = ()) -> Session:
     """Put an entry before each call for what it adds to the prompt, which is the user's turn or a tool's."""
     calls = [each.call for turn in thread.turns for each in (*turn.attempts, turn)]
     sources = list({id(log): log for call in calls for log in call.copies}.values())
@@ -30,6 +32,7 @@ def session(thread: Thread) -> Session:
     for call in calls:
         for problem in call.problems:
             problems.setdefault(problem, []).append(call.file)
+    others = {label for call in calls for label in call.labels(labels)[1:]}
     log = Log(
         AGENT,
         thread.name,
@@ -39,11 +42,12 @@ def session(thread: Thread) -> Session:
         gaps=any(call.copies[0].gaps for call in calls),
         entries=entries,
         events=[Event(entry.entry_id, "api_error") for entry in entries if entry.status == "error"],
-        problems=list(problems),
+        problems=[*problems, *(two_labels(thread.label, other) for other in sorted(others))],
         prices=snapshots.layered([each.prices for each in sources]),
     )
     _give_answers(thread.turns, entries)
-    return Session(log, [file for _, file in placed], problems, list(_prompts(thread.turns, entries)))
+    comparisons = [(turn.id, turn.comparison) for turn in thread.turns if turn.comparison]
+    return Session(log, [file for _, file in placed], problems, comparisons, list(_prompts(thread.turns, entries)))
 
 
 def _entries(turn: Turn) -> Iterator[tuple[Entry, str]]:
