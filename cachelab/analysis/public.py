@@ -19,7 +19,7 @@ _REASONS = "|".join(
 )
 _PARTS = "|".join(
     [
-        r"(tools|system|messages)\[\d{1,8}\]",
+        r"(tools|system|messages)\[\d{1,16}\]",
         "model|speed|thinking|tool_choice|citations|prompt_cache_key|service_tier|parallel_tool_calls|cachedContent",
         r"(output_config\.|reasoning[._])effort|(output_config\.|output_|response_|text\.)format|(text\.)?verbosity",
     ]

@@ -13,6 +13,7 @@ Every answer to "is this a copy?" is here, in this order:
    tree, and enriching leaves them out of every sum.
 
 `own_rows` takes the place of steps 2 and 3 for a user's own rows, which have no ids and can be corrected.
+`calls` takes their place for recordings, whose calls are pooled by id before any is sorted into a session.
 
-An archive is updated with steps 3 and 4 and with `own_rows`, so it keeps what a load would.
+An archive is updated with steps 3 and 4, `own_rows` and `calls`, so it keeps what a load would.
 """

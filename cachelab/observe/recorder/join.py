@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import polars as pl
-from msgspec.structs import asdict
 
 from cachelab.merge.found import FILES, Found, Sessions
-from cachelab.model.recording import AGENT, Comparison
+from cachelab.model.recording import AGENT, Break, Comparison
 from cachelab.model.tables import COMPARISONS, PROMPTS, Tables
 from cachelab.observe.recorder.sessions import Session, session
 from cachelab.observe.recorder.threads import threads
@@ -49,14 +48,14 @@ def recorded(batch: Batch, labels: Sequence[str]) -> Recorded:
         results = [FileResult(each.files[0], [each.log]) for each in sessions]
         results += (FileResult(file, problems=log.problems) for file, log in held if not log.entries)
         added = unpacked(*pack(results))
+        comparisons = _comparisons(sessions)
     found = [
         Found(result.file, result.logs[0], place, each.problem_files)
         for place, (each, result) in enumerate(zip(sessions, added.results, strict=False), len(logs))
     ]
-    comparisons = [_row(*pair) for each in sessions for pair in each.comparisons]
     return Recorded(
         Sessions(found, joined([batch, added]), _files(sessions, len(logs))),
-        pl.DataFrame(comparisons, _without_log(COMPARISONS)),
+        comparisons,
         _prompts(sessions),
     )
 
@@ -83,9 +82,19 @@ def _files(sessions: list[Session], first_place: int) -> pl.DataFrame:
     return pl.DataFrame(files, FILES, orient="row")
 
 
-def _row(name: str, comparison: Comparison) -> dict[str, Any]:
-    broken = asdict(comparison.broken) if comparison.broken else {}
-    return asdict(comparison) | broken | {"entry_id": name, "baseline_entry_id": comparison.baseline}
+def _comparisons(sessions: list[Session]) -> pl.DataFrame:
+    pairs = [pair for each in sessions for pair in each.comparisons]
+    found = [comparison for _, comparison in pairs]
+    columns: dict[str, list[Any]] = {
+        "entry_id": [name for name, _ in pairs],
+        "baseline_entry_id": [each.baseline for each in found],
+    }
+    for name in COMPARISONS:
+        if name in Comparison.__struct_fields__:
+            columns[name] = [getattr(each, name) for each in found]
+        elif name in Break.__struct_fields__:
+            columns[name] = [getattr(each.broken, name) if each.broken else None for each in found]
+    return pl.DataFrame(columns, _without_log(COMPARISONS))
 
 
 def _prompts(sessions: list[Session]) -> pl.DataFrame:
