@@ -93,8 +93,8 @@ def overhead():
 
 
 def interleave(conversations, rounds):
-    """Each conversation has a shared system prompt of 10 KB, and grows by 2 KB in each round."""
-    sender, system, text = client(), prose(10_000), prose(2000)
+    """Each conversation has a shared system prompt of 10 KB, and grows by 8 KB in each round."""
+    sender, system, text = client(), prose(10_000), prose(8000)
     with cachelab.record() as recording:
         for turn in range(rounds):
             for number in range(conversations):
@@ -113,9 +113,8 @@ def long_stream(megabytes):
 
 MEMORY = {
     "1,000 conversations of 10 turns": lambda: interleave(1000, 10),
-    "20,000 conversations of 2 turns": lambda: interleave(20_000, 2),
-    "100,000 conversations of 1 turn": lambda: interleave(100_000, 1),
-    "200,000 conversations of 1 turn": lambda: interleave(200_000, 1),
+    "20,000 conversations of 1 turn": lambda: interleave(20_000, 1),
+    "40,000 conversations of 1 turn": lambda: interleave(40_000, 1),
     "A long stream": lambda: long_stream(200),
 }
 
