@@ -4,13 +4,14 @@ from collections.abc import Hashable, Iterator
 from itertools import chain, islice
 
 from cachelab.model.recording import Comparison, Request
+from cachelab.model.vocabulary import OWN_SOURCES
 from cachelab.observe.prefix.difference import Contrasts, compare
 from cachelab.observe.prefix.kinship import Seen, has_same_prompt, is_edited, shares_block
 from cachelab.observe.prefix.shelf import Shelf
 
 OPEN_BLOCKS, OTHER_BLOCKS = 400_000, 50_000
 SITE_PROMPTS = 32  # The different prompts of one site among which a baseline is sought.
-_FOR_A_KEY, _CANDIDATES = 4, 24
+_FOR_A_KEY, _CANDIDATES = 4, 16
 
 
 class Baselines:
@@ -28,7 +29,10 @@ class Baselines:
         new = Seen(request)
         starts = new.starts()
         earlier = self._conversation(new, starts, contrasts)
-        baseline = earlier or self._of_site(new, starts, contrasts)
+        if earlier is not None and (sibling := self._sibling(new, earlier, starts)):
+            earlier, baseline = None, sibling
+        else:
+            baseline = earlier or self._of_site(new, starts, contrasts)
         if earlier is not None and earlier in self._open:
             self._open.remove(earlier)
             self._continued.add(earlier, _keys(earlier, earlier.starts()))
@@ -76,11 +80,21 @@ class Baselines:
                 return seen
         return best
 
-    def _candidates(self, new: Seen) -> Iterator[Seen]:
+    def _candidates(self, new: Seen) -> list[Seen]:
         request, name = new.request, new.request.conversation
-        keys: list[Hashable] = [("reply", name, request.outline.answer), ("site", name, request.site)]
+        keys: list[Hashable] = [("reply", name, request.outline.answer)]
         keys += [("turn", name, turn) for turn in dict.fromkeys([*new.turns[:1], *reversed(new.turns)])]
-        return islice(chain.from_iterable(self._open.latest(key, _FOR_A_KEY) for key in keys), _CANDIDATES)
+        alike = chain.from_iterable(self._open.latest(key, _FOR_A_KEY) for key in keys)
+        return [*islice(alike, _CANDIDATES), *self._open.latest(("site", name, request.site), _CANDIDATES)]
+
+    def _sibling(self, new: Seen, earlier: Seen, starts: list[int]) -> Seen | None:
+        """Find a request that went on from the same place with the same change, and so has already paid for it."""
+        if earlier in self._open or _setup(earlier) == _setup(new):
+            return None
+        found = [
+            seen for key in _history_keys(new, starts) for seen in self._open.latest(key) + self._continued.latest(key)
+        ]
+        return next((seen for seen in found if seen.request.order > earlier.request.order), None)
 
     def _of_site(self, new: Seen, starts: list[int], contrasts: Contrasts) -> Seen | None:
         """Each model has its own cache, and so has each system prompt, so the last request with both comes first."""
@@ -140,6 +154,14 @@ def _keys(seen: Seen, starts: list[int]) -> Iterator[Hashable]:
     yield from _answer_keys(request)
     if starts and not request.outline.held:
         yield from ((kind, request.conversation, starts[-1]) for kind in ("messages", _setup(seen), _steady(seen)))
+        yield from _history_keys(seen, starts)
+
+
+def _history_keys(seen: Seen, starts: list[int]) -> Iterator[Hashable]:
+    """Name all of a request but its last question, if it has more than that."""
+    if seen.answers:
+        answered = max(at for at, block in enumerate(seen.messages) if block.source in OWN_SOURCES)
+        yield "history", _setup(seen), seen.request.conversation, starts[answered]
 
 
 def _answer_keys(request: Request) -> Iterator[Hashable]:

@@ -138,6 +138,8 @@ def _change(were: list[Block], are: list[Block]) -> Change:
     if len(old) > 1 and old[1:] == new[1 : len(old)] and not is_other_tool:
         return "text_changed"
     moved_back, moved_up = old[0] in new, new[0] in old
+    if moved_back and moved_up and were[0].level == "messages":  # An answer such as "Done." can come again later.
+        moved_back = set(old[: old.index(new[0])]) <= set(new)
     if moved_back:
         return "reordered" if moved_up else "added"
     return "removed" if moved_up or is_other_tool else "text_changed"

@@ -220,3 +220,20 @@ def test_excerpts_show_both_sides_of_a_break():
     program.chat(["One?"], f"{RULES} It is 9:00. {RULES}")
     old, new = program.comparer.excerpts(program.chat(["Two?"], f"{RULES} It is 9:01. {RULES}").broken)
     assert (old[31:42], new[31:42], len(new)) == ("It is 9:00.", "It is 9:01.", 80)
+
+
+def test_a_second_branch_does_not_repeat_the_break_of_the_first():
+    program = Program()
+    program.chat(talk(1), "One thing.")
+    found = [program.chat([*talk(2), question], "Another.") for question in ("One?", "Two?")]
+    assert [(each.baseline, bool(each.broken)) for each in found] == [("0", True), ("1", False)]
+    assert said(program.chat([*talk(2), "Three?"], "A third."))[0] == "system[0]"
+
+
+@pytest.mark.parametrize(("others", "continues"), [(15, True), (16, False)])
+def test_a_retyped_first_message_is_sought_among_the_sites_last_conversations(others, continues):
+    program, texts = Program(), talk(3)
+    program.claude(texts[:1])
+    for name in range(others):
+        program.claude(talk(1, name))
+    assert program.claude([f"Now: {texts[0]}", *texts[1:]]).continues == continues

@@ -188,3 +188,10 @@ def test_the_same_text_under_another_role_has_no_offset():
     program.send("chat", {"messages": [{"role": "system", "content": RULES}, question]})
     found = program.send("chat", {"messages": [{"role": "developer", "content": RULES}, question | {"content": "So?"}]})
     assert (said(found), found.broken.block) == (("system[0]", "text_changed", None), None)
+
+
+def test_a_trim_among_equal_answers_is_no_reordering():
+    program, (one, two, three, four, five) = Program(), talk(5)
+    program.claude([one, "Done.", two, three, four, "Done.", five])
+    found = program.claude([one, three, four, "Done.", five, "Done.", "And then?"])
+    assert said(found) == ("messages[1]", "removed", None)
