@@ -29,10 +29,10 @@ class Baselines:
         new = Seen(request)
         starts = new.starts()
         earlier = self._conversation(new, starts, contrasts)
-        if earlier is not None and (sibling := self._sibling(new, earlier, starts)):
-            earlier, baseline = None, sibling
-        else:
-            baseline = earlier or self._of_site(new, starts, contrasts)
+        sibling = self._sibling(new, earlier, starts) if earlier else None
+        baseline = sibling or earlier or self._of_site(new, starts, contrasts)
+        if sibling is not None:
+            earlier = None
         if earlier is not None and earlier in self._open:
             self._open.remove(earlier)
             self._continued.add(earlier, _keys(earlier, earlier.starts()))

@@ -9,6 +9,7 @@ from cachelab.observe.prefix.texts import LEAST_SHARED, shared_by
 
 SAME_PROMPT = 0.9  # The part of their text that two system prompts must share.
 _TELLING = 10  # Characters. A shorter answer, such as "ok", can be in any conversation.
+_RETYPED = 16  # Characters.
 
 
 class Seen:
@@ -76,7 +77,10 @@ def _is_alike(old: Seen, new: Seen, contrasts: Contrasts) -> bool:
         return _shares_most(old, new, contrasts)
     seen = contrasts(*digests)
     shorter, longer = sorted((old.messages[last].chars, new.messages[last].chars))
-    return seen is not None and seen.shared * longer >= max(LEAST_SHARED * shorter, _TELLING)
+    if seen is None or (shared := round(seen.shared * longer)) < max(LEAST_SHARED * shorter, _TELLING):
+        return False
+    # After another answer than the one that came, it may be another conversation that fills in the same template.
+    return old.request.reply is None or shorter - shared <= _RETYPED or seen.varying in ("time", "date")
 
 
 def _shares_most(old: Seen, new: Seen, contrasts: Contrasts) -> bool:
@@ -96,7 +100,7 @@ def has_same_prompt(old: Seen, new: Seen, contrasts: Contrasts, *, is_last: bool
     if before.steady == after.steady:
         return True
     estimate = shared_by(before, after)
-    if old.request.process != new.request.process:
+    if old.request.process != new.request.process or estimate == 1:  # The latter for sections in another order.
         return estimate >= SAME_PROMPT
     seen = contrasts(old.system, new.system) if is_last or estimate >= LEAST_SHARED else None
     return seen is not None and seen.shared >= SAME_PROMPT

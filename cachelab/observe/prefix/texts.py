@@ -14,6 +14,7 @@ from cachelab.observe.prefix.varying import varying_at, without_varying
 LEAST_SHARED = 0.5  # Below this, how much two texts share is of no interest, and is not measured to the end.
 
 _SAMPLES = 64
+_SHIFT = 2000  # Characters by which a sample may have moved.
 _SENTENCES = 32
 _ENDS = 1500  # A sketch looks for times, dates and ids in so many characters at each end. More would take too long.
 
@@ -23,13 +24,13 @@ def contrast(digests: tuple[str, str], old: str, new: str) -> Contrast:
 
     >>> seen = contrast(("a", "b"), "It is 9:00. Be brief.", "It is 9:01. Be brief.")
     >>> seen.offset, seen.varying, seen.shared
-    (9, 'time', 0.952)
+    (9, 'time', 0.952381)
     """
     offset = _common_start(old, new)
     end = _common_start(old[offset:][::-1], new[offset:][::-1])
     shorter, longer = sorted((old[offset : len(old) - end], new[offset : len(new) - end]), key=len)
     shared = (offset + end + _found(shorter, longer)) / max(len(old), len(new), 1)
-    return Contrast(*digests, round(shared, 3), offset, varying_at(old, new, offset), _is_reordered(old, new))
+    return Contrast(*digests, round(shared, 6), offset, varying_at(old, new, offset), _is_reordered(old, new))
 
 
 def _common_start(old: str, new: str) -> int:
@@ -38,12 +39,12 @@ def _common_start(old: str, new: str) -> int:
 
 
 def _found(text: str, other: str) -> float:
-    """Estimate the characters of a text that another has too, from evenly spaced samples."""
+    """Estimate the characters of a text that a longer one has in about the same place, from evenly spaced samples."""
     width = min(max(len(text) // _SAMPLES, 6), 32)
     starts = range(0, len(text) - width + 1, max(width, len(text) // _SAMPLES))
-    missing = 0
+    missing, slack = 0, len(other) - len(text)
     for start in starts:
-        missing += text[start : start + width] not in other
+        missing += other.find(text[start : start + width], max(0, start - _SHIFT), start + slack + _SHIFT) < 0
         if missing > (1 - LEAST_SHARED) * len(starts):
             return 0
     return len(text) * (1 - missing / len(starts)) if starts else 0

@@ -237,3 +237,16 @@ def test_a_retyped_first_message_is_sought_among_the_sites_last_conversations(ot
     for name in range(others):
         program.claude(talk(1, name))
     assert program.claude([f"Now: {texts[0]}", *texts[1:]]).continues == continues
+
+
+def test_long_sections_in_another_order_are_the_same_prompt():
+    program, sections = Program(), [prose(name, 5000) + "\n" for name in "abc"]
+    program.chat(["One?"], "".join(sections))
+    assert said(program.chat(["Two?"], "".join(reversed(sections)))) == ("system[0]", "text_changed", 0)
+
+
+@pytest.mark.parametrize(("changed", "continues"), [(16, True), (17, False)])
+def test_a_template_filled_in_otherwise_and_answered_otherwise_is_another_conversation(changed, continues):
+    program = Program()
+    program.claude([RULES + "a" * changed], reply="The reply.")
+    assert program.claude([RULES + "b" * changed, "Another reply.", "Well?"]).continues == continues
