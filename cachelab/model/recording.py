@@ -114,7 +114,7 @@ class Break(Struct, frozen=True):
     offset: int | None = None  # In the part's text, where one process saw both.
     varying: Varying | None = None
     digests: tuple[str, str] | None = None  # Of the old and the new block, where one took the other's place.
-    block: int | None = None  # Its number within a message that has several, from 0. The offset is within that block.
+    content_block: int | None = None  # Which one, where a message has several. The offset is within it.
 
 
 class Comparison(Struct, frozen=True):

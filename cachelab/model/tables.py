@@ -19,7 +19,7 @@ COMPARISONS = {
     **dict.fromkeys(("chars", "meant", "kept", "marked", "wanted", "common"), pl.Int64),
     **dict.fromkeys(("whole", "opaque"), pl.Boolean),
     **dict.fromkeys(("level", "part", "change", "name"), pl.String),
-    "offset": pl.Int64,
+    **dict.fromkeys(("content_block", "offset"), pl.Int64),
     "varying": pl.String,
 }
 # All that a recorded request holds, in order, unless it only appends. A `piece` counts those of its log from 0.

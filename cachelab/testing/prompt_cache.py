@@ -72,7 +72,8 @@ class PromptCache:
     def _note(self, request: Request, comparison: Comparison, excerpts: tuple[str, str] | None) -> None:
         broken = comparison.broken
         assert broken
-        self._found.append(Found(request.site, broken.part, broken.change, broken.name, broken.offset, broken.varying))
+        place = broken.name, broken.content_block, broken.offset
+        self._found.append(Found(request.site, broken.part, broken.change, *place, broken.varying))
         if excerpts:
             self._excerpts.setdefault(self._found[-1], excerpts)
 

@@ -20,6 +20,7 @@ class Found(NamedTuple):
     part: str
     change: str
     name: str | None = None
+    content_block: int | None = None
     offset: int | None = None
     varying: str | None = None
     tokens: int | None = None
@@ -58,7 +59,14 @@ def paragraph(group: Sequence[Found], *, alone: bool) -> str:
         Keep sending every tool, and say in a message when one may no longer be used.
     """
     first, parts = group[0], dict.fromkeys(each.part for each in group)
-    what = happened(first.part, first.change, name=first.name, offset=first.offset, varying=first.varying)
+    what = happened(
+        first.part,
+        first.change,
+        name=first.name,
+        content_block=first.content_block,
+        offset=first.offset,
+        varying=first.varying,
+    )
     lines = [f"{first.site or 'At an unknown line'}: {what}"]
     where, lost = f", in {listed(parts)}" if len(parts) > 1 else "", "" if alone else _lost(group, " lost ")
     if where or lost or (len(group) > 1 and not alone):

@@ -28,7 +28,13 @@ _CURES = {
 
 
 def happened(
-    part: str, change: str, *, name: str | None = None, offset: int | None = None, varying: str | None = None
+    part: str,
+    change: str,
+    *,
+    name: str | None = None,
+    content_block: int | None = None,
+    offset: int | None = None,
+    varying: str | None = None,
 ) -> str:
     """Say in one sentence what broke a prefix.
 
@@ -36,13 +42,16 @@ def happened(
     'system[0] changed at offset 1,204, in a time.'
     >>> happened("tools[2]", "added", name="search"), happened("model", "setting_changed")
     ('tools[2] (search) was added.', 'The setting model changed.')
+    >>> happened("messages[4]", "text_changed", name="search", content_block=1, offset=73)
+    'messages[4] block 1 (search) changed at offset 73.'
     """
     if change == "setting_changed":
         return f"The setting {part} changed."
+    within = "" if content_block is None else f" block {content_block}"
     tool = f" ({name})" if name else ""
     place = "" if offset is None else f" at offset {offset:,}"
     kind = f", in {_VARYING[varying]}" if varying else ""
-    return f"{part}{tool} {_VERBS[change]}{place}{kind}."
+    return f"{part}{within}{tool} {_VERBS[change]}{place}{kind}."
 
 
 def cure(part: str, change: str, *, varying: str | None = None) -> str:

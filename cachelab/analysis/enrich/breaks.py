@@ -6,7 +6,7 @@ from cachelab.analysis.enrich import costs
 from cachelab.analysis.enrich.comparisons import has_break
 from cachelab.text import breaks as words
 
-_WORDED = ("part", "change", "name", "offset", "varying")
+_WORDED = ("part", "change", "name", "content_block", "offset", "varying")
 _OF_SETTINGS = {
     "model": "model_changed",
     **dict.fromkeys(("thinking", "output_config.effort", "reasoning_effort", "reasoning.effort"), "thinking_changed"),

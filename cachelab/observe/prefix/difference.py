@@ -126,7 +126,7 @@ def _break_at(blocks: Sequence[Block], at: int, change: Change) -> Break:
     block = blocks[at]
     of_part = [place for place, each in enumerate(blocks) if (each.level, each.index) == (block.level, block.index)]
     number = of_part.index(at) if block.level == "messages" and len(of_part) > 1 else None
-    return Break(block.level, f"{block.level}[{block.index}]", change, block.name, block=number)
+    return Break(block.level, f"{block.level}[{block.index}]", change, block.name, content_block=number)
 
 
 def _change(were: list[Block], are: list[Block]) -> Change:

@@ -180,14 +180,14 @@ def test_an_offset_is_within_its_block_and_within_a_results_own_text():
     program = Program()
     program.claude(exchange('A "long"\nresult.'))
     broken = program.claude([*exchange('A "long"\nres'), *talk(2, "b")]).broken
-    assert (broken.part, broken.block, broken.name, broken.offset) == ("messages[2]", 1, "b", 12)
+    assert (broken.part, broken.content_block, broken.name, broken.offset) == ("messages[2]", 1, "b", 12)
 
 
 def test_the_same_text_under_another_role_has_no_offset():
     program, question = Program(), {"role": "user", "content": "One?"}
     program.send("chat", {"messages": [{"role": "system", "content": RULES}, question]})
     found = program.send("chat", {"messages": [{"role": "developer", "content": RULES}, question | {"content": "So?"}]})
-    assert (said(found), found.broken.block) == (("system[0]", "text_changed", None), None)
+    assert (said(found), found.broken.content_block) == (("system[0]", "text_changed", None), None)
 
 
 def test_a_trim_among_equal_answers_is_no_reordering():
