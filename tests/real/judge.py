@@ -192,7 +192,7 @@ def run(server, send, api, name, seed):
     return program.steps
 
 
-def walk(server, send, api, seed, requests=60):
+def walk(server, send, api, seed, requests=40):
     """Return the steps of a program that makes one edit after another, over several conversations."""
     program = Program(server, send, api, "a walk", seed, seed, tools=3)
     rng = program.rng

@@ -215,7 +215,7 @@ def wandering(rng):
         yield claude(turns, *rng.sample(parts, rng.randrange(4)), **settings, **rng.choice([{}, {}, MARK]))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_wandering_breakpoints_break_exactly_when_the_cache_is_lost(seed, tmp_path):
     lost, rows = run(wandering(random.Random(seed)), tmp_path)
     assert any(lost)

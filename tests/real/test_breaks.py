@@ -6,7 +6,7 @@ import pytest
 
 import cachelab
 from tests.programs import Provider
-from tests.real import agreement, sdks
+from tests.real import agreement, judge, sdks
 from tests.real.prompts import APIS
 
 pytestmark = pytest.mark.external
@@ -96,3 +96,15 @@ def test_interleaving_the_conversations_changes_no_break(found, api):
     again = [agreement.Told(step, *row) for step, row in zip(steps, agreement.rows(recording.history), strict=True)]
     faults = agreement.faults("places", [told for told in again if not told.step.opens])
     assert not faults, "\n".join(faults)
+
+
+def test_a_server_that_reports_no_writes_has_misses_under_a_name_of_claudes(server):
+    """Programs that were written for Anthropic keep its model's name when they are pointed at another server."""
+    with sdks.connect(server.url) as send, cachelab.record() as recording:
+
+        def renamed(api, mode, body):
+            return send(api, mode, body | {"model": "claude-sonnet-5"})
+
+        steps = judge.run(server, renamed, "messages", "tools: a description", seed=0)
+    (lost,) = (agreement.missed(step) for step in steps if step.stop)
+    assert recording.history.breaks.select("tokens", "is_miss").rows() == [(lost, True)]
