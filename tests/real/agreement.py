@@ -39,8 +39,8 @@ def of_places(told):
     stop, broken = told.step.stop, told.broken
     # A part that was added, removed or moved need have no offset.
     has_offset = bool(stop and broken) and (told.step.in_place or broken["offset"] is not None)
-    server = stop and (stop.part, stop.offset if has_offset else None)
-    ours = broken and (broken["part"], broken["offset"])
+    server = stop and (stop.part, *((stop.block, stop.offset) if has_offset else ()))
+    ours = broken and (broken["part"], *((broken["content_block"], broken["offset"]) if has_offset else ()))
     return None if server == ours else f"the server stopped at {server}, and the break is {ours}"
 
 

@@ -35,6 +35,7 @@ class Step:
     case: str
     edit: str
     body: dict
+    turns: int
     answer: Answer
     before: Answer | None  # To the request before it in the case.
     stop: Place | None  # Where the server stopped reading, if it lost what was meant to be reused.
@@ -155,7 +156,7 @@ class Program:
         now = copy.deepcopy(self.prompt), shown
         stop, lost = verdict(self.api, self.last, now, turns, answer.read) if self.last else (None, 0)
         before = self.steps[-1].answer if self.steps else None
-        self.steps.append(Step(self.case, name, body, answer, before, stop, lost))
+        self.steps.append(Step(self.case, name, body, len(self.prompt.turns), answer, before, stop, lost))
         self.last = now
 
     def apply(self, name, call=False):

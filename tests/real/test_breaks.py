@@ -94,7 +94,8 @@ def test_interleaving_the_conversations_changes_no_break(found, api):
         for step in steps:
             send(api, "sync", step.body)
     again = [agreement.Told(step, *row) for step, row in zip(steps, agreement.rows(recording.history), strict=True)]
-    faults = agreement.faults("places", [told for told in again if not told.step.opens])
+    # A lone question is compared with the last call from its site, and so depends on the order.
+    faults = agreement.faults("places", [told for told in again if told.step.turns > 1])
     assert not faults, "\n".join(faults)
 
 
