@@ -34,6 +34,8 @@ def figure(history: "History", kind: str, **compared: Any) -> Layers | Column:
     if unknown := compared.keys() - allowed:
         raise CachelabError(f"The chart {kind!r} takes no argument {min(unknown)}.")
     chart = drawings[kind]()
+    if kind in ("daily", "causes") and breaks.is_recording(history) and not history.requests["hit_rate"].count():
+        chart = parts.message(chart.title.text, "No call has cache accounting, so misses cannot be found.")
     chart.title.text = wording.marked(chart.title.text, history.simulated)
     if not history.simulated and (some := history.sessions["simulated"].sum()):
         what = "simulated calls" if breaks.is_recording(history) else wording.plural(int(some), "simulated session")

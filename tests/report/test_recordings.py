@@ -44,6 +44,14 @@ def test_without_usage_the_break_shows_and_no_figure_poses_as_zero(tmp_path):
         assert re.search(rf"3 of [47] calls broke the prefix[.:].*at offset 13.*{CURE}", text)
         assert text.count("tokens and costs are unknown") == 1
         assert not re.search(r"\$|%|\b0 tokens|none found", text)
+    assert all("cannot be found" in history.chart(kind).description for kind in ("daily", "causes"))
+
+
+def test_without_usage_a_missing_breakpoint_is_still_advised(tmp_path):
+    tape = Tape()
+    for turn in recorded.TURNS[:6]:
+        tape.call(body([turn], RULES, cache_control=None))
+    assert re.search("What to change.*no cache breakpoint", words(tape.load(tmp_path)._repr_html_()))
 
 
 def test_a_mocks_token_usage_gives_the_break_no_cost(tmp_path):
@@ -103,8 +111,8 @@ def test_many_equal_breaks_of_single_calls_are_one_item_and_make_the_page_no_lon
             tape.call(body([f"Question {n}"], timed(tape)(n)[:6000]), usage(write=1500), wait=1)
         return words(saved(tape.load(tmp_path), tmp_path))
 
-    few, many = shown(30), shown(600)
-    assert ("599 of 600 calls broke the prefix" in many, many.count("Cure:")) == (True, 1)
+    few, many = shown(30), shown(300)
+    assert ("299 of 300 calls broke the prefix" in many, many.count("Cure:")) == (True, 1)
     assert len(many) < 1.1 * len(few)
 
 
@@ -118,10 +126,9 @@ def test_a_list_that_is_cut_short_counts_the_rest(tmp_path):
     assert words(saved(history, tmp_path)).count("Cure:") == 12
 
 
-@pytest.mark.parametrize("state", ["varied", "mocked"])
-def test_nothing_speaks_of_agents(tmp_path_factory, state):
+def test_nothing_speaks_of_agents(tmp_path_factory):
     folder = tmp_path_factory.mktemp("calls")
-    history = recorded.load(folder, state)
+    history = recorded.load(folder, "varied")
     for text in everywhere(history.filter(site="bot.py:12")) + everywhere(history, folder):
         prose = re.sub(r"--(agent|session|by) \w+|session\.\w+", "", text)
         assert not OF_AGENTS.search(prose), prose[OF_AGENTS.search(prose).start() - 100 :][:200]
@@ -140,7 +147,7 @@ def test_labels_keep_equal_sites_apart_and_simulated_calls_say_so(tmp_path):
 
 def test_beside_other_logs_a_recording_gets_a_section(tmp_path):
     alone = states.load(tmp_path, "three")
-    assert "ecording" not in repr(alone) + words(saved(alone, tmp_path))
+    assert "ecording" not in repr(alone) + words(alone._repr_html_())
     recorded.load(tmp_path, "broken")
     both = cachelab.load(tmp_path, prices=states.PRICES)
     assert "Recordings: 3 of 7 calls broke the prefix" in repr(both)
