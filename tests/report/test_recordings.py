@@ -15,7 +15,7 @@ from tests.report.test_pages import saved, words
 
 CURE = "Take the time out of the system prompt"
 OF_AGENTS = re.compile(
-    r"\b(agent|subagent|session|compact|epoch|subscription|five-hour|slash|skill|active branch)", re.I
+    r"\b(agent|subagent|session|compact|epoch|subscription|skill|active branch|instruction file)", re.I
 )
 
 

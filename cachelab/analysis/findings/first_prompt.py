@@ -28,6 +28,9 @@ def first_prompt(case: Case) -> Iterator[Finding]:
     grown = growths(starts).head(_MAX_PROJECTS).to_dicts()
     sizes = pieces.group_by("role").agg(pl.col("tokens").median(), pl.len()).sort("role")
     nouns = {"main": "main conversation", "subagent": "subagent"}
+    holds = "the system prompt, tools and instruction files"
+    if case.rows["is_recorded"].any():
+        nouns["main"], holds = "conversation", "the system prompt and tools"
     typical = " and ".join(f"{size:,.0f} tokens in {plural(n, nouns[role])}" for role, size, n in sizes.iter_rows())
     action = "Shorten instruction files, and turn off the MCP servers, plugins and skills that a project does not use."
     if case.agent.is_program:
@@ -41,7 +44,7 @@ def first_prompt(case: Case) -> Iterator[Finding]:
             *(_grew(case, growth) for growth in grown),
         ),
         evidence=sentences(
-            f"It is the system prompt, tools and instruction files, and its median was {typical}.",
+            f"It is {holds}, and its median was {typical}.",
             *(_compared(growth) for growth in grown),
             case.around.costliest(pieces),
         ),
