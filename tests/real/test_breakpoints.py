@@ -165,7 +165,7 @@ def test_a_lost_breakpoint_is_a_break_that_its_cure_mends(name, tmp_path):
     assert lost > 0
     assert broken["tokens"] == pytest.approx(lost, rel=0.05 if "input" in first else 0)
 
-    assert broken["cure"] == "Keep the cache breakpoint on that block, or move it to a later one."
+    assert broken["cure"].endswith("on that block, or in a conversation move it on to the newest message.")
     for mark in (part, "messages[4]"):
         cured = gpt(5, mark, **EXPLICIT) if "input" in first else claude(5, mark)
         lost, (_, (_, broken, _)) = run([first, cured], tmp_path / mark.replace("[", "").replace("]", ""))
