@@ -37,5 +37,5 @@ def test_the_steps_give_what_the_page_says():
 
     Path("app.py").write_text(program.replace("if __name__", f"{fix}\n\nif __name__"))
     assert run(after).stderr.startswith("cachelab: No breaks in 20 calls")
-    assert re.search(r"after .* 9\d\.\d%", run(compare).stdout)
+    assert re.search(r"after .* 9\d(\.\d+)?%", run(compare).stdout)
     assert run("pytest test_app.py").returncode == 0

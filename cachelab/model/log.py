@@ -96,6 +96,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
     source: str | None = None  # Digests of the paths that held a user's own row, the latest first, between spaces.
     site: str | None = None  # The file and line of the user's code that made a recorded call.
     recorded: str | None = None  # Its `recording.Request` as JSON, from which each load finds its baseline anew.
+    omits_writes: bool | None = None  # A response has no count of writes, so its 0 does not show that none was cached.
 
 
 _FIRST_OF_USAGE = Entry.__struct_fields__.index("status")

@@ -13,9 +13,10 @@ def _is_ceiling(finding: Row) -> bool:
     return bool(finding["recoverable"]) and not (finding["effect"] == "free" and finding["setting_file"])
 
 
-def caveat(findings: Iterable[Row], *, of_agent: bool = True) -> str | None:
+def caveat(findings: Iterable[Row]) -> str | None:
     """Say once what the savings of some findings cannot promise."""
     ceilings = [finding for finding in findings if _is_ceiling(finding)]
+    of_agent = any(finding["agent"] != "recording" for finding in ceilings)
     said = 'A saving of "up to" is a ceiling: the change may cure less'
     said += ", or the agent may then need more requests." if of_agent else "."
     if of_agent and any(finding["subject"].startswith(("compact_", "expired")) for finding in ceilings):

@@ -301,3 +301,14 @@ def test_a_site_column_of_your_own_rows_keeps_its_name():
     counts = {"input": [5, 7], "cache_read": 0, "cache_write": 0}
     rows = pl.DataFrame({"session_id": "s", "time": 1_772_442_000, "site": ["eu", "us"]} | counts)
     assert cachelab.load(rows, keep="site").summary("site").select("site", "input").rows() == [("eu", 5), ("us", 7)]
+
+
+@pytest.mark.parametrize(
+    ("writes", "expected"), [({}, (3000, True)), ({"cache_creation_input_tokens": 0}, (None, None))]
+)
+def test_a_server_under_claudes_name_that_counts_no_writes_has_not_written_none(tmp_path, writes, expected):
+    tape = Tape()
+    for number, turns in enumerate((["One?"], ["One?", "Yes.", "Two?"])):
+        counts = {"input_tokens": 3000 + number, "cache_read_input_tokens": 0, "output_tokens": 5} | writes
+        tape.call(to_its_end(timed(number), turns), counts)
+    assert tape.load(tmp_path).breaks.select("tokens", "is_miss").row(0) == expected

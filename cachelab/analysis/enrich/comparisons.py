@@ -40,9 +40,10 @@ def sized(rows: pl.DataFrame, comparisons: pl.DataFrame, models: pl.DataFrame) -
     """Give each comparison the `index` of its request, the row that it is `compared_with`, and its sizes in tokens."""
     own = rows.filter("is_recorded")
     facts = models.select("lifetime", "long_lifetime", "min_tokens", "best_effort")[own["model_number"]]
+    is_claude = pl.col("long_lifetime").dt.total_hours().eq_missing(1)  # The one family that offers an hour.
     own = own.with_columns(facts).with_columns(
-        # Claude is the one family that offers an hour, and it counts its writes even where there are none.
-        counts_writes=(_write > 0) | pl.col("long_lifetime").dt.total_hours().eq_missing(1),
+        # Claude counts its writes even where there are none. Another server that goes by its name may not.
+        counts_writes=(_write > 0) | (is_claude & pl.col("omits_writes").is_null()),
         seen_to_cache=uses_cache.any().over("label", "provider", "model"),
     )
     old = own.select(

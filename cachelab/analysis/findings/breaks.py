@@ -81,7 +81,7 @@ def _in_words(kind: dict[str, Any], of: int) -> str:
     happened, is_all = in_passing(kind["happened"]), kind["calls"] == of
     if not kind["alike"]:
         return f"{'All' if is_all else plural(kind['calls'], 'call')} were like the last, in which {happened}"
-    return f"In {'it' if of == 1 else 'each' if is_all else plural(kind['calls'], 'call')}, {happened}"
+    return f"In {'that call' if of == 1 else 'each' if is_all else plural(kind['calls'], 'call')}, {happened}"
 
 
 def _loss(calls: pl.DataFrame, tokens: int | None) -> str:

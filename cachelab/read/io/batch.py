@@ -35,6 +35,7 @@ _SPECIAL: dict[str, pl.DataType] = {
         "inherited": pl.Boolean(),
         "early_output": pl.Boolean(),
         "stated_zero": pl.Boolean(),
+        "omits_writes": pl.Boolean(),
         "limit_used": pl.Float64(),
         "extras": pl.String(),
         "pieces": pl.List(pl.Struct(_PIECE)),

@@ -122,9 +122,11 @@ class BodyReader(CallReader[Record]):
         usage = self.usage(body.usage or {}, Usage, "usage")
         if body.stop_reason or usage.uncached is not None:
             return [self._of_bedrock(body, usage)]
-        if body.object or usage.prompt_tokens is not None or usage.input_tokens_details:
-            return [self._of_openai(body, usage)]
-        return self._of_anthropic(body, usage)
+        is_openais = body.object or usage.prompt_tokens is not None or usage.input_tokens_details
+        entries = [self._of_openai(body, usage)] if is_openais else self._of_anthropic(body, usage)
+        if all(count is None for count in usage.writes().values()):
+            entries[0].omits_writes = True
+        return entries
 
     def _of_anthropic(self, body: Body, usage: Usage) -> list[Entry]:
         entries = [
