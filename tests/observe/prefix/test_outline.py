@@ -360,3 +360,17 @@ def test_a_real_agent_only_appends_to_its_messages(shared, api, name):
     first, second = (digests(api, json.loads(line)["payload"]) for line in lines[:2])
     assert len(second) > len(first) > 2
     assert second[: len(first)] == first
+
+
+@pytest.mark.parametrize(
+    ("signature", "counts"),
+    [
+        ("skip_thought_signature_validator", False),
+        ("c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=", False),
+        ("c2ln", True),
+    ],
+)
+def test_a_placeholder_is_no_signature(signature, counts):
+    call = {"functionCall": {"name": "read", "args": {}}}
+    signed = parts("model", call | {"thoughtSignature": signature})
+    assert (digests("gemini", signed) != digests("gemini", parts("model", call))) == counts

@@ -1,11 +1,15 @@
 """Gemini's `generateContent`, on Google AI and on Vertex."""
 
+import base64
 import re
 
 from cachelab.observe.prefix.content import Fields, as_fields, as_list, read_fields, tool_name
 from cachelab.observe.prefix.reading import Reading
 
 _UNDERSCORE = re.compile(r"_([a-z])")
+# Google takes these in place of a thought's signature. Frameworks put one on the calls of the current turn only.
+_PLACEHOLDERS = ("skip_thought_signature_validator", "context_engineering_is_the_way_to_go")
+_NO_SIGNATURE = (*_PLACEHOLDERS, *(base64.urlsafe_b64encode(each.encode()).decode() for each in _PLACEHOLDERS))
 
 
 def read(body: Fields, reading: Reading) -> None:
@@ -45,6 +49,8 @@ def _parts(content: object) -> list[Fields]:
 
 
 def _part(part: Fields, is_own: bool, reading: Reading) -> None:
+    if part.get("thoughtSignature") in _NO_SIGNATURE:
+        del part["thoughtSignature"]
     if is_own and "functionCall" in part:
         call = camel(part.pop("functionCall"))
         reading.call(part | call | {"args": call.get("args") or None}, call.get("name"), call.get("name"))
