@@ -1,10 +1,10 @@
 """Find each request's baseline: the one whose conversation it continues, or else the last like it from its site."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from itertools import chain, islice
 
 from cachelab.model.recording import Comparison, Request
-from cachelab.model.vocabulary import OWN_SOURCES
+from cachelab.observe.prefix import keys
 from cachelab.observe.prefix.difference import Contrasts, compare
 from cachelab.observe.prefix.kinship import Seen, has_same_prompt, is_edited, shares_block
 from cachelab.observe.prefix.shelf import Shelf
@@ -27,19 +27,18 @@ class Baselines:
         noted = {(each.old, each.new): each for each in request.contrasts}
         contrasts = contrasts or (lambda old, new: noted.get((old, new)))
         new = Seen(request)
-        starts = new.starts()
-        earlier = self._conversation(new, starts, contrasts)
-        sibling = self._sibling(new, earlier, starts) if earlier else None
-        baseline = sibling or earlier or self._of_site(new, starts, contrasts)
+        earlier = self._conversation(new, contrasts)
+        sibling = self._sibling(new, earlier) if earlier else None
+        baseline = sibling or earlier or self._of_site(new, contrasts)
         if sibling is not None:
             earlier = None
         if earlier is not None and earlier in self._open:
             self._open.remove(earlier)
-            self._continued.add(earlier, _keys(earlier, earlier.starts()))
-        self._open.add(new, chain(_keys(new, starts), _loose_keys(new)))
-        for replaced in self._sites.latest(prompt := _prompt(new)):
+            self._continued.add(earlier, keys.exact(earlier))
+        self._open.add(new, chain(keys.exact(new), keys.loose(new)))
+        for replaced in self._sites.latest(prompt := keys.of_prompt(new)):
             self._sites.remove(replaced)
-        self._sites.add(new, [prompt, ("site", request.site), *(("opening", start) for start in starts[-1:])])
+        self._sites.add(new, [prompt, ("site", request.site), ("messages", new.whole)])
         if baseline is None:
             return None
         return compare(baseline.request, request, contrasts, continues=earlier is not None)
@@ -48,21 +47,24 @@ class Baselines:
         """Note the `reply` and the `response` that a request has got since it was added."""
         for shelf in (self._open, self._continued):
             for seen in shelf.latest(("id", request.id)):
-                shelf.add(seen, _answer_keys(request))
+                shelf.add(seen, keys.of_answer(request))
 
-    def _conversation(self, new: Seen, starts: list[int], contrasts: Contrasts) -> Seen | None:
+    def _latest(self, key: Hashable) -> list[Seen]:
+        return self._open.latest(key) + self._continued.latest(key)
+
+    def _conversation(self, new: Seen, contrasts: Contrasts) -> Seen | None:
         request = new.request
         if request.outline.follows is not None:
-            key = ("response", request.outline.follows)
-            found = next(iter(self._open.latest(key) + self._continued.latest(key)), None)
+            found = next(iter(self._latest(("response", request.outline.follows))), None)
         else:
-            found = None if request.outline.held else self._by_messages(new, starts, contrasts)
+            found = None if request.outline.held else self._by_messages(new, contrasts)
         if found is None and request.conversation is not None:
             return next(iter(self._open.latest(("named", request.conversation))), None)
         return found
 
-    def _by_messages(self, new: Seen, starts: list[int], contrasts: Contrasts) -> Seen | None:
+    def _by_messages(self, new: Seen, contrasts: Contrasts) -> Seen | None:
         """Prefer a request that this one only appends to, unless an edited one has more of its messages."""
+        starts = new.starts()
         growing = _longest(self._open, new, starts[:-1])
         if growing is not None and len(new.answers) <= len(growing.answers) + 1:
             return growing
@@ -82,25 +84,27 @@ class Baselines:
 
     def _candidates(self, new: Seen) -> list[Seen]:
         request, name = new.request, new.request.conversation
-        keys: list[Hashable] = [("reply", name, request.outline.answer)]
-        keys += [("turn", name, turn) for turn in dict.fromkeys([*new.turns[:1], *reversed(new.turns)])]
-        alike = chain.from_iterable(self._open.latest(key, _FOR_A_KEY) for key in keys)
+        sought: list[Hashable] = [("reply", name, request.outline.answer)]
+        sought += [("turn", name, turn) for turn in dict.fromkeys([*new.turns[:1], *reversed(new.turns)])]
+        alike = chain.from_iterable(self._open.latest(key, _FOR_A_KEY) for key in sought)
         return [*islice(alike, _CANDIDATES), *self._open.latest(("site", name, request.site), _CANDIDATES)]
 
-    def _sibling(self, new: Seen, earlier: Seen, starts: list[int]) -> Seen | None:
+    def _sibling(self, new: Seen, earlier: Seen) -> Seen | None:
         """Find a request that went on from the same place with the same change, and so has already paid for it."""
-        if earlier in self._open or _setup(earlier) == _setup(new):
+        if earlier in self._open or earlier.setup == new.setup or not new.answers:
             return None
-        found = [
-            seen for key in _history_keys(new, starts) for seen in self._open.latest(key) + self._continued.latest(key)
-        ]
+        found = self._latest(keys.of_history(new))
         return next((seen for seen in found if seen.request.order > earlier.request.order), None)
 
-    def _of_site(self, new: Seen, starts: list[int], contrasts: Contrasts) -> Seen | None:
+    def _of_site(self, new: Seen, contrasts: Contrasts) -> Seen | None:
         """Each model has its own cache, and so has each system prompt, so the last request with both comes first."""
         site = new.request.site
-        earlier = self._sites.latest(_prompt(new)) if site is None else self._sites.latest(("site", site), SITE_PROMPTS)
-        repeats = [seen for start in starts[-1:] for seen in self._sites.latest(("opening", start), _FOR_A_KEY)]
+        earlier = (
+            self._sites.latest(keys.of_prompt(new))
+            if site is None
+            else self._sites.latest(("site", site), SITE_PROMPTS)
+        )
+        repeats = self._sites.latest(("messages", new.whole), _FOR_A_KEY)
         related: dict[tuple[bool, bool], Seen] = {}
         for place, old in enumerate(earlier + repeats):
             is_repeat = old in repeats
@@ -127,54 +131,5 @@ def _differs(old: Seen, new: Seen, setting: str) -> bool:
 def _longest(shelf: Shelf, new: Seen, starts: list[int]) -> Seen | None:
     """Find the request whose messages are the longest of these starts. Of several, take one that was set up alike."""
     name = new.request.conversation
-    for start in reversed(starts):
-        if found := shelf.latest(("messages", name, start)):
-            alike = shelf.latest((_setup(new), name, start)) or shelf.latest((_steady(new), name, start))
-            return (alike or found)[0]
-    return None
-
-
-def _setup(seen: Seen) -> int:
-    return hash((*(block.digest for block in seen.head), seen.request.outline.settings))
-
-
-def _steady(seen: Seen) -> str:
-    """Name the system prompt without its times, dates and ids."""
-    return seen.request.sketch.steady if seen.request.sketch else seen.system
-
-
-def _prompt(seen: Seen) -> Hashable:
-    tools = hash(frozenset(block.digest for block in seen.head if block.level == "tools"))
-    return "prompt", seen.request.site, tools, _steady(seen), seen.settings.get("model")
-
-
-def _keys(seen: Seen, starts: list[int]) -> Iterator[Hashable]:
-    request = seen.request
-    yield "id", request.id
-    yield from _answer_keys(request)
-    if starts and not request.outline.held:
-        yield from ((kind, request.conversation, starts[-1]) for kind in ("messages", _setup(seen), _steady(seen)))
-        yield from _history_keys(seen, starts)
-
-
-def _history_keys(seen: Seen, starts: list[int]) -> Iterator[Hashable]:
-    """Name all of a request but its last question, if it has more than that."""
-    if seen.answers:
-        answered = max(at for at, block in enumerate(seen.messages) if block.source in OWN_SOURCES)
-        yield "history", _setup(seen), seen.request.conversation, starts[answered]
-
-
-def _answer_keys(request: Request) -> Iterator[Hashable]:
-    if request.response is not None:
-        yield "response", request.response
-    if request.reply is not None:
-        yield "reply", request.conversation, request.reply
-
-
-def _loose_keys(seen: Seen) -> Iterator[Hashable]:
-    """Yield what an edited conversation can be found by: its first turn, its last two, and where it was sent from."""
-    name = seen.request.conversation
-    yield from (("turn", name, turn) for turn in seen.turns[:1] + seen.turns[-2:])
-    yield "site", name, seen.request.site
-    if name is not None:
-        yield "named", name
+    start = next((start for start in reversed(starts) if shelf.has(("messages", name, start))), None)
+    return None if start is None else next(seen for key in keys.of_messages(new, start) for seen in shelf.latest(key))

@@ -1,6 +1,8 @@
 """Tell whether two requests belong together although they differ."""
 
+from collections.abc import Iterator
 from itertools import accumulate, groupby
+from operator import attrgetter
 
 from cachelab.model.recording import Request
 from cachelab.model.vocabulary import OWN_SOURCES
@@ -11,31 +13,33 @@ SAME_PROMPT = 0.9  # The part of their text that two system prompts must share.
 _TELLING = 10  # Characters. A shorter answer, such as "ok", can be in any conversation.
 _RETYPED = 16  # Characters.
 
+_digest = attrgetter("digest")
+
 
 class Seen:
     """A request, in the forms by which it is matched."""
-
-    __slots__ = ("answers", "head", "messages", "request", "settings", "system", "turns")
 
     def __init__(self, request: Request) -> None:
         self.request = request
         self.head = head_of(request.outline.blocks)
         self.messages = request.outline.blocks[len(self.head) :]
-        self.system = system_of(request)
         self.settings = {setting.name: setting.digest for setting in request.outline.settings}
+        self.setup = hash((*map(_digest, self.head), request.outline.settings))  # All but the messages.
+        self.system = system_of(request)
+        self.steady = request.sketch.steady if request.sketch else self.system  # Without times, dates and ids.
+        self.whole = sum(self._placed())
         # A turn is all that one side sends before the other does.
         sides = groupby(self.messages, lambda block: block.source in OWN_SOURCES)
-        turns = [(is_own, hash(tuple(block.digest for block in blocks))) for is_own, blocks in sides]
+        turns = [(is_own, hash(tuple(map(_digest, blocks)))) for is_own, blocks in sides]
         self.turns = [turn for _, turn in turns]
         self.answers = [turn for is_own, turn in turns if is_own]
 
     def starts(self) -> list[int]:
-        """Return a hash of the first block of the messages, of the first two, and so on."""
-        return list(accumulate((block.digest for block in self.messages), _chained, initial=0))[1:]
+        """Return what `whole` would be for the first block of the messages, for the first two, and so on."""
+        return list(accumulate(self._placed()))
 
-
-def _chained(start: int, digest: str) -> int:
-    return hash((start, digest))
+    def _placed(self) -> Iterator[int]:
+        return (hash(f"{at} {block.digest}") for at, block in enumerate(self.messages))
 
 
 def system_of(request: Request) -> str:

@@ -38,6 +38,9 @@ class Shelf:
                 del self._under[key]
         self._room += _size(seen)
 
+    def has(self, key: Hashable) -> bool:
+        return key in self._under
+
     def latest(self, key: Hashable, count: int = 1) -> list[Seen]:
         """Return the last requests under a key, the latest first."""
         return list(islice(reversed(self._under.get(key, {})), count))

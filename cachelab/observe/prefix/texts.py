@@ -5,7 +5,6 @@ import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
-from heapq import nsmallest
 
 from cachelab.model.recording import Contrast, Sketch
 from cachelab.model.vocabulary import Varying
@@ -68,14 +67,14 @@ def sketch(text: str, digest: Callable[[str], str]) -> Sketch:
     for kind, value in first + last:
         varying[kind] = f"{varying.get(kind, '')} {value}"
     counts = Counter(steady.encode(errors="replace").replace(b". ", b"\n").split(b"\n"))
-    sample = nsmallest(_SENTENCES, counts, key=zlib.crc32)
+    sample = sorted(counts, key=zlib.crc32)[:_SENTENCES]
     sentences = {digest(each.decode())[:8]: len(each) * counts[each] for each in sample if each}
     return Sketch(digest(steady), {kind: digest(values) for kind, values in varying.items()}, sentences)
 
 
 def shared_by(old: Sketch, new: Sketch) -> float:
     """Estimate the part of two system prompts that is the same, apart from times, dates and ids."""
-    common = sum(min(chars, new.sentences.get(sentence, 0)) for sentence, chars in old.sentences.items())
+    common = sum(min(old.sentences[each], new.sentences[each]) for each in old.sentences.keys() & new.sentences.keys())
     return common / max(sum(old.sentences.values()), sum(new.sentences.values()), 1)
 
 

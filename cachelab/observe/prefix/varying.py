@@ -26,7 +26,8 @@ _ID = (
     r"|(?:id|ID|Id)[\"']?[ :=#]{1,3}[\"']?[\w-]{0,32}\d[\w-]{0,32}"
 )
 _VARYING = re.compile(
-    rf"(?<![A-Za-z0-9])(?:(?P<time>(?:{_DATE}(?:T|,? | at ))?{_CLOCK}Z?|{_EPOCH})|(?P<date>{_DATE})|(?P<id>{_ID}))"
+    r"(?<![A-Za-z0-9])(?=\D{0,40}+\d)"  # Each has a digit early on, and most words are ruled out by that.
+    rf"(?:(?P<time>(?:{_DATE}(?:T|,? | at ))?{_CLOCK}Z?|{_EPOCH})|(?P<date>{_DATE})|(?P<id>{_ID}))"
     r"(?![A-Za-z0-9])"
 )
 
