@@ -91,7 +91,7 @@ class Baselines:
 
     def _sibling(self, new: Seen, earlier: Seen) -> Seen | None:
         """Find a request that went on from the same place with the same change, and so has already paid for it."""
-        if earlier in self._open or earlier.setup == new.setup or not new.answers:
+        if earlier.setup == new.setup or not new.answers:
             return None
         found = self._latest(keys.of_history(new))
         return next((seen for seen in found if seen.request.order > earlier.request.order), None)

@@ -250,3 +250,9 @@ def test_a_template_filled_in_otherwise_and_answered_otherwise_is_another_conver
     program = Program()
     program.claude([RULES + "a" * changed], reply="The reply.")
     assert program.claude([RULES + "b" * changed, "Another reply.", "Well?"]).continues == continues
+
+
+def test_a_retry_does_not_repeat_a_break_against_another_conversation_with_its_opening():
+    program = Program()
+    found = [program.chat(talk(length), system) for length, system in [(1, "One.")] * 2 + [(3, "Two.")] * 2]
+    assert [bool(said(each)) for each in found] == [False, False, True, False]
