@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from uuid import UUID
@@ -47,11 +47,12 @@ class Recording:
         from cachelab.loading import load
 
         size = self.path.stat().st_size if self.path and self.path.exists() else 0
-        if not size:
+        if size and (self._loaded is None or self._loaded[0] != size):
+            with suppress(NoLogsError):  # The file may only say that calls are lacking.
+                self._loaded = size, load(self.path, cache=not self._is_temporary)
+        if not size or self._loaded is None:
             hint = "Call a model inside the block, through the anthropic, openai or google-genai SDK."
             raise NoLogsError("The recording holds no call.", " ".join(self._recorder.missed) or hint)
-        if self._loaded is None or self._loaded[0] != size:
-            self._loaded = size, load(self.path, cache=not self._is_temporary)
         return self._loaded[1]
 
     def __repr__(self) -> str:

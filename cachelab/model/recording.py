@@ -1,7 +1,7 @@
 """What a recording holds of each call. It is stored data: a field can be added with a default, and never changed.
 
-A recording is JSON Lines, with one `Call` on each line. Every line stands alone, so that processes can share a file
-and damage costs only its own line. No field holds text of a prompt, and every digest is keyed with a secret.
+A recording is JSON Lines, with one `Call` or `Gap` on each line. Every line stands alone, so that processes can share
+a file and damage costs only its own line. No field holds text of a prompt, and every digest is keyed with a secret.
 """
 
 from typing import Any, Literal
@@ -15,6 +15,7 @@ FORMAT = 1
 AGENT = "recording"
 
 Api = Literal["messages", "chat", "responses", "gemini"]
+Lack = Literal["passed_by", "stopped"]
 
 
 class Block(Struct, array_like=True, frozen=True, gc=False):
@@ -102,6 +103,14 @@ class Call(Struct, omit_defaults=True, kw_only=True):
     ended: Literal["whole", "left", "error"] = "whole"  # The program left the stream early, or the stream failed.
     simulated: bool = False
     run: str | None = None  # Random, and the same in all processes of one `cachelab record`.
+
+
+class Gap(Struct, omit_defaults=True, kw_only=True):
+    """Says that the recording lacks calls, so that its sums do not pass for the program's."""
+
+    format: int = field(name="cachelab_recording")
+    lacks: Lack
+    run: str | None = None
 
 
 class Break(Struct, frozen=True):

@@ -96,6 +96,7 @@ Code = Literal[
     "unknown_entry",
     "no_usage",
     "only_totals",
+    "unrecorded_calls",
     "unused_column",
     "missing_header",
     "extra_header",

@@ -269,7 +269,13 @@ def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
 
 def _problems(history: "History") -> list[str]:
     problems = history.problems.remove(code="unused_price").height
-    return [f"Problems in the logs: {problems:,}"] if problems else []
+    return [*lacking(history), f"Problems in the logs: {problems:,}"] if problems else []
+
+
+def lacking(history: "History") -> list[str]:
+    """Say so if a recording is not the whole of its program."""
+    is_partial = "unrecorded_calls" in history.problems["code"]
+    return ["A recording lacks calls, so these figures are only part of its program's."] if is_partial else []
 
 
 def _calls(history: "History") -> str:

@@ -3,7 +3,6 @@
 import signal
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,13 +20,15 @@ _NO_CALL = (
 def ending(run: Run, lacks: str) -> str:
     """Word the ending. `lacks` says why the recording is not whole."""
     file = Path(run.file)
-    calls = Counter(is_own for is_own, _ in _lines(run))
-    own, others = calls[True], calls[False]
+    kinds = {(is_own, b'"request":' in line) for is_own, line in _lines(run)}
+    own, others = (True, True) in kinds, (False, True) in kinds
     if not own:
         if not run.is_named and not others:
             file.unlink(missing_ok=True)
         return f"No call was recorded. {lacks}" if lacks else _NO_CALL
     answer = _of_own_lines(run) if others else _of(file)
+    if not lacks and (True, False) in kinds:
+        lacks = "The recording lacks calls of a process that the program started, which said why on its stderr."
     shown = str(file.relative_to(run.folder)) if file.is_relative_to(run.folder) else run.file
     is_ambiguous = shown.startswith(("-", "~")) or "=" in shown  # With an option, a home or a label.
     report = Command((run.file if is_ambiguous else shown,)).line("report")

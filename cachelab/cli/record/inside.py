@@ -8,6 +8,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from cachelab.cli.record.run import VARIABLE, Run
+from cachelab.model.recording import Lack
 from cachelab.observe.recorder import hooks
 from cachelab.observe.recorder.recorder import Recorder
 
@@ -20,11 +21,11 @@ class _OfProgram(Recorder):
         super().__init__(run.file, run=run.name)
         self.folder = Path(run.folder)
 
-    def miss(self, reason: str) -> None:
+    def miss(self, reason: str, lacks: Lack = "passed_by") -> None:
         self.is_quiet = os.getpid() == self.run.pid and sys.stderr is not sys.__stderr__
         if self.is_quiet and reason not in self.missed:
             self.unsaid.append(reason)
-        super().miss(reason)
+        super().miss(reason, lacks)
 
     def lacks(self) -> str:
         if self.calls and not Path(self.run.file).exists():

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from cachelab.errors import CachelabError
-from cachelab.model.recording import Call
+from cachelab.model.recording import Call, Gap
 
 _START = b'{"cachelab_recording":'
 _FULL = (errno.ENOSPC, errno.EDQUOT)
@@ -66,9 +66,9 @@ def _remove(folder: str, maker: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def append(file: Path, call: Call) -> None:
+def append(file: Path, record: Call | Gap) -> None:
     """Add a line in one write. No descriptor is kept, since a program may close it and use its number again."""
-    line = msgspec.json.encode(call) + b"\n"
+    line = msgspec.json.encode(record) + b"\n"
     with _opened(file) as stream:
         stream.seek(max(stream.tell() - 1, 0))
         if stream.read(1) not in b"\n":  # The last line is torn.

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cachelab.model.recording import Call, Comparison, Request, is_answered
+from cachelab.model.recording import FORMAT, Call, Comparison, Gap, Lack, Request, is_answered
 from cachelab.observe.prefix.comparer import Comparer
 from cachelab.observe.recorder import file, secret
 
@@ -50,12 +50,15 @@ class Recorder:
     def write(self, call: Call) -> None:
         self._alone(lambda: self._write(call))
 
-    def miss(self, reason: str) -> None:
-        """Say once why the recording lacks calls."""
+    def miss(self, reason: str, lacks: Lack = "passed_by") -> None:
+        """Say once why the recording lacks calls, and note that in its file if it can still be written."""
         with lock:
             if reason in self.missed:
                 return
             self.missed.append(reason)
+            with suppress(Exception):
+                if self.file:
+                    file.append(self.file, Gap(format=FORMAT, lacks=lacks, run=self._run))
         if not self.is_quiet:
             _say(f"cachelab: {reason}\n")
 
@@ -69,7 +72,7 @@ class Recorder:
             reason = f"its file cannot be written ({os.strerror(error.errno)})"
         else:
             reason = f"of a fault in cachelab ({type(error).__name__})"
-        self.miss(f"The recording stopped because {reason}. It lacks all later calls.")
+        self.miss(f"The recording stopped because {reason}. It lacks all later calls.", "stopped")
 
     def _see(self, request: Request, texts: list[str]) -> None:
         comparison = self._comparer.see(request, texts)

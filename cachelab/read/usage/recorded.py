@@ -23,6 +23,10 @@ from cachelab.text.cleaning import clean, digest
 _VERSION = "cachelab_recording"
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _NO_DIGEST = re.compile(r'"(?:[0-9a-f]{0,64}|([^"]*))"')  # Finds the other strings in JSON.
+_LACKS = {
+    "passed_by": "The program made calls in a way that cannot be recorded",
+    "stopped": "The recording stopped here, and lacks the program's later calls",
+}
 _decode = msgspec.json.Decoder(Request).decode
 
 
@@ -39,6 +43,7 @@ class Line(Struct, gc=False):
     response: Body | None = None
     ended: Literal["whole", "left", "error"] | None = "whole"
     simulated: bool | None = None
+    lacks: str | None = None  # Then it is a `recording.Gap`.
 
 
 class Remains(Struct, gc=False):
@@ -70,6 +75,10 @@ class Reader(BodyReader[Line]):
             self._skip_newer()
         elif record.request or (record.format and record.response):
             self._add_call(record)
+        elif record.format and record.lacks:
+            problem = _LACKS.get(record.lacks, _LACKS["passed_by"])
+            self.report("unrecorded_calls", problem, "Counted only the calls that were recorded")
+            self.log.gaps = True
         else:
             self.lose_unknown()
 

@@ -49,7 +49,7 @@ def send(api="chat", chunks=None, body=None, status=200, how="whole"):
 def written(recording):
     file = getattr(recording, "path", recording)
     lines = file.read_bytes().splitlines() if file.exists() else []
-    return [msgspec.json.decode(line, type=Call) for line in lines if line]
+    return [msgspec.json.decode(line, type=Call) for line in lines if line and b'"lacks":' not in line]
 
 
 def start(program, *options, **more):

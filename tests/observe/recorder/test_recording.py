@@ -276,6 +276,24 @@ def test_a_fault_of_ours_stops_the_recording_and_is_said_once_without_its_text(m
     assert said in repr(recording)
 
 
+def test_a_load_knows_that_a_recording_stopped(monkeypatch):
+    with cachelab.record("calls.jsonl"):
+        send()
+        monkeypatch.setattr(Comparer, "see", None)
+        send()
+    history = cachelab.load("calls.jsonl")
+    assert (history.requests.height, history.problems.select("code", "line").rows()) == (1, [("unrecorded_calls", 2)])
+    assert "lacks calls" in repr(history)
+    assert "lacks calls" in history._repr_html_()
+
+
+def test_a_recording_that_only_lacks_calls_has_no_history():
+    with cachelab.record() as recording:
+        exchange.miss("Calls over a WebSocket were not recorded.")
+    with pytest.raises(cachelab.NoLogsError, match=r"holds no call.*WebSocket"):
+        _ = recording.history
+
+
 def test_an_interrupt_within_our_code_passes_and_the_recording_goes_on(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
