@@ -96,7 +96,7 @@ class Loading:
             history = load(
                 from_arguments(sources), cache=self.cache, executor=executor, keep=keys(self.keep), **self._analysis
             )
-        _tell(history.problems, every=self.problems)
+        _tell(history, every=self.problems)
         return history
 
     def demo(self) -> "History":
@@ -119,9 +119,11 @@ def keys(by: list[str] | None) -> list[str]:
     return [key.strip() for given in by or () for key in given.split(",")]
 
 
-def _tell(problems: "pl.DataFrame", *, every: bool) -> None:
+def _tell(history: "History", *, every: bool) -> None:
     """List the problems, or else the first of each kind that is not routine, and sum up the rest."""
-    routine = problems["code"].is_in(list(_ROUTINE))
+    problems, logs = history.problems, history._selection.enrichment.tables.logs
+    recorded = logs.filter(agent="recording")["session_id"].implode()  # Its user can mend what an agent's cannot.
+    routine = problems["code"].is_in(list(_ROUTINE)) & ~problems["session_id"].is_in(recorded).fill_null(False)
     shown = problems if every else problems.remove(routine).group_by("code", maintain_order=True).head(_MAX_OF_A_KIND)
     for file, line, problem, action in shown.select("file", "line", "problem", "action").iter_rows():
         place = f"{file}:{line}" if line else file

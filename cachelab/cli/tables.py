@@ -186,4 +186,4 @@ def closing(history: "History") -> str:
 
 def how_to_price(history: "History") -> list[str]:
     """Name the flag for prices, if any are missing."""
-    return ["To give prices, use --prices FILE."] if history.unpriced.height else []
+    return ["To give prices, use --prices FILE."] if history.unpriced.remove(reason="counts").height else []

@@ -15,6 +15,7 @@ from cachelab.text.breaks import cure
 from tests.cli.calling import SITE, write
 from tests.logs import chain
 from tests.programs import Provider
+from tests.recordings import Tape
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and forks")
 RECORD = [sys.executable, "-m", "cachelab", "record"]
@@ -196,3 +197,11 @@ def test_a_process_that_cannot_be_recorded_runs_and_says_so():
     write({"app.py": f"import subprocess, sys\nprint('junk', file=open('r.jsonl', 'w'), flush=True)\n{child}"})
     done = run(*RECORD, "-o", "r.jsonl", "app.py")
     assert (done.returncode, done.stdout, b"is not recorded: Cannot record to" in done.stderr) == (0, b"1\n", True)
+
+
+def test_a_stream_without_usage_is_told_its_cure_and_not_to_give_prices(capsys):
+    tape = Tape()
+    tape.call({"messages": [{"role": "user", "content": "Hi"}]}, api="chat")
+    assert main(["stats", str(tape.write("."))]) == 0
+    printed = capsys.readouterr()
+    assert ("include_usage" in printed.err, "--prices" in printed.out) == (True, False)

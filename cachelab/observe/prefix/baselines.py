@@ -38,7 +38,7 @@ class Baselines:
         self._open.add(new, chain(keys.exact(new), keys.loose(new)))
         for replaced in self._sites.latest(prompt := keys.of_prompt(new)):
             self._sites.remove(replaced)
-        self._sites.add(new, [prompt, ("site", request.site), ("messages", new.whole)])
+        self._sites.add(new, [prompt, ("site", request.site), keys.of_repeat(new)])
         if baseline is None:
             return None
         return compare(baseline.request, request, contrasts, continues=earlier is not None)
@@ -104,7 +104,7 @@ class Baselines:
             if site is None
             else self._sites.latest(("site", site), SITE_PROMPTS)
         )
-        repeats = self._sites.latest(("messages", new.whole), _FOR_A_KEY)
+        repeats = self._sites.latest(keys.of_repeat(new), _FOR_A_KEY)
         related: dict[tuple[bool, bool], Seen] = {}
         for place, old in enumerate(earlier + repeats):
             is_repeat = old in repeats

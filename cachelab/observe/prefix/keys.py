@@ -42,6 +42,11 @@ def of_history(seen: Seen) -> Hashable:
     return "history", seen.setup, seen.request.conversation, hash(tuple(seen.turns[:-1]))
 
 
+def of_repeat(seen: Seen) -> Hashable:
+    """Name the same messages to the same API. To ask several providers one question is no fault."""
+    return "repeat", seen.request.outline.api, seen.whole
+
+
 def of_prompt(seen: Seen) -> Hashable:
     """Name what makes a site's prompts differ."""
     tools = hash(frozenset(block.digest for block in seen.head if block.level == "tools"))

@@ -256,3 +256,9 @@ def test_a_retry_does_not_repeat_a_break_against_another_conversation_with_its_o
     program = Program()
     found = [program.chat(talk(length), system) for length, system in [(1, "One.")] * 2 + [(3, "Two.")] * 2]
     assert [bool(said(each)) for each in found] == [False, False, True, False]
+
+
+def test_one_question_to_two_providers_is_not_compared():
+    program = Program()
+    program.chat(["One?"], RULES)
+    assert program.claude(["One?"], RULES, site="app.py:2") is None
