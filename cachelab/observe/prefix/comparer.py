@@ -10,7 +10,7 @@ from cachelab.observe.prefix.baselines import Baselines
 from cachelab.observe.prefix.kinship import system_of
 from cachelab.observe.prefix.texts import contrast, sketch
 
-MAX_BYTES = 128 * 2**20  # Of texts. A break against one that was forgotten has no offset.
+MAX_BYTES = 64 * 2**20  # Of texts. A break against one that was forgotten has no offset.
 _OVERHEAD = 200  # Bytes that it takes to keep one.
 _SKETCHES = 1024
 _AROUND = 40  # Characters on each side of a break, in an excerpt.
