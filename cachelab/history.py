@@ -13,7 +13,7 @@ from cachelab.errors import CachelabError
 from cachelab.model import period
 from cachelab.model.scope import Scope
 from cachelab.model.tables import Tables
-from cachelab.report import headline
+from cachelab.report import printed
 from cachelab.session import Session
 
 if TYPE_CHECKING:
@@ -332,7 +332,7 @@ class History:
 
     def __repr__(self) -> str:
         covered = self._selection.logs.select("agent", "agent_title", "simulated").to_dicts()
-        return headline.of_history(self, covered, self._selection.active.ancestry.logs.height)
+        return printed.of_history(self, covered, self._selection.active.ancestry.logs.height)
 
     def _repr_html_(self) -> str:
         from cachelab.report.history import cell

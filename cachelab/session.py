@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from cachelab.errors import CachelabError
 from cachelab.read.io.batch import as_entries
-from cachelab.report import headline
+from cachelab.report import printed
 
 if TYPE_CHECKING:
     import altair as alt
@@ -212,7 +212,7 @@ class Session:
         return save(path, lambda: page(shown), shown.chart, cache=selection.enrichment.options.cache)
 
     def __repr__(self) -> str:
-        return headline.of_session(self._history)
+        return printed.of_session(self._history)
 
     def _repr_html_(self) -> str:
         from cachelab.report.session import cell

@@ -44,11 +44,6 @@ class Breaks(NamedTuple):
     other_misses: pl.DataFrame  # The calls that missed without a break.
 
 
-def is_recording(history: "History") -> bool:
-    """Tell whether all that is selected was recorded from a program."""
-    return history.sessions["agent"].unique().to_list() == [AGENT]
-
-
 def beside_others(history: "History") -> Breaks | None:
     """Return the breaks of a history that has other logs too, or None if it has no recorded call."""
     return of(history) if AGENT in history.requests["agent"] else None

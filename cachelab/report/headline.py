@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from cachelab.model.recording import AGENT
-from cachelab.report import breaks
 from cachelab.text.wording import marked, moment, money, part_of, plural, rate, span
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ Row = Mapping[str, Any]
 
 NO_USAGE = "No response counted its prompt, so tokens and costs are unknown."
 
-_MAX_LISTED = 5
+MAX_LISTED = 5
 _WHY_UNPRICED = {
     "model": "no price is known for this model",
     "variant": "no price is known for that variant on that date",
@@ -38,32 +37,6 @@ def rate_scope(row: Row, noun: str = "record") -> str:
     if not known:
         return f"unknown: none of {plural(everything, noun)} has cache accounting"
     return f"{rate(row['known_hit_rate'])} over {part_of(known, everything, noun)}"
-
-
-def _sum_scope(dollars: float | None, counted: int, everything: int, noun: str) -> str:
-    if dollars is None or counted == everything:
-        return money(dollars)
-    return f"{money(dollars)} over {counted:,} of {plural(everything, noun)} (a partial sum)"
-
-
-def _cost(row: Row) -> str:
-    return _sum_scope(row["known_cost"], row["requests"] - row["unpriced"], row["requests"], "request")
-
-
-def _misses_and_savings(total: Row) -> list[str]:
-    misses = total["misses"]
-    lost = _sum_scope(total["known_miss_cost"], misses - total["unpriced_misses"], misses, "miss")
-    none = "none found" if can_miss(total) else "unknown"
-    found = f"{misses:,}, costing {lost}" if misses else none
-    notes = [f"  {note}" for note in unthreaded(total)]
-    return [f"Misses: {found}", *notes, _savings(total)]
-
-
-def _savings(total: Row) -> str:
-    saved = money(total["known_net_savings"])
-    if total["net_savings"] is None and total["known_net_savings"] is not None:
-        saved += " (a partial sum)"
-    return f"Saved by the cache, net of the premium for writes: {saved}"
 
 
 def can_miss(row: Row) -> bool:
@@ -140,14 +113,14 @@ def unpriced(rows: Sequence[Row]) -> list[str]:
     ['2 requests to large (acme): no price is known for this model']
     """
     lines = []
-    for row in rows[:_MAX_LISTED]:
+    for row in rows[:MAX_LISTED]:
         model = row["model"] or "an unnamed model"
         provider = f" ({row['provider']})" if row["provider"] else ""
         served = f", served as {row['variant']}" if row["reason"] == "variant" else ""
         lines.append(
             f"{plural(row['requests'], 'request')} to {model}{provider}{served}: {_WHY_UNPRICED[row['reason']]}"
         )
-    if rest := sum(row["requests"] for row in rows[_MAX_LISTED:]):
+    if rest := sum(row["requests"] for row in rows[MAX_LISTED:]):
         lines.append(f"{plural(rest, 'more request')}, which history.unpriced lists")
     return lines
 
@@ -196,37 +169,6 @@ def sessions(simulated: Sequence[bool], loaded: int) -> str:
     return marked(counted, any(simulated))
 
 
-def _notes(row: Row, history: "History") -> list[str]:
-    """Say what a cost leaves out, which requests have none, and what `prices=` said to no effect."""
-    unused = history.problems.filter(code="unused_price")["problem"].head(_MAX_LISTED)
-    lines = left_out(row) + [f"Unpriced: {line}." for line in unpriced(history.unpriced.to_dicts())]
-    return [f"  {line}" for line in (*lines, *(f"{problem}." for problem in unused))]
-
-
-def of_session(branch: "History") -> str:
-    """Word one session, given its branch."""
-    row, total = branch.sessions.row(0, named=True), branch.summary([]).row(0, named=True)
-    if row["agent"] == AGENT:
-        return _of_recording(branch, marked(f"Conversation {row['session_id']}", row["simulated"]))
-    lines = [f"{'Simulated session' if row['simulated'] else 'Session'} {row['session_id']} ({row['agent_title']})"]
-    if row["unavailable"]:
-        lines += [
-            f"Branch unavailable: {row['unavailable']}",
-            f"Cost of the whole session at list prices: {_cost(row)}",
-        ]
-        return "\n  ".join(lines + _notes(row, branch))
-    lines.append(f"Hit rate of the active branch: {rate_scope(row)}")
-    if selected := selection(branch.scope):
-        lines.append(f"Selected for cost, misses and savings: {selected}")
-    lines.append(f"Cost at list prices: {_cost(total)}")
-    if row["requests"] != total["requests"]:
-        lines.append(f"Cost of the whole session, on all branches: {_cost(row)}")
-    lines += _notes(row, branch) + _misses_and_savings(total)
-    if not row["complete"]:
-        lines.append("Incomplete: some of the log is unreadable; see problems")
-    return "\n  ".join(lines)
-
-
 def is_least(total: Row) -> bool:
     """Tell whether a summary's cost leaves anything out."""
     return any(
@@ -239,8 +181,8 @@ def in_brief(history: "History") -> str:
     total, selected = history.summary([]).row(0, named=True), selection(history.scope)
     simulated = history.sessions.join(history.requests, "session_id", "semi")["simulated"]
     covered = f"{plural(total['requests'], 'request')} in {sessions(list(simulated), len(simulated))}"
-    if breaks.is_recording(history):
-        covered = _calls(history)
+    if is_recording(history):
+        covered = calls(history)
     least = "at least " if is_least(total) else ""
     cost = "an unknown sum" if total["known_cost"] is None else f"{least}{money(total['known_cost'])} at list prices"
     sentences = [f"This covers {covered}, which cost {cost}."]
@@ -249,56 +191,21 @@ def in_brief(history: "History") -> str:
     return " ".join(sentences + unthreaded(total))
 
 
-def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
-    """Word a history, given the `agent`, `agent_title` and `simulated` of each session that it covers."""
-    agents = {row["agent"] for row in covered}
-    if agents == {AGENT}:
-        return _of_recording(history, _calls(history))
-    total, titles = history.summary([]).row(0, named=True), sorted({row["agent_title"] for row in covered})
-    counted = sessions([row["simulated"] for row in covered], loaded)
-    lines = [f"{counted} from {', '.join(titles)}" if titles else counted]
-    if selected := selection(history.scope):
-        lines.append(f"Selected: {selected}")
-    lines += [f"Hit rate: {rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
-    lines += _notes(total, history) + _misses_and_savings(total)
-    if AGENT in agents:
-        first, *rest = breaks.in_lines(breaks.of(history))
-        lines += [f"Recordings: {first}", *rest]
-    return "\n  ".join(lines + _problems(history))
-
-
-def _problems(history: "History") -> list[str]:
-    problems = history.problems.remove(code="unused_price").height
-    return [*lacking(history), f"Problems in the logs: {problems:,}"] if problems else []
-
-
 def lacking(history: "History") -> list[str]:
     """Say so if a recording is not the whole of its program."""
     is_partial = "unrecorded_calls" in history.problems["code"]
     return ["A recording lacks calls, so these figures are only part of its program's."] if is_partial else []
 
 
-def _calls(history: "History") -> str:
+def calls(history: "History") -> str:
     """Count a recording's calls, and say how many are simulated."""
-    calls = history.requests.join(history.sessions.select("session_id", "simulated"), "session_id")["simulated"]
-    counted = plural(len(calls), "recorded call")
-    if calls.any() and not calls.all():
-        return f"{counted} ({calls.sum():,} of them simulated)"
-    return marked(counted, calls.any())
+    simulated = history.requests.join(history.sessions.select("session_id", "simulated"), "session_id")["simulated"]
+    counted = plural(len(simulated), "recorded call")
+    if simulated.any() and not simulated.all():
+        return f"{counted} ({simulated.sum():,} of them simulated)"
+    return marked(counted, simulated.any())
 
 
-def _of_recording(history: "History", title: str) -> str:
-    """Lead with the breaks, which need no usage."""
-    total, lines = history.summary([]).row(0, named=True), [title]
-    if selected := selection(history.scope):
-        lines.append(f"Selected: {selected}")
-    found = breaks.of(history)
-    lines += breaks.in_lines(found)
-    if found.other_misses.height:
-        lines.append(breaks.without_a_break(found))
-    if total["known_prompt_tokens"]:
-        lines += [f"Hit rate: {rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
-        lines += [*_notes(total, history), _savings(total)]
-    elif total["requests"]:
-        lines.append(NO_USAGE)
-    return "\n  ".join(lines + _problems(history))
+def is_recording(history: "History") -> bool:
+    """Tell whether all that is selected was recorded from a program."""
+    return history.sessions["agent"].unique().to_list() == [AGENT]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cachelab.charts import display
-from cachelab.report import breaks, figures, recording, render, rows, shortlist
+from cachelab.report import breaks, figures, headline, recording, render, rows, shortlist
 from cachelab.report.trail import trails
 from cachelab.report.view import Row, view
 
@@ -24,14 +24,14 @@ _PURPOSES = {"activity": "Command or skill", "subagent_type": "Subagent type", "
 
 def cell(history: "History") -> str:
     """Render the bill, the plan, the findings and the days."""
-    if breaks.is_recording(history):
+    if headline.is_recording(history):
         return recording.cell(history)
     return render.cell("history.html", trails=trails(history, 0), **_context(history))
 
 
 def page(history: "History") -> str:
     """Render the same with every miss there is room for, more charts, the policies, tables and sessions."""
-    if breaks.is_recording(history):
+    if headline.is_recording(history):
         return recording.page(history)
     with ThreadPoolExecutor(1) as pool:  # Most steps keep only one core busy, and Polars releases the GIL.
         pool.submit(render.prepare)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from cachelab.report import breaks, render
+from cachelab.report import breaks, headline, render
 from cachelab.report.view import view
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def _context(session: "Session") -> dict[str, Any]:
     return {
         "history": history,
         "view": view(row, session.records, session.misses, session.prefix_changes, session.breaks),
-        "found": breaks.of(history) if breaks.is_recording(history) else None,
+        "found": breaks.of(history) if headline.is_recording(history) else None,
         "total": history.summary([]).row(0, named=True),
         "leaves": session.leaves,
     }

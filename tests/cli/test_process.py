@@ -69,3 +69,8 @@ run()
         [sys.executable, "-c", script, "stats", "logs"], capture_output=True, start_new_session=True, timeout=120
     )
     assert (done.returncode, done.stderr) == (128 + signal.SIGINT, b"")
+
+
+def test_the_commands_start_without_polars_whose_threads_would_rule_out_a_fork():
+    code = "import sys, cachelab.cli.app, cachelab.loading; print('polars' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -1,0 +1,109 @@
+"""What a history and a session say when they are printed."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cachelab.model.recording import AGENT
+from cachelab.report import breaks, headline
+from cachelab.report.headline import Row
+from cachelab.text.wording import marked, money, plural
+
+if TYPE_CHECKING:
+    from cachelab.history import History
+
+
+def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
+    """Word a history, given the `agent`, `agent_title` and `simulated` of each session that it covers."""
+    agents = {row["agent"] for row in covered}
+    if agents == {AGENT}:
+        return _of_recording(history, headline.calls(history))
+    total, titles = history.summary([]).row(0, named=True), sorted({row["agent_title"] for row in covered})
+    counted = headline.sessions([row["simulated"] for row in covered], loaded)
+    lines = [f"{counted} from {', '.join(titles)}" if titles else counted]
+    if selected := headline.selection(history.scope):
+        lines.append(f"Selected: {selected}")
+    lines += [f"Hit rate: {headline.rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
+    lines += _notes(total, history) + _misses_and_savings(total)
+    if AGENT in agents:
+        first, *rest = breaks.in_lines(breaks.of(history))
+        lines += [f"Recordings: {first}", *rest]
+    return "\n  ".join(lines + _problems(history))
+
+
+def of_session(branch: "History") -> str:
+    """Word one session, given its branch."""
+    row, total = branch.sessions.row(0, named=True), branch.summary([]).row(0, named=True)
+    if row["agent"] == AGENT:
+        return _of_recording(branch, marked(f"Conversation {row['session_id']}", row["simulated"]))
+    lines = [f"{'Simulated session' if row['simulated'] else 'Session'} {row['session_id']} ({row['agent_title']})"]
+    if row["unavailable"]:
+        lines += [
+            f"Branch unavailable: {row['unavailable']}",
+            f"Cost of the whole session at list prices: {_cost(row)}",
+        ]
+        return "\n  ".join(lines + _notes(row, branch))
+    lines.append(f"Hit rate of the active branch: {headline.rate_scope(row)}")
+    if selected := headline.selection(branch.scope):
+        lines.append(f"Selected for cost, misses and savings: {selected}")
+    lines.append(f"Cost at list prices: {_cost(total)}")
+    if row["requests"] != total["requests"]:
+        lines.append(f"Cost of the whole session, on all branches: {_cost(row)}")
+    lines += _notes(row, branch) + _misses_and_savings(total)
+    if not row["complete"]:
+        lines.append("Incomplete: some of the log is unreadable; see problems")
+    return "\n  ".join(lines)
+
+
+def _of_recording(history: "History", title: str) -> str:
+    """Lead with the breaks, which need no usage."""
+    total, lines = history.summary([]).row(0, named=True), [title]
+    if selected := headline.selection(history.scope):
+        lines.append(f"Selected: {selected}")
+    found = breaks.of(history)
+    lines += breaks.in_lines(found)
+    if found.other_misses.height:
+        lines.append(breaks.without_a_break(found))
+    if total["known_prompt_tokens"]:
+        lines += [f"Hit rate: {headline.rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
+        lines += [*_notes(total, history), _savings(total)]
+    elif total["requests"]:
+        lines.append(headline.NO_USAGE)
+    return "\n  ".join(lines + _problems(history))
+
+
+def _misses_and_savings(total: Row) -> list[str]:
+    misses = total["misses"]
+    lost = _sum_scope(total["known_miss_cost"], misses - total["unpriced_misses"], misses, "miss")
+    none = "none found" if headline.can_miss(total) else "unknown"
+    found = f"{misses:,}, costing {lost}" if misses else none
+    notes = [f"  {note}" for note in headline.unthreaded(total)]
+    return [f"Misses: {found}", *notes, _savings(total)]
+
+
+def _savings(total: Row) -> str:
+    saved = money(total["known_net_savings"])
+    if total["net_savings"] is None and total["known_net_savings"] is not None:
+        saved += " (a partial sum)"
+    return f"Saved by the cache, net of the premium for writes: {saved}"
+
+
+def _cost(row: Row) -> str:
+    return _sum_scope(row["known_cost"], row["requests"] - row["unpriced"], row["requests"], "request")
+
+
+def _sum_scope(dollars: float | None, counted: int, everything: int, noun: str) -> str:
+    if dollars is None or counted == everything:
+        return money(dollars)
+    return f"{money(dollars)} over {counted:,} of {plural(everything, noun)} (a partial sum)"
+
+
+def _notes(row: Row, history: "History") -> list[str]:
+    """Say what a cost leaves out, which requests have none, and what `prices=` said to no effect."""
+    unused = history.problems.filter(code="unused_price")["problem"].head(headline.MAX_LISTED)
+    lines = headline.left_out(row) + [f"Unpriced: {line}." for line in headline.unpriced(history.unpriced.to_dicts())]
+    return [f"  {line}" for line in (*lines, *(f"{problem}." for problem in unused))]
+
+
+def _problems(history: "History") -> list[str]:
+    problems = history.problems.remove(code="unused_price").height
+    return [*headline.lacking(history), f"Problems in the logs: {problems:,}"] if problems else []
