@@ -24,7 +24,7 @@ class Comparer:
         self._process = os.urandom(4).hex()
         self._texts: OrderedDict[str, str] = OrderedDict()  # By digest, the one used last at the end.
         self._room = MAX_BYTES
-        self._sketches: OrderedDict[str, Sketch] = OrderedDict()
+        self._sketches: OrderedDict[str, Sketch] = OrderedDict()  # By the prompt's digest, and by their `steady`.
 
     def see(self, request: Request, texts: Sequence[str]) -> Comparison | None:
         """Compare a request with its baseline, and fill in its `process`, `sketch` and `contrasts`."""
@@ -69,11 +69,12 @@ class Comparer:
             self._room -= _size(text)
 
     def _sketch(self, system: str) -> Sketch:
-        if system not in self._sketches:
-            self._sketches[system] = sketch(self._texts[system], self._digest)
-            if len(self._sketches) > _SKETCHES:
+        if (found := self._sketches.get(system)) is None:
+            found = sketch(self._texts[system], self._digest, self._sketches)
+            self._sketches[system] = self._sketches[found.steady] = found
+            while len(self._sketches) > _SKETCHES:
                 self._sketches.popitem(last=False)
-        return self._sketches[system]
+        return found
 
 
 def _size(text: str) -> int:

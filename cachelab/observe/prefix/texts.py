@@ -4,7 +4,7 @@ import json
 import zlib
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from cachelab.model.recording import Contrast, Sketch
 from cachelab.model.vocabulary import Varying
@@ -58,18 +58,24 @@ def _is_reordered(old: str, new: str) -> bool:
         return False
 
 
-def sketch(text: str, digest: Callable[[str], str]) -> Sketch:
-    """Reduce a system prompt to digests. Two prompts that share most sentences get nearly the same sample."""
+def sketch(text: str, digest: Callable[[str], str], known: Mapping[str, Sketch]) -> Sketch:
+    """Reduce a system prompt to digests. Earlier sketches are `known` by their `steady`, to spare taking a sample."""
     start, end = (_ENDS, len(text) - _ENDS) if len(text) > 2 * _ENDS else (len(text), len(text))
     (head, first), (tail, last) = without_varying(text[:start]), without_varying(text[end:])
     steady = head + text[start:end] + tail
     varying: dict[Varying, str] = {}
     for kind, value in first + last:
         varying[kind] = f"{varying.get(kind, '')} {value}"
-    counts = Counter(steady.encode(errors="replace").replace(b". ", b"\n").split(b"\n"))
-    sample = sorted(counts, key=zlib.crc32)[:_SENTENCES]
-    sentences = {digest(each.decode())[:8]: len(each) * counts[each] for each in sample if each}
-    return Sketch(digest(steady), {kind: digest(values) for kind, values in varying.items()}, sentences)
+    name = digest(steady)
+    sentences = known[name].sentences if name in known else _sample(steady, digest)
+    return Sketch(name, {kind: digest(values) for kind, values in varying.items()}, sentences)
+
+
+def _sample(text: str, digest: Callable[[str], str]) -> dict[str, int]:
+    """Two texts that share most sentences get nearly the same sample."""
+    counts = Counter(text.encode(errors="replace").replace(b". ", b"\n").split(b"\n"))
+    chosen = sorted(counts, key=zlib.crc32)[:_SENTENCES]
+    return {digest(each.decode())[:8]: len(each) * counts[each] for each in chosen if each}
 
 
 def shared_by(old: Sketch, new: Sketch) -> float:
