@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 MODES = ("sync", "sync stream", "async", "async stream")
+# The server closes an idle connection, which on a busy machine can cross with the next request.
+OPTIONS = {"api_key": "none", "max_retries": 0, "default_headers": {"Connection": "close"}}
 
 
 @dataclass
@@ -20,14 +22,13 @@ def connect(url):
     import anthropic
     import openai
 
-    given = {"api_key": "none", "max_retries": 0}
     with ExitStack() as stack:
         loop = stack.enter_context(asyncio.Runner())
-        claude = stack.enter_context(anthropic.Anthropic(base_url=url, **given))
-        gpt = stack.enter_context(openai.OpenAI(base_url=f"{url}/v1", **given))
+        claude = stack.enter_context(anthropic.Anthropic(base_url=url, **OPTIONS))
+        gpt = stack.enter_context(openai.OpenAI(base_url=f"{url}/v1", **OPTIONS))
         aclaude, agpt = (
-            anthropic.AsyncAnthropic(base_url=url, **given),
-            openai.AsyncOpenAI(base_url=f"{url}/v1", **given),
+            anthropic.AsyncAnthropic(base_url=url, **OPTIONS),
+            openai.AsyncOpenAI(base_url=f"{url}/v1", **OPTIONS),
         )
         stack.callback(lambda: [loop.run(client.close()) for client in (aclaude, agpt)])
         resources = {

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import cachelab
+from tests.real import sdks
 from tests.real.breakpoints import Documented
 
 pytestmark = pytest.mark.external
@@ -72,7 +73,7 @@ def test_a_tool_loop_breaks_on_each_request_while_its_instructions_hold_the_time
 def test_the_break_is_where_a_real_cache_stopped_reading(server):
     models = pytest.importorskip("pydantic_ai.models.openai")
     providers = pytest.importorskip("pydantic_ai.providers.openai")
-    client = pytest.importorskip("openai").AsyncOpenAI(base_url=f"{server.url}/v1", api_key="none", max_retries=0)
+    client = pytest.importorskip("openai").AsyncOpenAI(base_url=f"{server.url}/v1", **sdks.OPTIONS)
     agent = support(models.OpenAIChatModel("tiny", provider=providers.OpenAIProvider(openai_client=client)), ticks=True)
     with cachelab.record() as recording:
         _, second = asyncio.run(converse(agent, client, ["Where is order 7?", "And order 8?"]))
