@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from cachelab.cli.options import PRINTING, Printing, Source
 from cachelab.errors import CachelabError
+from cachelab.model.recording import AGENT
 from cachelab.text import break_list
 from cachelab.text.wording import marked, plural
 
@@ -26,7 +27,7 @@ def breaks(recording: Source, /, *more: Source, options: Printing = PRINTING) ->
         Further recordings.
     """
     history = options.history((recording, *more))
-    if not history._selection.logs["agent"].eq("recording").any():
+    if not history._selection.logs["agent"].eq(AGENT).any():
         raise CachelabError("These logs hold no recorded call. Use `cachelab misses` for them, or `cachelab record`.")
     options.write(history.breaks, history, lambda _, history: print(told(history)))
 
@@ -36,7 +37,7 @@ def told(history: "History") -> str:
     rows = history._selection.rows.filter("is_recorded")
     found = [break_list.Found(*row) for row in history.breaks.select(break_list.Found._fields).iter_rows()]
     if not found:
-        return _none(rows, history._selection.enrichment.tables.comparisons)
+        return _none(rows)
     groups = break_list.grouped(found)
     parts = [f"{marked(break_list.headline(found, rows.height).removesuffix('.'), history.simulated)}."]
     parts += [break_list.paragraph(group, alone=len(groups) == 1) for group in groups[:MAX_GROUPS]]
@@ -45,9 +46,9 @@ def told(history: "History") -> str:
     return "\n\n".join(parts)
 
 
-def _none(rows: "pl.DataFrame", comparisons: "pl.DataFrame") -> str:
+def _none(rows: "pl.DataFrame") -> str:
     failed = int((rows["status"] == "error").sum())
     answer = f"No breaks in {plural(rows.height, 'call')}{f', of which {failed:,} failed' if failed else ''}"
-    if comparisons.join(rows, "entry_id", "semi")["meant"].sum():
+    if rows["meant_chars"].sum():
         return f"{answer}."
     return f"{answer}, but nothing was compared. {break_list.NOTHING_COMPARED}"

@@ -13,6 +13,7 @@ from cachelab.cli import output
 from cachelab.errors import CachelabError
 from cachelab.merge.labels import from_arguments
 from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD
+from cachelab.model.recording import AGENT
 from cachelab.model.vocabulary import PURPOSES
 from cachelab.read.registry import DESCRIPTORS
 from cachelab.text.cleaning import clean
@@ -122,7 +123,7 @@ def keys(by: list[str] | None) -> list[str]:
 def _tell(history: "History", *, every: bool) -> None:
     """List the problems, or else the first of each kind that is not routine, and sum up the rest."""
     problems, logs = history.problems, history._selection.enrichment.tables.logs
-    recorded = logs.filter(agent="recording")["session_id"].implode()  # Its user can mend what an agent's cannot.
+    recorded = logs.filter(agent=AGENT)["session_id"].implode()  # Its user can mend what an agent's cannot.
     routine = problems["code"].is_in(list(_ROUTINE)) & ~problems["session_id"].is_in(recorded).fill_null(False)
     shown = problems if every else problems.remove(routine).group_by("code", maintain_order=True).head(_MAX_OF_A_KIND)
     for file, line, problem, action in shown.select("file", "line", "problem", "action").iter_rows():

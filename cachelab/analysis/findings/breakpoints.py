@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from cachelab.analysis.context.sizes import THINNEST
+from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.analysis.enrich.comparisons import USUAL_MINIMUM, has_break
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import Finding, calls_from, not_counting, saved
@@ -12,6 +13,7 @@ from cachelab.analysis.findings.losses import MIN_UNCACHED
 from cachelab.text.wording import money
 
 _again, _meant = pl.col("again"), pl.col("meant")
+_minimum = pl.col("min_tokens").fill_null(USUAL_MINIMUM)
 _premium = (pl.col("table_write") - pl.col("input_price")).clip(0)
 _in_time = (pl.col("idle") <= pl.col("baseline_lifetime")).fill_null(True)
 _is_counted = pl.col("token_share").is_not_null() & pl.col("input").is_not_null()
@@ -29,13 +31,13 @@ def breakpoints(case: Case) -> Iterator[Finding]:
     density = pl.col("token_share").fill_null(1 / THINNEST)
     wanted, unmarked = pl.col("wanted") * density, (pl.col("common") - _meant) * density
     rows = rows.filter(
-        wanted >= pl.col("min_tokens").fill_null(USUAL_MINIMUM),
+        wanted >= _minimum,
         (_meant == 0) | (unmarked > USUAL_MINIMUM),
         _meant < pl.col("wanted"),
         (pl.col("cache_read") <= pl.col("reusable") + unmarked / 2).fill_null(True),  # Some servers need no breakpoint.
     )
     # What is too short to be cached cannot be read, however many calls share it.
-    long_enough = pl.col("common") * density >= pl.col("min_tokens").fill_null(USUAL_MINIMUM)
+    long_enough = pl.col("common") * density >= _minimum
     again = pl.when(long_enough).then((pl.col("common") - _meant) * pl.col("token_share")).otherwise(0.0)
     rows = rows.with_columns(again=pl.when(_is_counted).then(again.clip(0, "input")), begins_alike=long_enough)
     for (site,), calls in rows.with_columns(gain=_gain()).group_by("site", maintain_order=True):
@@ -66,7 +68,7 @@ def _finding(site: str | None, calls: pl.DataFrame, dollars: float | None, *, di
         evidence = "Their usage does not show what that costs."
     else:
         evidence = f"Each typically paid in full for about {size:,.0f} tokens that the call before it had sent too."
-    action = "Put `cache_control` on the last block that the calls share, such as the end of the system prompt."
+    action = CAUSES["breakpoint_misplaced"].cure
     if converses:
         action = "Put `cache_control` on the last message of every call, so that the conversation so far is cached."
     unpriced = not_counting(calls["gain"].null_count())

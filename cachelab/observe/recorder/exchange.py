@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any, Concatenate, Literal, ParamSpec
 
-from cachelab.model.recording import FORMAT, Call, Request
+from cachelab.model.recording import FORMAT, Call, Request, is_answered
 from cachelab.observe.prefix.outline import mark, outline
 from cachelab.observe.recorder import sites, whitelist
 from cachelab.observe.recorder.answers import ANSWERS
@@ -167,7 +167,7 @@ class Exchange:
         self._events, self._answer, self._texts = Events(), ANSWERS[self._endpoint.api](), {}
 
     def _is_served(self) -> bool:
-        return 200 <= (self._status or 0) < 300
+        return is_answered(self._status or 0)
 
     def _call(self, request: Request, digest: Callable[[str], str], how: Ending) -> Call:
         answer = self._answer

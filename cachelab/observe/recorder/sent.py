@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from cachelab.model.log import MAX_COUNT, Entry, Piece
 from cachelab.model.recording import Block, Outline
 from cachelab.model.vocabulary import OWN_SOURCES, Source
+from cachelab.observe.prefix.difference import head_of
 
 _CHARS_IN_A_TOKEN = 4  # For an answer that only the provider holds.
 
@@ -84,7 +85,7 @@ class Sent:
 
 def _with_one_system(blocks: tuple[Block, ...]) -> list[Block]:
     """Make one block of the system prompt, since a conversation has one `first_prompt`."""
-    head = list(takewhile(lambda block: block.level != "messages", blocks))
+    head = head_of(blocks)
     system = [block for block in head if block.level == "system"]
     if len(system) < 2:
         return list(blocks)
