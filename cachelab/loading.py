@@ -222,7 +222,7 @@ def watch(
     def analyse(logs: list[tuple[str, Log]]) -> "Session":
         return from_logs(logs, prices, names).session(clean(logs[0][1].session_id))
 
-    return Watch(Follower(source, agent, names), PriceTable(prices), analyse, cell, render.script("keep.js"))
+    return Watch(Follower(source, agent, names), PriceTable(prices), analyse, cell, render.joined("keep.js"))
 
 
 def from_logs(logs: list[tuple[str, Log]], prices: Prices = None, keep: Keep = ()) -> "History":

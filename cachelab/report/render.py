@@ -17,21 +17,22 @@ from cachelab.read.registry import profile
 from cachelab.report import breaks, headline, shortlist, vega
 from cachelab.text import advice, pieces, wording
 
+_STYLES = ("style.css", "report.css", "view.css", "misses.css")
 _CELL_SCRIPTS = ("view.js", "keep.js")
 _PAGE_SCRIPTS = ("view.js", "tables.js", "charts.js")
 
 
 def cell(template: str, keeps: str | None = None, **context: Any) -> str:
     """Render a fragment whose CSS and script touch nothing outside it."""
-    assets = {"style": _asset("style.css"), "script": script(*_CELL_SCRIPTS)}
+    assets = {"style": joined(*_STYLES), "script": joined(*_CELL_SCRIPTS)}
     return _TEMPLATES.get_template("cell.html").render(context | assets, body=template, keeps=keeps, page=False)
 
 
 def page(template: str, title: str, **context: Any) -> str:
     """Render a document whose policy allows its own style and scripts, and nothing else."""
     body = part(template, **context)
-    style = _asset("page.css") + _asset("style.css")
-    scripts = [Markup(vega.packing().result()), script(*_PAGE_SCRIPTS)]
+    style = joined("page.css", *_STYLES)
+    scripts = [Markup(vega.packing().result()), joined(*_PAGE_SCRIPTS)]
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {' '.join(map(_hash, scripts))}; img-src data:"
     policy += "; base-uri 'none'; form-action 'none'"
     themed = template != "chart.html"
@@ -46,8 +47,8 @@ def prepare() -> None:
         _TEMPLATES.get_template(name)
 
 
-def script(*names: str) -> Markup:
-    """Put scripts together."""
+def joined(*names: str) -> Markup:
+    """Put scripts or styles together."""
     return Markup("").join(map(_asset, names))
 
 
