@@ -88,6 +88,10 @@ class Selection:
         active = Active(enrichment, self.log, enrichment.names.given_to("Entry", self.active.leaf_id))
         return replace(self, enrichment=enrichment, active=active, scope=scope, command=Command())
 
+    @property
+    def is_anonymous(self) -> bool:
+        return isinstance(self.enrichment, Anonymous)
+
     def of_sessions(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Under a filter, leave out the rows of the sessions that have no selected request."""
         if self.kept is None or self.log is not None:
@@ -204,7 +208,7 @@ class Selection:
     @cached_property
     def problems(self) -> pl.DataFrame:
         problems = self.enrichment.problems
-        if (keep := self.enrichment.options.keep) and not isinstance(self.enrichment, Anonymous):
+        if (keep := self.enrichment.options.keep) and not self.is_anonymous:
             problems = pl.concat([problems, further.problems(self.enrichment.extras, keep)], how="diagonal_relaxed")
         if self.log is not None:
             problems = problems.filter(session_id=self.active.ancestry.tables.logs["session_id"].item())

@@ -209,3 +209,8 @@ def calls(history: "History") -> str:
 def is_recording(history: "History") -> bool:
     """Tell whether all that is selected was recorded from a program."""
     return history.sessions["agent"].unique().to_list() == [AGENT]
+
+
+def is_anonymous(history: "History") -> bool:
+    """Tell whether the names are pseudonyms."""
+    return history._selection.is_anonymous
