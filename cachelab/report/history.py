@@ -23,7 +23,7 @@ _PURPOSES = {"activity": "Command or skill", "subagent_type": "Subagent type", "
 
 
 def cell(history: "History") -> str:
-    """Render the bill, the plan, the findings and the days."""
+    """Render the bill, what to change, what fills the context and why the cache broke."""
     if headline.is_recording(history):
         return recording.cell(history)
     return render.cell("history.html", trails=trails(history, 0), **_context(history))
@@ -39,10 +39,8 @@ def page(history: "History") -> str:
         groups = pool.submit(lambda: {key: rows.ranked(history, key) for key in _GROUPS})
         costliest = pool.submit(_costliest, history, ranked.head(MAX_SESSIONS))
         policies = pool.submit(history.what_if)
-        context = _context(history) | {
+        context = _context(history, "context", "reuse") | {
             "trails": trails(history, MAX_MISSES),
-            "charts": [figures.figure(history, kind) for kind in ("context", "causes", "reuse")],
-            "flame": figures.figure(history, "profile"),
             "purposes": _purposes(history),
             "blocks": rows.ranked(history, "block").drop_nulls("block"),
             "ranked": ranked,
@@ -53,7 +51,7 @@ def page(history: "History") -> str:
     return render.page("history.html", "Prompt cache report", **context)
 
 
-def _context(history: "History") -> dict[str, Any]:
+def _context(history: "History", *more_charts: str) -> dict[str, Any]:
     findings, plan = history.findings.with_row_index("number", 1), history.plan.to_dicts()
     unplanned = shortlist.unplanned(history, max(CARDS - len(plan), 0))
     return {
@@ -61,7 +59,7 @@ def _context(history: "History") -> dict[str, Any]:
         "display": display,
         "total": history.summary([]).row(0, named=True),
         "days": figures.days(history),
-        "daily": figures.figure(history, "daily"),
+        "charts": {kind: figures.figure(history, kind) for kind in ("profile", "causes", "daily", *more_charts)},
         "spend": rows.spend(history),
         "found": breaks.beside_others(history),
         "plan": plan,

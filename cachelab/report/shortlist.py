@@ -1,6 +1,6 @@
 """Which findings a short list shows, and what it says of the rest."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from cachelab.text.wording import money, plural
@@ -14,20 +14,27 @@ Row = dict[str, Any]
 def rest(history: "History", shown: Collection[str]) -> str | None:
     """Sum up the findings that a list leaves out, by the misses that none of those shown covers."""
     left = [finding for finding in history.findings.to_dicts() if finding["id"] not in shown]
-    if not left:
-        return None
-    misses = history.misses
-    for name in shown:
-        misses = misses.join(history.misses_of(name), ["session_id", "entry_id"], how="anti")
-    further, little, where = ("A further ", "less", "Outside this list") if shown else ("", "little", "In all")
+    return f"{smaller(left, bool(shown))} {outside(history, shown)}".rstrip() if left else None
+
+
+def smaller(left: Sequence[Row], follows_list: bool) -> str:
+    """Count the findings that a list leaves out, and say why."""
+    further, little = ("A further ", "less") if follows_list else ("", "little")
     if any(finding["listed"] and finding["recoverable"] is None for finding in left):
         little += " or an unknown sum,"
     verbs = f"saves {little} or asks" if len(left) == 1 else f"save {little} or ask"
-    said = f"{further}{plural(len(left), 'finding')} {verbs} for nothing."
+    return f"{further}{plural(len(left), 'finding')} {verbs} for nothing."
+
+
+def outside(history: "History", shown: Collection[str]) -> str:
+    """Say what the misses in none of the findings shown cost, if that is known."""
+    misses = history.misses
+    for name in shown:
+        misses = misses.join(history.misses_of(name), ["session_id", "entry_id"], how="anti")
     if not misses["miss_cost"].count():
-        return said
+        return ""
     cost = f"{'at least ' if misses['miss_cost'].has_nulls() else ''}{money(float(misses['miss_cost'].sum()))}"
-    return f"{said} {where}, {plural(misses.height, 'miss')} cost {cost}."
+    return f"{'Outside this list' if shown else 'In all'}, {plural(misses.height, 'miss')} cost {cost}."
 
 
 def unplanned(history: "History", room: int) -> list[Row]:

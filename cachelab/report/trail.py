@@ -32,6 +32,14 @@ class Trail(NamedTuple):
     def is_listed(self) -> bool:
         return bool(self.finding and self.finding["listed"])
 
+    @property
+    def is_of_context(self) -> bool:
+        """Whether it is about what was sent and what for, and not about the cache."""
+        if self.finding is None:
+            return False
+        is_compaction = self.finding["topic"] == "policy" and self.finding["subject"].startswith("compact_")
+        return is_compaction or self.finding["topic"] in ("context", "model", "idle", "spend")
+
 
 def trails(history: "History", room: int) -> list[Trail]:
     """Return a trail for each finding, then one for the misses in none. The `room` costliest misses are listed."""

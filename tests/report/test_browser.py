@@ -1,4 +1,3 @@
-
 import nbformat
 import nbformat.v4 as v4
 import polars as pl

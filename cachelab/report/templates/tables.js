@@ -12,14 +12,3 @@ for (const button of document.querySelectorAll("th > button")) {
     header.ariaSort = descending ? "descending" : "ascending";
   });
 }
-
-// A link to a finding opens it, and the keyboard goes on from there.
-for (const link of document.querySelectorAll('a[href^="#"]')) {
-  link.addEventListener("click", (event) => {
-    event.preventDefault();
-    const target = document.querySelector(link.hash);
-    for (let fold = target; fold; fold = fold.parentElement.closest("details")) fold.open = true;
-    target.firstElementChild.focus({ preventScroll: true });
-    target.scrollIntoView();
-  });
-}
