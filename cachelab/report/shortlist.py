@@ -19,8 +19,10 @@ def rest(history: "History", shown: Collection[str]) -> str | None:
 
 def smaller(left: Sequence[Row], follows_list: bool) -> str:
     """Count the findings that a list leaves out, and say why."""
-    further, little = ("A further ", "less") if follows_list else ("", "little")
-    if any(finding["listed"] and finding["recoverable"] is None for finding in left):
+    listed = [finding for finding in left if finding["listed"]]
+    # One that is too small for its own agent's bill can still save more than one that is listed for another agent.
+    further, little = "A further " if follows_list else "", "less" if follows_list and listed else "little"
+    if any(finding["recoverable"] is None for finding in listed):
         little += " or an unknown sum,"
     verbs = f"saves {little} or asks" if len(left) == 1 else f"save {little} or ask"
     return f"{further}{plural(len(left), 'finding')} {verbs} for nothing."

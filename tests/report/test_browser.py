@@ -113,6 +113,7 @@ def test_the_path_leads_from_a_change_to_a_line_of_the_log(page, show, violation
 
 def test_a_table_sorts_by_the_column_that_is_clicked_and_keeps_unknown_last(page, show):
     show(cachelab.demo())
+    click_drawn(page, page.locator("summary", has_text="Models"))
     table = page.get_by_role("group", name="Models")
 
     def models():

@@ -106,7 +106,7 @@ def test_an_anonymous_finding_names_its_project_by_its_pseudonym():
 def test_every_miss_is_on_the_page_with_its_line_or_counted_as_left_out(tmp_path, monkeypatch):
     history = load(chain((0, 0, 9000), *[(0, 0, 9000)] * 9))
     text = words(saved(history, tmp_path))
-    assert all(f"s.jsonl , line {line}" in text.partition("Totals")[0] for line in history.misses["line"])
+    assert all(f"s.jsonl , line {line}" in text.partition("Costliest sessions")[0] for line in history.misses["line"])
     monkeypatch.setattr(history_report, "MAX_MISSES", 6)
     call = f'history.misses_of("{history.findings.filter(topic="cause")["id"].item()}")'
     assert f"Left out: 3 cheaper misses. {call} has them all." in words(saved(history, tmp_path))
@@ -163,7 +163,7 @@ def test_the_report_tells_what_fills_the_context_and_what_requests_were_for(tmp_
     for n in range(4):
         talk.respond(1400, activity=f"/command{n}", output=100 * n)
     page = talk.load().save(tmp_path / "page.html").read_text(encoding="utf-8")
-    section = page[page.index(">What to change<") : page.index(">Totals<")].partition(">What fills the context<")[2]
+    section = page[page.index('id="context"') : page.index('id="cache"')]
     ranked, _, folded = section.partition("<details")
     assert re.findall(r"<dt>Requests by (.*)</dt>", ranked) == ["command or skill", "branch"]
     assert re.findall(r"/command(\d)", ranked) == ["3", "2", "1"]

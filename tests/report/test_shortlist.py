@@ -42,3 +42,8 @@ def test_an_unknown_saving_is_not_said_to_be_less():
         shortlist.rest(history(1), ["cap"]) == "A further 3 findings save less or an unknown sum, or ask for nothing."
     )
     assert shortlist.rest(history(1), ["cap", "unknown"]) == "A further 2 findings save less or ask for nothing."
+
+
+def test_findings_that_are_small_for_their_own_agent_are_not_said_to_save_less_than_anothers():
+    small = [{"listed": False, "recoverable": 17}]
+    assert shortlist.smaller(small, follows_list=True) == "A further 1 finding saves little or asks for nothing."
