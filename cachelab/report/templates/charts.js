@@ -37,4 +37,5 @@ for (const source of document.querySelectorAll('script[type="application/json"]'
     element.dataset.drawn = width;
   };
   new ResizeObserver(draw).observe(element);
+  draw(); // Also in a closed fold, of which the observer says nothing.
 }
