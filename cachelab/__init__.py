@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cachelab.observe.prefix.tracker import PrefixTracker
     from cachelab.recording import Recording, conversation, record
     from cachelab.report.export import save_chart
+    from cachelab.report.frame import show
     from cachelab.session import Session
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "load",
     "record",
     "save_chart",
+    "show",
     "watch",
 ]
 
@@ -42,6 +44,7 @@ _MODULES = {
     "load": "loading",
     "record": "recording",
     "save_chart": "report.export",
+    "show": "report.frame",
     "watch": "loading",
 }
 
