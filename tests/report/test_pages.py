@@ -56,6 +56,8 @@ def test_an_empty_period_and_an_unpriced_history_say_so(tmp_path):
     text = words(states.load(tmp_path, "three", prices=None)._repr_html_())
     assert "1 miss paid again for 8,766 tokens, at an unknown price." in text
     assert "$0.00" not in text
+    text = words(states.load(tmp_path, "one", prices=None)._repr_html_())
+    assert "No request has a known cost, so what a change would save is unknown." in text
 
 
 def test_sessions_that_do_not_fit_are_named_as_left_out(tmp_path, monkeypatch):
