@@ -2,6 +2,7 @@
 
 # mypy: warn-return-any=false
 # Altair's `mark_*` and `resolve_*` methods have no return type.
+from collections.abc import Collection
 from datetime import tzinfo
 from math import ceil
 
@@ -32,12 +33,12 @@ def timeline_chart(
     by_cache: bool = True,
     unavailable: str | None = None,
     zone: tzinfo | None = None,
-    linked: bool = False,
+    linked: Collection[str] | None = None,
 ) -> Column | Layers:
     """Draw one session's responses. Dragging across the strip at the bottom zooms all panels.
 
     With `prompts`, a panel stacks them by source, and `by_cache` says whether the one of reads and writes stays.
-    A `linked` chart marks the entry in its signal `chosen`, which a page's script sets.
+    With `linked`, the entries that a page lists, it marks the one in its signal `chosen`, which the page's script sets.
     """
     heading = wording.marked("Timeline", simulated)
     responses = _responses(records, misses)
@@ -46,6 +47,8 @@ def timeline_chart(
     total = responses.height
     every = ceil(total / MAX_KEPT)
     marked = pl.col("cause").is_not_null() | (pl.col("event").list.len() > 0)
+    if linked:
+        marked |= pl.col("entry_id").is_in(linked)
     if prompts is not None and prompts["prompt_tokens"].sum():
         responses = responses.join(filling.columns(prompts), "entry_id", "left", maintain_order="left")
         marked |= pl.col("jump").is_not_null()
@@ -54,7 +57,7 @@ def timeline_chart(
     )
     # Two sessions' timelines in one figure must not share a name.
     name = digest(str(records.select("session_id", "entry_id").row(-1)))[:6]
-    window = Window(zoom=f"zoom_{name}", total=total, every=every)
+    window = Window(zoom=f"zoom_{name}", total=total, every=every, linked=bool(linked))
 
     chosen, strip = [], _strip(window)
     if linked:

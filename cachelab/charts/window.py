@@ -20,6 +20,7 @@ class Window:
     zoom: str  # The name of the selection.
     total: int
     every: int  # One response in so many is kept in the data.
+    linked: bool = False  # Whether the signal `chosen` names an entry.
 
     @property
     def whole(self) -> list[float]:
@@ -43,10 +44,13 @@ class Window:
         return alt.X("edge:Q", title=title, axis=axis, scale=scale)
 
     def panel(self, layers: list[alt.Chart], height: int) -> Layers:
-        """Draw one response in each stride, and all that have a miss, an event or a jump."""
+        """Draw one response in each stride, all that have a miss, an event or a jump, and the chosen one."""
         stride = self.stride()
         near = f"inrange(datum.response, [{self.ends}[0] - {stride}, {self.ends}[1] + {stride}])"
-        drawn = f"{near} && (datum.response % {stride} == 0 || datum.cause || length(datum.event) || datum.jump)"
+        marked = "datum.cause || length(datum.event) || datum.jump"
+        if self.linked:
+            marked += " || datum.entry_id == chosen"
+        drawn = f"{near} && (datum.response % {stride} == 0 || {marked})"
         return Layers(layer=layers, width=parts.WIDTH, height=height).transform_filter(drawn)
 
 

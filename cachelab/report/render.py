@@ -19,7 +19,7 @@ from cachelab.text import advice, pieces, wording
 
 _STYLES = ("style.css", "report.css", "view.css", "misses.css")
 _CELL_SCRIPTS = ("view.js", "keep.js")
-_PAGE_SCRIPTS = ("view.js", "tables.js", "links.js", "charts.js")
+_PAGE_SCRIPTS = ("view.js", "tables.js", "links.js", "tooltip.js", "charts.js")
 
 
 def cell(template: str, keeps: str | None = None, **context: Any) -> str:

@@ -20,16 +20,16 @@ def page(session: "Session") -> str:
     from cachelab.charts import display  # Only here, so that a cell does not wait for Altair's import.
     from cachelab.charts.timeline import timeline_chart
 
-    history = session.history
+    history, context = session.history, _context(session)
     timeline = timeline_chart(
         session.records,
         session.misses,
         prompts=session.prompts,
         simulated=history.simulated,
         zone=history.scope.tz,
-        linked=True,
+        linked={row["entry_id"] for row in context["view"].rows + context["view"].points},
     )
-    context = _context(session) | {"display": display, "timeline": timeline}
+    context |= {"display": display, "timeline": timeline}
     if context["found"]:
         return render.page("conversation.html", "Conversation cache report", **context)
     return render.page("session.html", "Session cache report", policies=history.what_if(), **context)
