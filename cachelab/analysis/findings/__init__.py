@@ -23,6 +23,7 @@ from cachelab.analysis.findings import (
     retention,
     rises,
     shares,
+    titles,
 )
 from cachelab.analysis.findings.case import Case
 from cachelab.analysis.findings.finding import NO_CURE, Finding, sentences, tokens_of
@@ -97,6 +98,8 @@ def findings(
         for row in plan(case, {name: each for name, each in named.items() if _is_listed(case, each)}, project):
             check = _check(command, own, after, agent=agent)
             planned.append(row | {"agent": agent, "per_30_days": _monthly(row["saving"], days), "check": check})
+    distinct = titles.distinct(*({row["id"]: row[name] for row in described} for name in ("title", "apart")))
+    described = [row | {"title": distinct[row["id"]]} for row in described]
     # A fault that the requests show comes before a mere share of the bill, even where no usage prices it.
     is_fault = pl.col("topic").is_in(["break", "breakpoint"]) & pl.col("listed")
     ranks = pl.col("recoverable").fill_null(0), is_fault, "dollars", "tokens", "id"
@@ -123,6 +126,7 @@ def _monthly(dollars: float | None, days: int | None) -> float | None:
 
 def _described(case: Case, finding: Finding, misses: pl.DataFrame) -> dict[str, Any]:
     return vars(finding) | {
+        "apart": (case.agent.title, *finding.apart),
         "sentence": f"In {case.agent.title}{finding.within}, {finding.sentence}",
         "action": sentences(finding.action, finding.except_for),
         "tokens": tokens_of(misses) if misses.height and finding.tokens is None else finding.tokens,

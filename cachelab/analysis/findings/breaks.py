@@ -53,6 +53,7 @@ def _finding(site: str | None, part: str, calls: pl.DataFrame) -> Finding:
         subject=site or "unknown",
         details=(part,),
         title=CAUSES[name].title + (f" at {site}" if site else ""),
+        apart=(part,),
         sentence=f"{calls_from(calls.height, site)} broke the prefix at {part}{_loss(calls, tokens)}",
         evidence=sentences(
             *(_in_words(each, calls.height) for each in kinds.to_dicts()),

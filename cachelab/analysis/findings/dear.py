@@ -35,7 +35,7 @@ def activities(case: Case) -> Iterator[Finding]:
         if _is_costly(case, rows) and (finding := _finding(case, name, name, rows.filter(_is_dear))):
             uncovered = outside(finding.requests, (each for each in case.about("model") if each.recoverable))
             asks = bool(uncovered["cost"].sum() > finding.requests["cost"].sum() / 2)
-            yield replace(finding, details=("activity",), asks=asks, where={"activity": name})
+            yield replace(finding, details=("activity",), apart=("the skill",), asks=asks, where={"activity": name})
 
 
 def _of_type(case: Case, name: str, rows: pl.DataFrame) -> Finding | None:

@@ -33,6 +33,7 @@ class Finding:
     subject: str
     details: tuple[str | None, ...] = ()  # What tells it from the agent's other findings on the subject.
     title: str
+    apart: tuple[str | None, ...] = ()  # Words that tell it from the agent's others of that title, the best first.
     sentence: str  # It goes on from "In Codex," or the like.
     within: str = ""  # What stands before that comma, such as " since 2026-03-01".
     evidence: str

@@ -55,6 +55,7 @@ def never_cached(case: Case) -> Iterator[Finding]:
             topic="never_cached",
             subject=name or "unknown",
             title="The cache is never used",
+            apart=(name or "an unnamed model",),
             sentence=sentences(
                 f"{plural(group.height, 'long prompt')} to {name} came soon after another, and neither read nor wrote "
                 "the cache.",
@@ -100,6 +101,7 @@ def _unread(case: Case, model: str | None, rows: pl.DataFrame, dollars: float | 
         topic="never_read",
         subject=model or "unknown",
         title="The cache is written and hardly read",
+        apart=(model or "an unnamed model",),
         sentence=f"{plural(writing.height, 'request')} to {to} wrote {rows['cache_write'].sum():,} tokens to the "
         f"cache, and {how_many} were read.",
         evidence="The price of those writes is not known." if dollars is None else cost,

@@ -145,6 +145,7 @@ def _dropped(case: Case, label: str | None, role: str, day: date, long_days: int
         details=(role, label if case.has_labels else None),
         role=role,
         title="Retention fell to five minutes",
+        apart=(ROLES[role], label or "no label"),
         within=f"{case.under(label)} since {day}",
         sentence=f"{ROLES[role]} write for five minutes instead of an hour, and "
         + counted(lost, "came after a pause that an hour would have bridged"),

@@ -49,13 +49,16 @@ def _rise(case: Case, series: pl.DataFrame, row: dict[str, Any]) -> Finding:
     expired = series.filter(cause="expired")["later"]
     lapses = f"The expired ones were {(~expired).sum():,} before and {expired.sum():,} since."
     folder = f" in {PureWindowsPath(project).name}" if project else ""  # It splits at both slashes.
-    requests = f"{TURNS.get(row['turn'], 'request')}s" + (f" to {model}" if model else "")
+    parent = f"under {name}" if (name := PureWindowsPath(project or "").parent.name) else None
+    kind = f"{TURNS.get(row['turn'], 'request')}s"
+    requests = kind + (f" to {model}" if model else "")
     place = (f" in {project}" if project else "") + case.under(label)
     return Finding(
         topic="regression",
         subject=project or model or case.agent.name,
         details=(row["turn"], label if case.has_labels else None),
         title=f"More misses{folder} since {day}",
+        apart=(label or "no label", model, parent, project, kind),
         within=f" since {day}",
         sentence=f"{share(100 * after)} of {requests}{place} miss for a reason other than expiry, up from "
         f"{share(100 * before)}.",

@@ -139,7 +139,7 @@ class Findings(pa.DataFrameModel):
     id: str = sure("Its name, which stays the same as the logs grow. `history.misses_of` takes it.", unique=True)
     agent: str = sure("The agent that it is about.")
     role: str = maybe("Whether it is about main conversations or subagents. Null for both.", isin=("main", "subagent"))
-    title: str = sure("A few words for a heading.")
+    title: str = sure("A few words for a heading. No two findings of a history have the same.")
     recoverable: float = maybe("What the advice would have saved. 0 if nothing on the user's side can help.", ge=0)
     per_30_days: float = maybe("recoverable, scaled from the period. Null under 14 days or 5 active ones.", ge=0)
     action: str = sure("The first part of the advice, without setting, worth and command.")
