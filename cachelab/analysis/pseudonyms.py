@@ -45,7 +45,7 @@ _KINDS = {  # Any other column is a kind of its own.
     **dict.fromkeys(("session_id", "parent_session", "origin"), "Session"),
     **dict.fromkeys(("entry_id", "parent_id", "baseline_entry_id"), "Entry"),
     **dict.fromkeys(("model", "served_model", "served", "priced_as"), "Model"),
-    **{"awaited_tool": "Tool", "reported_reason": "Reason", "activity": "Skill"},
+    **{"awaited_tool": "Tool", "reported_reason": "Reason", "activity": "Skill", "project_group": "Project"},
 }
 # A `name` is of the kind that the column beside it says: a piece's `source`, or a section's `category`.
 _OF_PIECES: dict[str, str] = {**dict.fromkeys(TOOL_SOURCES, "Tool"), "skill": "Skill"}
@@ -209,6 +209,10 @@ class Anonymous(Enrichment):
 
     def repriced(self, model: str) -> pl.DataFrame:
         return self.names.frame(self._real.repriced(model))
+
+    def _project_groups(self, rows: pl.DataFrame) -> pl.Series:
+        """Pseudonyms are no paths, so the groups are those of the real names."""
+        return self.names.frame(self._real.priced.select("project_group")).to_series()
 
     @cached_property
     def originals(self) -> pl.Series:

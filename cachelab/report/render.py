@@ -14,7 +14,7 @@ from markupsafe import Markup
 from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts import looks
 from cachelab.read.registry import profile
-from cachelab.report import breaks, headline, shortlist, vega
+from cachelab.report import breaks, headline, rows, shortlist, vega
 from cachelab.text import advice, pieces, wording
 
 _STYLES = ("style.css", "report.css", "view.css", "misses.css")
@@ -107,6 +107,7 @@ _TEMPLATES.globals |= {
     "shortlist": shortlist,
     "headline": headline,
     "looks": looks,
+    "rows": rows,
     "piece": pieces.piece,
     "stats": _stats,
     "session_page": _session_page,

@@ -15,6 +15,7 @@ from cachelab.analysis.enrich import (
     events,
     explain,
     extras,
+    folders,
     lifetimes,
     misses,
     neighbours,
@@ -81,7 +82,11 @@ class Enrichment:
         )
         priced = purposes.inherited(priced, self.ancestry)
         given = (column.cast(pl.String) for column in self.extras if column.name in extras.OURS)
-        return priced.with_columns(pl.coalesce(column, pl.col(column.name).cast(pl.String)) for column in given)
+        priced = priced.with_columns(pl.coalesce(column, pl.col(column.name).cast(pl.String)) for column in given)
+        return priced.with_columns(self._project_groups(priced))
+
+    def _project_groups(self, rows: pl.DataFrame) -> pl.Series:
+        return folders.groups(rows)
 
     @property
     def _billed(self) -> omissions.Billed:

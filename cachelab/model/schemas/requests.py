@@ -96,11 +96,15 @@ class _Compared(pa.DataFrameModel):
     meant_chars: int = count("The characters that a recorded call was meant to reuse, and in which a break is sought.")
 
 
-class Requests(_Compared, _Explained, Served, _Detail, _MaybeMiss):
+class _Grouped(pa.DataFrameModel):
+    project_group: str = maybe("The folder or pattern that its project shares with others, or else the project.")
+
+
+class Requests(_Grouped, _Compared, _Explained, Served, _Detail, _MaybeMiss):
     """Every billed request once, on any branch."""
 
 
-class Misses(_Broken, _Explained, Served, _Detail, _Miss):
+class Misses(_Grouped, _Broken, _Explained, Served, _Detail, _Miss):
     """The requests that paid again for a prefix that an earlier request had sent."""
 
 
