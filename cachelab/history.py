@@ -331,8 +331,7 @@ class History:
         return archive(tables, logs, self._selection.enrichment.prices, folder)
 
     def __repr__(self) -> str:
-        covered = self._selection.logs.select("agent", "agent_title", "simulated").to_dicts()
-        return printed.of_history(self, covered, self._selection.active.ancestry.logs.height)
+        return printed.of_history(self)
 
     def _repr_html_(self) -> str:
         from cachelab.report.history import cell

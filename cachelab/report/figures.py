@@ -10,7 +10,7 @@ from cachelab.charts import compare, daily, flame, misses, money, parts
 from cachelab.charts.display import Column, Layers
 from cachelab.errors import CachelabError
 from cachelab.read.registry import profile
-from cachelab.report import headline
+from cachelab.report import covered, headline
 from cachelab.text import wording
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ def figure(history: "History", kind: str, **compared: Any) -> Layers | Column:
     if kind in ("daily", "causes") and headline.is_recording(history) and not history.requests["hit_rate"].count():
         chart = parts.message(chart.title.text, "No call has cache accounting, so misses cannot be found.")
     chart.title.text = wording.marked(chart.title.text, history.simulated)
-    if not history.simulated and (some := history.sessions["simulated"].sum()):
-        what = "simulated calls" if headline.is_recording(history) else wording.plural(int(some), "simulated session")
+    if not history.simulated and (some := covered.simulated(history)):
+        what = "simulated calls" if headline.is_recording(history) else wording.plural(some, "simulated session")
         chart.title.subtitle.append(f"It includes {what}.")
     return chart
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from cachelab.model.recording import AGENT
+from cachelab.report import covered
 from cachelab.text.wording import marked, moment, money, part_of, plural, rate, span
 
 if TYPE_CHECKING:
@@ -86,6 +87,14 @@ def left_out(row: Row) -> list[str]:
     return sentences
 
 
+def left_out_of(history: "History", row: Row) -> list[str]:
+    """Do as `left_out` does. A row of `sessions` knows of no period or filter, so under one that is said."""
+    sentences = left_out(row)
+    if sentences and "records" in row and selection(history.scope):
+        return [f"For the whole session, and not only the selection: {' '.join(sentences)}"]
+    return sentences
+
+
 def _missing_output(row: Row) -> str:
     estimated, cost = row["estimated_outputs"], row["estimated_missing_cost"]
     whose = "" if estimated == row["early_outputs"] else f" of {estimated:,} of those requests"
@@ -106,8 +115,8 @@ def _subagents(row: Row) -> list[str]:
     return [" ".join(sentences)]
 
 
-def unpriced(rows: Sequence[Row]) -> list[str]:
-    """Name the models in the first rows of `history.unpriced`, each with the reason.
+def unpriced(rows: Sequence[Row], *, offers: bool = True) -> list[str]:
+    """Name the models in the first rows of `history.unpriced`, each with the reason. `offers` names that frame.
 
     >>> unpriced([{"provider": "acme", "model": "large", "variant": "standard", "reason": "model", "requests": 2}])
     ['2 requests to large (acme): no price is known for this model']
@@ -121,7 +130,7 @@ def unpriced(rows: Sequence[Row]) -> list[str]:
             f"{plural(row['requests'], 'request')} to {model}{provider}{served}: {_WHY_UNPRICED[row['reason']]}"
         )
     if rest := sum(row["requests"] for row in rows[MAX_LISTED:]):
-        lines.append(f"{plural(rest, 'more request')}, which history.unpriced lists")
+        lines.append(plural(rest, "more request") + (", which history.unpriced lists" if offers else ""))
     return lines
 
 
@@ -179,13 +188,15 @@ def is_least(total: Row) -> bool:
 def in_brief(history: "History") -> str:
     """Word what a history covers and what that cost, in one sentence."""
     total, selected = history.summary([]).row(0, named=True), selection(history.scope)
+    if selected and not total["requests"]:
+        return f"This takes {selected}. {covered.nothing(history)}"
     simulated = history.sessions.join(history.requests, "session_id", "semi")["simulated"]
-    covered = f"{plural(total['requests'], 'request')} in {sessions(list(simulated), len(simulated))}"
+    counted = f"{plural(total['requests'], 'request')} in {sessions(list(simulated), len(simulated))}"
     if is_recording(history):
-        covered = calls(history)
+        counted = calls(history)
     least = "at least " if is_least(total) else ""
     cost = "an unknown sum" if total["known_cost"] is None else f"{least}{money(total['known_cost'])} at list prices"
-    sentences = [f"This covers {covered}, which cost {cost}."]
+    sentences = [f"This covers {counted}, which cost {cost}."]
     if selected:
         sentences.append(f"It takes {selected}.")
     return " ".join(sentences + unthreaded(total))
@@ -193,7 +204,7 @@ def in_brief(history: "History") -> str:
 
 def lacking(history: "History") -> list[str]:
     """Say so if a recording is not the whole of its program."""
-    is_partial = "unrecorded_calls" in history.problems["code"]
+    is_partial = "unrecorded_calls" in covered.problems(history)["code"]
     return ["A recording lacks calls, so these figures are only part of its program's."] if is_partial else []
 
 
@@ -207,8 +218,9 @@ def calls(history: "History") -> str:
 
 
 def is_recording(history: "History") -> bool:
-    """Tell whether all that is selected was recorded from a program."""
-    return history.sessions["agent"].unique().to_list() == [AGENT]
+    """Tell whether all that is selected was recorded from a program. Where nothing is, all that was loaded counts."""
+    logs = covered.sessions(history)
+    return (logs if logs.height else covered.loaded(history))["agent"].unique().to_list() == [AGENT]
 
 
 def is_anonymous(history: "History") -> bool:

@@ -1,10 +1,9 @@
 """What a history and a session say when they are printed."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from cachelab.model.recording import AGENT
-from cachelab.report import breaks, headline
+from cachelab.report import breaks, covered, headline
 from cachelab.report.headline import Row
 from cachelab.text.wording import marked, money, plural
 
@@ -12,19 +11,21 @@ if TYPE_CHECKING:
     from cachelab.history import History
 
 
-def of_history(history: "History", covered: Sequence[Row], loaded: int) -> str:
-    """Word a history, given the `agent`, `agent_title` and `simulated` of each session that it covers."""
-    agents = {row["agent"] for row in covered}
-    if agents == {AGENT}:
+def of_history(history: "History") -> str:
+    """Word what a history covers and what that cost."""
+    if headline.is_recording(history):
         return _of_recording(history, headline.calls(history))
-    total, titles = history.summary([]).row(0, named=True), sorted({row["agent_title"] for row in covered})
-    counted = headline.sessions([row["simulated"] for row in covered], loaded)
+    total, sessions = history.summary([]).row(0, named=True), covered.sessions(history)
+    counted = headline.sessions(sessions["simulated"].to_list(), covered.loaded(history).height)
+    titles = sorted(set(sessions["agent_title"]))
     lines = [f"{counted} from {', '.join(titles)}" if titles else counted]
     if selected := headline.selection(history.scope):
         lines.append(f"Selected: {selected}")
+        if not total["requests"]:
+            return "\n  ".join([*lines, covered.nothing(history), *_problems(history)])
     lines += [f"Hit rate: {headline.rate_scope(total, 'request')}", f"Cost at list prices: {_cost(total)}"]
     lines += _notes(total, history) + _misses_and_savings(total)
-    if AGENT in agents:
+    if AGENT in sessions["agent"]:
         first, *rest = breaks.in_lines(breaks.of(history))
         lines += [f"Recordings: {first}", *rest]
     return "\n  ".join(lines + _problems(history))
@@ -59,6 +60,8 @@ def _of_recording(history: "History", title: str) -> str:
     total, lines = history.summary([]).row(0, named=True), [title]
     if selected := headline.selection(history.scope):
         lines.append(f"Selected: {selected}")
+        if not total["requests"]:
+            return "\n  ".join([*lines, covered.nothing(history), *_problems(history)])
     found = breaks.of(history)
     lines += breaks.in_lines(found)
     if found.other_misses.height:
@@ -100,10 +103,10 @@ def _sum_scope(dollars: float | None, counted: int, everything: int, noun: str) 
 def _notes(row: Row, history: "History") -> list[str]:
     """Say what a cost leaves out, which requests have none, and what `prices=` said to no effect."""
     unused = history.problems.filter(code="unused_price")["problem"].head(headline.MAX_LISTED)
-    lines = headline.left_out(row) + [f"Unpriced: {line}." for line in headline.unpriced(history.unpriced.to_dicts())]
+    lines = headline.left_out_of(history, row) + [f"Unpriced: {line}." for line in headline.unpriced(history.unpriced.to_dicts())]
     return [f"  {line}" for line in (*lines, *(f"{problem}." for problem in unused))]
 
 
 def _problems(history: "History") -> list[str]:
-    problems = history.problems.remove(code="unused_price").height
+    problems = covered.problems(history).remove(code="unused_price").height
     return [*headline.lacking(history), f"Problems in the logs: {problems:,}"] if problems else []

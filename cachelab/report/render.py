@@ -14,7 +14,7 @@ from markupsafe import Markup
 from cachelab.analysis.enrich.causes import CAUSES
 from cachelab.charts import looks
 from cachelab.read.registry import profile
-from cachelab.report import breaks, headline, rows, shortlist, vega
+from cachelab.report import breaks, covered, headline, rows, shortlist, vega
 from cachelab.text import advice, pieces, wording
 
 _STYLES = ("style.css", "report.css", "view.css", "misses.css")
@@ -104,6 +104,7 @@ _TEMPLATES.globals["unique_id"] = lambda: f"c{secrets.token_hex(4)}"
 _TEMPLATES.globals |= {
     "advice": advice,
     "breaks": breaks,
+    "covered": covered,
     "shortlist": shortlist,
     "headline": headline,
     "looks": looks,
@@ -116,6 +117,7 @@ _TEMPLATES.filters |= {
     "rate": wording.rate,
     "money": wording.money,
     "plural": wording.plural,
+    "part_of": wording.part_of,
     "span": wording.span,
     "share": wording.share,
     "number": wording.count,
