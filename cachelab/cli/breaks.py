@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from cachelab.cli.options import PRINTING, Printing, Source
 from cachelab.errors import CachelabError
 from cachelab.model.recording import AGENT
+from cachelab.report import covered, headline
 from cachelab.text import break_list
 from cachelab.text.wording import marked, plural
 
@@ -27,9 +28,15 @@ def breaks(recording: Source, /, *more: Source, options: Printing = PRINTING) ->
         Further recordings.
     """
     history = options.history((recording, *more))
-    if not history._selection.logs["agent"].eq(AGENT).any():
+    if not covered.loaded(history)["agent"].eq(AGENT).any():
         raise CachelabError("These logs hold no recorded call. Use `cachelab misses` for them, or `cachelab record`.")
-    options.write(history.breaks, history, lambda _, history: print(told(history)))
+    options.write(history.breaks, history, lambda _, history: print(_with_selection(history)))
+
+
+def _with_selection(history: "History") -> str:
+    if not (selected := headline.selection(history.scope)):
+        return told(history)
+    return f"{told(history) if history.requests.height else covered.nothing(history)}\n\nSelected: {selected}"
 
 
 def told(history: "History") -> str:

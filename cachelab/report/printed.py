@@ -103,7 +103,9 @@ def _sum_scope(dollars: float | None, counted: int, everything: int, noun: str) 
 def _notes(row: Row, history: "History") -> list[str]:
     """Say what a cost leaves out, which requests have none, and what `prices=` said to no effect."""
     unused = history.problems.filter(code="unused_price")["problem"].head(headline.MAX_LISTED)
-    lines = headline.left_out_of(history, row) + [f"Unpriced: {line}." for line in headline.unpriced(history.unpriced.to_dicts())]
+    lines = headline.left_out_of(history, row) + [
+        f"Unpriced: {line}." for line in headline.unpriced(history.unpriced.to_dicts())
+    ]
     return [f"  {line}" for line in (*lines, *(f"{problem}." for problem in unused))]
 
 

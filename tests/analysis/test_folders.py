@@ -60,9 +60,8 @@ def test_what_does_not(projects):
 
 def of_rows(*rows):
     frame = pl.DataFrame(rows, ["session_id", "project", "git_branch"], orient="row")
-    return cachelab.load(
-        frame.with_columns(time=START, input=pl.int_range(1, pl.len() + 1), cache_read=0, cache_write=0)
-    )
+    counts = {"input": pl.int_range(1, pl.len() + 1), "cache_read": 0, "cache_write": 0}
+    return cachelab.load(frame.with_columns(time=START, **counts), keep=["git_branch"])
 
 
 @pytest.mark.parametrize(("branches", "expected"), [(["main"], 1), (["HEAD"], 2), ([None, "main"], 2)])

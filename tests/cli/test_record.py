@@ -169,6 +169,12 @@ def test_breaks_leads_with_the_answer(capsys, calls, answer):
     assert capsys.readouterr().out.startswith(answer)
 
 
+def test_breaks_says_that_a_period_has_no_call(capsys):
+    recorded("broken()")
+    assert main(["breaks", "r.jsonl", "--since", "2100-01-01"]) == 0
+    assert capsys.readouterr().out.startswith("No billed requests fall in this period. The logs run from")
+
+
 def test_breaks_prints_rows_selects_a_site_and_refuses_other_logs(capsys):
     recorded("broken()")
     assert main(["breaks", "r.jsonl", "--json", "--site", SITE]) == 0

@@ -80,7 +80,8 @@ def findings(
     project: str | None,
 ) -> Found:
     """Find and rank what matters in the selected rows. With a `project`, settings go into its own files."""
-    described, planned, requests, misses = [], [], {}, {}
+    described: list[dict[str, Any]] = []
+    planned, requests, misses = [], {}, {}
     days, last = periods.reported(rows, scope), rows.select(pl.col("day").max()).item()
     after = str(last + timedelta(1)) if last else "today"
     for (agent, flavour), own in rows.group_by("agent", "flavour", maintain_order=True):
