@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
+from cachelab.analysis.aggregate import keys
 from cachelab.analysis.aggregate.compare import around_version
 from cachelab.analysis.selection import Selection
 from cachelab.errors import CachelabError
-from cachelab.model import period
+from cachelab.model import period, schemas
 from cachelab.model.scope import Scope
 from cachelab.model.tables import Tables
+from cachelab.read.registry import DESCRIPTORS
 from cachelab.report import printed
 from cachelab.session import Session
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from cachelab.store.archive.update import Archived
 
 Kind = Literal["daily", "causes", "reuse", "spend", "context", "compare", "profile"]
+Keys = str | pl.Expr | Sequence[str | pl.Expr]
 FindingLike = pl.DataFrame | Mapping[str, Any] | tuple[Any, ...] | str
 
 
@@ -159,23 +162,26 @@ class History:
     def filter(self, *predicates: pl.Expr, **equal: Any) -> "History":
         """Keep the requests that pass, as Polars' own `filter` does on the columns of `requests`.
 
-        A list stands for any of its values, and a project can be given by the last part of its path. No request's
-        own figures change. `sessions`, `entries` and `records` keep the whole of each session with such a request.
+        A list stands for any of its values, a project can be given by the last part of its path, and dates, spans and
+        numbers can be text. `week`, `month`, `hour` and `session` work as columns too. No request's own figures
+        change. `sessions`, `entries` and `records` keep the whole of each session with such a request.
+
+        A word outside a fixed vocabulary raises `CachelabError`. So does a name that nothing loaded has, if it looks
+        like a slip for one that is there. A predicate's values are never checked.
 
         >>> import cachelab
         >>> cachelab.demo().filter(pl.col("prompt_tokens") > 50_000, role="main").scope.filters
         ('prompt_tokens > 50000', 'role = main')
         """
-        return self._of(self._selection.filter(predicates, equal))
+        return self._of(self._selection.filter(predicates, equal, DESCRIPTORS))
 
-    def summary(self, by: str | Sequence[str] = "day") -> pl.DataFrame:
+    def summary(self, by: Keys = "day") -> pl.DataFrame:
         """Sum the requests by group. Costs are list-price estimates.
 
         Args:
-            by: One or more of day, week, month, hour, block, session, project, label, agent, role, version,
-                provider, model, base_model, variant, turn, kind, started_by, activity, subagent_type, git_branch,
-                site, cause, break_at and trigger; a further column of your own rows, which `load` must `keep` if it
-                holds text; or `[]` for one grand total. By cause, break_at and trigger, only misses are counted.
+            by: One or more columns of `requests`, such as day, project, model or thinking; week, month, hour or
+                session; Polars expressions on these; or `[]` for one grand total. By cause, break_at and trigger,
+                only misses are counted. A key with the name of a sum gets `by_` before it, as in `by_cost`.
 
         A sum is null where a part of it is unknown; the `known_` columns then give the rest.
 
@@ -183,9 +189,9 @@ class History:
         >>> cachelab.demo().summary(by="turn")["turn"].to_list()
         ['tool', 'user']
         """
-        return self._selection.summary(_keys(by), self._with_subagents()).clone()
+        return self._selection.summary(keys.listed(by), self._with_subagents()).clone()
 
-    def spend(self, by: str | Sequence[str] = ()) -> pl.DataFrame:
+    def spend(self, by: Keys = ()) -> pl.DataFrame:
         """Split the cost into parts that add up to it, for everything or by the keys of `summary`.
 
         Unpriced requests are left out and counted. Where nothing is priced, the cost is null.
@@ -194,9 +200,9 @@ class History:
         >>> cachelab.demo().spend()["part"].to_list()
         ['side_calls', 'output', 'cold_starts', 'misses', 'context', 'new_input', 'other']
         """
-        return self._selection.spend(_keys(by)).clone()
+        return self._selection.spend(keys.listed(by)).clone()
 
-    def profile(self, by: str | Sequence[str] = ("source", "name")) -> pl.DataFrame:
+    def profile(self, by: Keys = ("source", "name")) -> pl.DataFrame:
         """Tell what fills the context and what each thing costs, the costliest first.
 
         Args:
@@ -205,16 +211,16 @@ class History:
 
         The costs add up to the responses' `prompt_cost`. Where none of a group's requests is priced, its cost is null.
         """
-        return self._selection.profile(_keys(by)).clone()
+        return self._selection.profile(keys.listed(by)).clone()
 
-    def what_if(self, by: str | Sequence[str] = ()) -> pl.DataFrame:
+    def what_if(self, by: Keys = ()) -> pl.DataFrame:
         """Price the recorded prompts and gaps under other policies, for everything or by the keys of `summary`.
 
         `change` is the best estimate, and a saving is negative. It is null where nothing is priced.
         """
-        return self._selection.what_if(_keys(by)).clone()
+        return self._selection.what_if(keys.listed(by)).clone()
 
-    def reprice(self, model: str, by: str | Sequence[str] = ()) -> pl.DataFrame:
+    def reprice(self, model: str, by: Keys = ()) -> pl.DataFrame:
         """Price the same tokens at another model's prices. This predicts neither its quality nor its token counts.
 
         Args:
@@ -225,7 +231,7 @@ class History:
         >>> cachelab.demo().filter(role="subagent").reprice("claude-haiku-4-5")["priced_as"][0]
         'anthropic/claude-haiku-4-5'
         """
-        return self._selection.reprice(model, _keys(by)).clone()
+        return self._selection.reprice(model, keys.listed(by)).clone()
 
     def compare(
         self,
@@ -264,24 +270,15 @@ class History:
         """Return the misses behind a finding, the costliest first. Some findings, such as on compaction, have none.
 
         Args:
-            finding: A row of `findings` as a frame, a dict or a tuple, or its `id`.
+            finding: A row of `findings` as a frame, a dict or a tuple, or its `id`. It can be from a history that
+                this one was narrowed from, and then gives those of its misses that are selected here. An id means
+                this history's own finding if there is one.
         """
-        return self._selection.behind(self._finding_id(finding), misses=True)
+        return self._selection.behind(_as_row(finding), misses=True)
 
     def requests_of(self, finding: FindingLike) -> pl.DataFrame:
         """Return the requests that a finding is about, the costliest first. It takes what `misses_of` takes."""
-        return self._selection.behind(self._finding_id(finding), misses=False)
-
-    def _finding_id(self, finding: FindingLike) -> str:
-        columns = self._selection.findings.columns
-        if isinstance(finding, pl.DataFrame) and finding.height == 1:
-            finding = finding.row(0, named=True)
-        elif isinstance(finding, tuple) and len(finding) == len(columns):
-            finding = dict(zip(columns, finding, strict=True))
-        name = finding.get("id") if isinstance(finding, Mapping) else finding
-        if not isinstance(name, str):
-            raise CachelabError("Give one row of history.findings, such as history.findings[0], or its id.")
-        return name
+        return self._selection.behind(_as_row(finding), misses=False)
 
     def session(self, session_id: str | None = None) -> Session:
         """Return the session whose id starts with `session_id`, or else the latest that is no subagent."""
@@ -339,5 +336,13 @@ class History:
         return cell(self)
 
 
-def _keys(by: str | Sequence[str]) -> list[str]:
-    return [by] if isinstance(by, str) or not isinstance(by, Sequence) else list(by)
+def _as_row(finding: FindingLike) -> Mapping[str, Any]:
+    columns = schemas.dtypes(schemas.Findings)
+    if isinstance(finding, pl.DataFrame) and finding.height == 1:
+        finding = finding.row(0, named=True)
+    elif isinstance(finding, tuple) and len(finding) == len(columns):
+        finding = dict(zip(columns, finding, strict=True))
+    row = finding if isinstance(finding, Mapping) else {"id": finding}
+    if not isinstance(row.get("id"), str):
+        raise CachelabError("Give one row of history.findings, such as history.findings[0], or its id.")
+    return row

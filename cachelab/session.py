@@ -120,7 +120,7 @@ class Session:
         """
         return self._history._selection.prompts.clone()
 
-    def profile(self, by: str | Sequence[str] = ("source", "name")) -> pl.DataFrame:
+    def profile(self, by: str | pl.Expr | Sequence[str | pl.Expr] = ("source", "name")) -> pl.DataFrame:
         """Sum this branch's pieces, as `History.profile` does."""
         return self._history.profile(by)
 

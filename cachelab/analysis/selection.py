@@ -1,6 +1,6 @@
 """Some of the enriched rows, and the aggregates of just those."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,15 +9,16 @@ import polars as pl
 
 from cachelab.analysis import filters
 from cachelab.analysis.accounting import is_response
-from cachelab.analysis.aggregate import compare, further, policies, profile, repricing, spend, summary
+from cachelab.analysis.aggregate import compare, further, keys, policies, profile, repricing, spend, summary
 from cachelab.analysis.aggregate.active import Active
 from cachelab.analysis.aggregate.leaves import leaves
 from cachelab.analysis.aggregate.prompts import prompts
 from cachelab.analysis.aggregate.records import trend
-from cachelab.analysis.enrich import breaks, extras, omissions, periods, triggers
+from cachelab.analysis.enrich import breaks, omissions, triggers
 from cachelab.analysis.enrich.enrichment import Enrichment
 from cachelab.analysis.findings import Found, findings
 from cachelab.analysis.findings.surroundings import Surroundings
+from cachelab.analysis.names import Names
 from cachelab.analysis.pseudonyms import Anonymous
 from cachelab.errors import CachelabError
 from cachelab.model import schemas
@@ -31,6 +32,7 @@ from cachelab.providers.prices import PriceTable
 
 Aggregate = Callable[[pl.DataFrame, list[pl.Expr]], pl.DataFrame]
 _LATE_KEYS = ("turn", "block")  # The last stage of enriching adds these, as it does the keys of misses.
+_TELLING = ("id", "sentence", "evidence", "misses", "sessions")  # These tell which selection a finding is from.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,7 @@ class Selection:
     log: int | None = None  # The session, where only one of its branches is selected.
     kept: pl.Series | None = None  # The numbers of the usage rows that passed the filters, if there are any.
     by_project: bool = False  # Whether a filter names the project.
+    parent: "Selection | None" = None  # What it was narrowed from.
     _made: dict[tuple[Any, ...], pl.DataFrame] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -55,22 +58,30 @@ class Selection:
         enrichment = Enrichment(tables, prices, options)
         return cls(enrichment, Active(enrichment), options.scope, command)
 
-    def filter(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> "Selection":
-        """Keep the requests that pass."""
+    def filter(self, predicates: Sequence[Any], equal: Mapping[str, Any], agents: Collection[str]) -> "Selection":
+        """Keep the requests that pass. `agents` names all that cachelab reads."""
         equal = {name: filters.as_shown(value) for name, value in equal.items()}
+        self.check_names(equal, agents)
         kept = self.rows["index"].filter(self.passing(predicates, equal))
         words = self.scope.filters + filters.described(predicates, equal)
         if not words:
             return self
         command = Command() if predicates else self.command.where(**equal)
         by_project = self.by_project or "project" in filters.columns(predicates, equal)
-        return replace(
-            self, kept=kept, scope=replace(self.scope, filters=words), command=command, by_project=by_project
-        )
+        scope = replace(self.scope, filters=words)
+        return replace(self, kept=kept, scope=scope, command=command, by_project=by_project, parent=self)
+
+    def check_names(self, equal: Mapping[str, Any], agents: Collection[str], *, strict: bool = False) -> None:
+        """Refuse the mistyped names in some equalities, or if `strict` all that no loaded request has."""
+        names, types = Names(self.enrichment, agents), {**self._filterable.schema, "session": pl.String}
+        for column, values in equal.items():
+            for value in filters.each_of(filters.as_shown(values)):
+                if isinstance(value, str) and types.get(column) in (pl.String, pl.List(pl.String)):
+                    names.check(column, value, strict=strict)
 
     def passing(self, predicates: Sequence[Any], equal: Mapping[str, Any]) -> pl.Series:
         """Tell which rows pass a filter on the columns of `requests`."""
-        return filters.chosen(self._filterable, predicates, equal, self._hint)
+        return filters.chosen(self._filterable, predicates, equal, self.scope.tz, self._hint)
 
     def _hint(self, unknown: object) -> str:
         tables = self.enrichment.tables
@@ -86,7 +97,7 @@ class Selection:
         enrichment = Anonymous(self.enrichment)
         scope = replace(self.scope, filters=("a filter holds",) if self.scope.filters else ())
         active = Active(enrichment, self.log, enrichment.names.given_to("Entry", self.active.leaf_id))
-        return replace(self, enrichment=enrichment, active=active, scope=scope, command=Command())
+        return replace(self, enrichment=enrichment, active=active, scope=scope, command=Command(), parent=None)
 
     @property
     def is_anonymous(self) -> bool:
@@ -120,7 +131,7 @@ class Selection:
     def branch(self, session_id: str, leaf_id: str | None = None) -> "Selection":
         """Keep one session's branch: the active one, or the one that ends at a leaf."""
         log = self.enrichment.tables.logs.filter(session_id=session_id)["log"].item()
-        return replace(self, active=Active(self.enrichment, log, leaf_id), log=log)
+        return replace(self, active=Active(self.enrichment, log, leaf_id), log=log, parent=self)
 
     @cached_property
     def _chosen(self) -> pl.Series:
@@ -237,25 +248,25 @@ class Selection:
     def triggers(self) -> pl.DataFrame:
         return checked(schemas.Triggers, triggers.seen_in(self.rows, self.enrichment.triggers))
 
-    def summary(self, by: list[str], fuller: Tables | None) -> pl.DataFrame:
-        def summed(rows: pl.DataFrame, keys: list[pl.Expr]) -> pl.DataFrame:
-            return self.enrichment.left_out(fuller).added_to(summary.summary(rows, keys), rows, keys)
+    def summary(self, by: list[Any], fuller: Tables | None) -> pl.DataFrame:
+        def summed(rows: pl.DataFrame, by: list[pl.Expr]) -> pl.DataFrame:
+            return self.enrichment.left_out(fuller).added_to(summary.summary(rows, by), rows, by)
 
-        return self._grouped(schemas.Summary, summed, self._rows_with(by), by)
+        return self._grouped(schemas.Summary, summed, by)
 
-    def spend(self, by: list[str]) -> pl.DataFrame:
-        return self._grouped(schemas.Spend, spend.spend, self.rows, by)
+    def spend(self, by: list[Any]) -> pl.DataFrame:
+        return self._grouped(schemas.Spend, spend.spend, by, whole=True)
 
-    def what_if(self, by: list[str]) -> pl.DataFrame:
-        return self._grouped(schemas.WhatIf, policies.what_if, self.rows, by)
+    def what_if(self, by: list[Any]) -> pl.DataFrame:
+        return self._grouped(schemas.WhatIf, policies.what_if, by, whole=True)
 
-    def reprice(self, model: str, by: list[str]) -> pl.DataFrame:
+    def reprice(self, model: str, by: list[Any]) -> pl.DataFrame:
         other = repricing.checked_model(model, self.enrichment)
 
-        def summed(rows: pl.DataFrame, keys: list[pl.Expr]) -> pl.DataFrame:
-            return repricing.summed(rows.with_columns(other[rows["index"]]), keys)
+        def summed(rows: pl.DataFrame, by: list[pl.Expr]) -> pl.DataFrame:
+            return repricing.summed(rows.with_columns(other[rows["index"]]), by)
 
-        return self._grouped(schemas.Repriced, summed, self._rows_with(by), by, model)
+        return self._grouped(schemas.Repriced, summed, by, of=model)
 
     @cached_property
     def _pieces(self) -> pl.DataFrame:
@@ -271,49 +282,50 @@ class Selection:
         found = prompts(self.active.records, self.enrichment.context, self.enrichment.ancestry, self.log)
         return checked(schemas.Prompts, found)
 
-    def profile(self, by: list[str]) -> pl.DataFrame:
+    def profile(self, by: list[Any]) -> pl.DataFrame:
         def make() -> pl.DataFrame:
-            rows, keys = self._keyed(self._rows_with(by), by, profile.OF_PIECES)
-            names = [key.meta.output_name() for key in keys]
-            if of_requests := [key for key, name in zip(keys, names, strict=True) if name not in profile.OF_PIECES]:
-                groups = profile.by_requests(self.enrichment.context, rows.select("index", *of_requests), names)
+            keyed = self._keyed(by, also=profile.OF_PIECES)
+            names = keyed.names
+            if of_requests := [key for key in keyed.keys if key.meta.output_name() not in profile.OF_PIECES]:
+                groups = profile.by_requests(self.enrichment.context, keyed.rows.select("index", *of_requests), names)
             else:
                 groups = profile.by_pieces(self._pieces, names)
-            return _as_named(checked(schemas.Profile, groups, *names), names)
+            return keyed.as_named(checked(schemas.Profile, groups, *names), self._own)
 
-        return self._once((schemas.Profile, *map(str, by)), make)
-
-    def _rows_with(self, by: list[str]) -> pl.DataFrame:
-        """Return the selected rows, enriched no further than the keys need. Only misses have a cause."""
-        if any(key in summary.OF_MISSES for key in by):
-            return self._missed
-        return self.rows if any(key in _LATE_KEYS for key in by) else self._compared
+        return self._once_by(schemas.Profile, "", by, make)
 
     def _grouped(
-        self, model: Model, aggregate: Aggregate, rows: pl.DataFrame, by: list[str], of: str = ""
+        self, model: Model, aggregate: Aggregate, by: list[Any], *, of: str = "", whole: bool = False
     ) -> pl.DataFrame:
-        """Aggregate rows by keys. A user's own column has a prefix until the end, so that no name can clash."""
-
         def make() -> pl.DataFrame:
-            keyed, keys = self._keyed(rows, by)
-            names = [key.meta.output_name() for key in keys]
-            return _as_named(checked(model, summary.in_order(aggregate(keyed, keys), names), *names), names)
+            keyed = self._keyed(by, whole=whole)
+            groups = summary.in_order(aggregate(keyed.rows, keyed.keys), keyed.names)
+            return keyed.as_named(checked(model, groups, *keyed.names), self._own)
 
-        return self._once((model, of, *map(str, by)), make)
+        return self._once_by(model, of, by, make)
 
-    def _keyed(self, rows: pl.DataFrame, by: list[str], also: Sequence[str] = ()) -> tuple[pl.DataFrame, list[pl.Expr]]:
-        """Return rows that have the keys, and the keys."""
-        own = {column.name: column for column in self._extras_of(rows)}
-        known = summary.KEYS | {name: pl.col(extras.PREFIX + name) for name in own}
-        known |= {name: pl.col(name) for name in also}
-        if unknown := [key for key in by if not isinstance(key, str) or key not in known]:
-            raise CachelabError(
-                f"Cannot summarise by {unknown[0]!r}. Choose from {', '.join(known)}.{self._hint(unknown[0])}"
-            )
-        rows = rows.with_columns(own[key].alias(extras.PREFIX + key) for key in own.keys() & set(by))
-        if "hour" in by:
-            rows = rows.with_columns(hour=periods.hours(rows["time"], self.scope.tz))
-        return rows, [known[key] for key in dict.fromkeys(by)]
+    def _once_by(self, model: Model, of: str, by: list[Any], make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """Keep no sums by an expression, since two expressions can print alike."""
+        return self._once((model, of, *by), make) if len(keys.names_in(by)) == len(by) else make()
+
+    @property
+    def _own(self) -> list[str]:
+        """The names of a user's own columns."""
+        return list(further.names(self.enrichment.extras).values())
+
+    def _keyed(self, by: list[Any], *, also: Sequence[str] = (), whole: bool = False) -> keys.Keyed:
+        """Key the rows. Unless `whole`, enrich no further than is needed, and by cause keep only the misses."""
+        ready, names = summary.KEYS | {name: pl.col(name) for name in also}, keys.names_in(by)
+        of_misses = not whole and any(name in summary.OF_MISSES for name in names)
+        is_early = len(names) == len(by) and all(name in ready and name not in _LATE_KEYS for name in names)
+        rows = self._compared if is_early and not (whole or of_misses) else self.rows
+
+        def columns(key: Any) -> pl.DataFrame:
+            used = key.meta.root_names() if isinstance(key, pl.Expr) else []
+            return keys.evaluated(key, keys.with_derived(self._filterable, used, self.scope.tz), self._hint)
+
+        keyed = keys.keyed(keys.with_derived(rows, {"hour"} & set(names), self.scope.tz), by, ready, columns)
+        return keyed._replace(rows=keyed.rows.filter("is_miss")) if of_misses else keyed
 
     def compare(self, before: Any, after: Any) -> pl.DataFrame:
         sides = [self.passing([side], {}) for side in (before, after)]
@@ -339,23 +351,36 @@ class Selection:
     def plan(self) -> pl.DataFrame:
         return checked(schemas.Plan, self._found.plan)
 
-    def behind(self, finding_id: str, *, misses: bool) -> pl.DataFrame:
-        """Return the misses of a finding, or all the requests that it is about, the costliest first."""
-        indexes = self._found.misses if misses else self._found.requests
-        if finding_id not in indexes:
-            choices = ", ".join(self.findings["id"]) or "none"
-            raise CachelabError(
-                f"There is no finding {finding_id!r}. The ids of this history's findings are: {choices}."
-            )
-        wanted = pl.col("index").is_in(indexes[finding_id].implode())
+    def _widening(self) -> Iterator["Selection"]:
+        """Yield this selection, those that it was narrowed from, and last all that was loaded."""
+        selection = self
+        yield selection
+        while selection.parent:
+            yield (selection := selection.parent)
+        if selection.scope.since or selection.scope.until:
+            yield selection._at_any_time
+
+    @cached_property
+    def _at_any_time(self) -> "Selection":
+        return replace(self, scope=replace(self.scope, since=None, until=None))
+
+    def _source_of(self, finding: Mapping[str, Any]) -> Found:
+        """Look for the findings that have this very row, since an id can mean other requests in another selection."""
+        for columns in ([name for name in _TELLING if name in finding], ["id"]):
+            for selection in self._widening():
+                if tuple(finding[name] for name in columns) in selection._found.findings.select(columns).rows():
+                    return selection._found
+        choices = ", ".join(self.findings["id"]) or "none"
+        raise CachelabError(
+            f"There is no finding {finding['id']!r}. The ids of this history's findings are: {choices}."
+        )
+
+    def behind(self, finding: Mapping[str, Any], *, misses: bool) -> pl.DataFrame:
+        """Return the selected misses of a finding, or all the selected requests of it, the costliest first."""
+        source = self._source_of(finding)
+        wanted = pl.col("index").is_in((source.misses if misses else source.requests)[finding["id"]].implode())
         if misses:
             found, order = self.misses.filter(self._missed.select(wanted).to_series()), "miss_cost"
         else:
             found, order = self.requests.filter(self.rows.select(wanted).to_series()), "cost"
         return found.sort(order, "prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
-
-
-def _as_named(groups: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """Take the prefix off a user's own columns, unless that leaves the name of one of ours."""
-    own = {key: key.removeprefix(extras.PREFIX) for key in keys if key.startswith(extras.PREFIX)}
-    return groups.rename({key: f"your_{name}" if name in groups else name for key, name in own.items()})

@@ -57,9 +57,9 @@ def stats(
     Parameters
     ----------
     by
-        day (the default), week, month, hour, block, session, project, label, agent, role, version, provider, model,
-        base_model, variant, turn, kind, started_by, activity, subagent_type, git_branch, site, cause, break_at,
-        trigger, or a further column of your own rows, which needs --keep if it holds text. Give several with commas.
+        day (the default), week, month, hour, block, session, or any column of the requests, such as project, label,
+        agent, role, version, model, thinking, turn, activity, git_branch, site or cause. A further column of your own
+        rows needs --keep if it holds text. Give several with commas.
     fail_below
         Exit with 1 if the hit rate, in percent, is below this or unknown.
     """

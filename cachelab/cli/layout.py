@@ -4,12 +4,12 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cachelab.read.registry import profile
-from cachelab.text.wording import moment
+from cachelab.text.wording import moment, span
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,6 +31,8 @@ def _key(name: str, history: "History", row: Row) -> str:
     value = row[name]
     if isinstance(value, datetime):
         return moment(value, history.scope.tz)
+    if isinstance(value, timedelta):
+        return span(value)
     if value is None:
         return _WHEN_NULL.get(name, "unknown")
     return profile(value).title if name == "agent" else str(value)

@@ -16,8 +16,6 @@ from cachelab.model.options import MAX_ANCESTRY, MISS_THRESHOLD
 from cachelab.model.recording import AGENT
 from cachelab.model.vocabulary import PURPOSES
 from cachelab.read.registry import DESCRIPTORS
-from cachelab.text.cleaning import clean
-from cachelab.text.near import near
 from cachelab.text.wording import listed, plural
 
 if TYPE_CHECKING:
@@ -181,18 +179,14 @@ class Selecting:
     site: Several = None
 
     def of(self, history: "History") -> "History":
-        """Filter a history. A name that no request has is a mistake, and the error lists the near ones."""
-        from cachelab.analysis.filters import chosen
-
+        """Filter a history. A name that no loaded request has is a mistake, and the error lists the near ones."""
         equal: dict[str, Any] = {}
         if self.model:
             by_base = set(self.model) <= set(history.models["base_model"])
             equal["base_model" if by_base else "model"] = self.model
         equal |= {name: values for name in ("project", "label", *PURPOSES, "site") if (values := getattr(self, name))}
-        for column, values in equal.items():
-            for value in values:
-                if history.requests.height and not chosen(history.requests, [], {column: value}).any():
-                    raise _unknown(column.removeprefix("base_"), value, history.requests[column])
+        if equal and history._selection.enrichment.rows.height:
+            history._selection.check_names(equal, DESCRIPTORS, strict=True)
         if self.session:
             equal["session_id"] = history.session(self.session).session_id
         if self.role:
@@ -237,13 +231,6 @@ class Printing(Reading):
 
 
 READING, PRINTING = Reading(), Printing()
-
-
-def _unknown(noun: str, name: str, column: "pl.Series") -> CachelabError:
-    known = column.drop_nulls().value_counts(sort=True)[column.name].to_list()
-    alike = near(name, known)
-    hint = f"Did you mean {' or '.join(alike)}?" if alike else f"The most used are {', '.join(known[:8])}."
-    return CachelabError(f"No request has the {noun} {clean(name)!r}. {hint if known else 'None has one.'}")
 
 
 def _client(address: str) -> Any:

@@ -21,9 +21,12 @@ _UNITS = {
     **dict.fromkeys(("d", "day", "days"), _DAY),
     **dict.fromkeys(("w", "week", "weeks"), _WEEK),
 }
+_SECONDS = dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), timedelta(seconds=1))
 _MONTHS = {"mo": 1, "month": 1, "months": 1, "y": 12, "year": 12, "years": 12}
 _SPAN = re.compile(r"(?:last )?(\d+(?:\.\d+)?) ?([a-z]+)(?: ago)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)([ t].+)?)?")
+_CLOCK = re.compile(r"[ t]\d\d(:\d\d)?(:\d\d)?(\.\d+)?")
+_LENGTH = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]*) ?")
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?([-/.](\d\d|\d{4}))?([ t]\d.*)?")
 
 
@@ -85,6 +88,42 @@ def moment(name: str, given: Moment, tz: tzinfo | None, *, end: bool = False) ->
         ) from None
 
 
+def extent(name: str, given: object, tz: tzinfo | None) -> tuple[datetime, datetime]:
+    """Return the first and the last moment of a day, week or month, or of a time as exactly as it is written.
+
+    >>> [str(moment) for moment in extent("time", "2026-03-01 14:30", UTC)]
+    ['2026-03-01 14:30:00+00:00', '2026-03-01 14:30:59.999999+00:00']
+    """
+    text = " ".join(given.lower().split()) if isinstance(given, str) else ""
+    first = after = None
+    if isinstance(given, str | date) and not _SPAN.fullmatch(text):
+        with suppress(CachelabError):
+            first, after = moment(name, given, tz), moment(name, given, tz, end=True)
+    if first is None or after is None:
+        raise CachelabError(
+            f"Cannot read {name}={given!r}. Write the year first, as in '2026-03-01', '2026-03' or '2026-03-01 14:00', "
+            "or use 'today', 'yesterday', 'last week' or 'last month'."
+        )
+    if clock := _CLOCK.search(text):
+        minutes, seconds, fraction = clock.groups()
+        after += timedelta(seconds=10 ** (1 - len(fraction)) if fraction else 1 if seconds else 60 if minutes else 3600)
+    return first, max(first, after - timedelta.resolution)
+
+
+def length(text: str) -> timedelta:
+    """Read a span. A bare number is seconds.
+
+    >>> length("1h 30m") == length("90 min") == length("5400")
+    True
+    """
+    text, units = text.strip().lower(), _UNITS | _SECONDS
+    parts = _LENGTH.findall(text)
+    if not parts or _LENGTH.sub("", text.removeprefix("-")) or any(unit not in units for _, unit in parts):
+        raise ValueError(text)
+    total = sum((float(size) * units[unit] for size, unit in parts), timedelta())
+    return -total if text.startswith("-") else total
+
+
 def written(value: datetime | None, tz: tzinfo | None, *, end: bool = False) -> str | None:
     """Write a moment so that `moment` reads it back: as a date where it is a midnight.
 
@@ -119,6 +158,9 @@ def _parse(text: str, now: datetime) -> date | timedelta | tuple[date, date]:
             return float(span[1]) * _UNITS[span[2]]
         if span[2] in _MONTHS:
             return _add_months(now, -int(span[1]) * _MONTHS[span[2]])
+    if week := re.fullmatch(r"(\d{4})-?w(\d\d?)", text):
+        day = date.fromisocalendar(int(week[1]), int(week[2]), 1)
+        return day, day + _WEEK
     if parts := _YEAR_FIRST.fullmatch(text):
         day = date(int(parts[1]), int(parts[2]), int(parts[3] or 1))
         if parts[3] is None:

@@ -166,6 +166,30 @@ def test_a_name_that_matches_nothing_lists_the_near_ones(run):
     assert (code, err) == (2, "cachelab: No request has the project 'ap'. Did you mean /app?\n")
 
 
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [
+        ("--project other", 2),
+        ("--started-by usr", 2),
+        ("--started-by teammate", 0),
+        ("--project app --since 2030-01", 0),
+    ],
+)
+def test_only_a_name_that_nothing_loaded_has_is_a_mistake(run, flags, code):
+    assert run(f"stats logs {flags}")[0] == code
+
+
+def test_any_column_is_a_key(run):
+    assert re.search(
+        r"thinking +on_branch +baseline_lifetime.*unknown +True +5 min",
+        run("stats logs --by thinking,on_branch,baseline_lifetime --prices models.json")[1],
+        re.DOTALL,
+    )
+    assert (
+        sum(row["requests"] for row in json.loads(run("stats logs --by output --json")[1]) if "by_output" in row) == 3
+    )
+
+
 def test_times_are_in_the_users_zone_and_the_demo_obeys_the_options(run):
     assert "2026-03-02 18:07:00 JST" in run("misses logs --tz Asia/Tokyo")[1]
     assert "since 2026-04-20 00:00:00 JST" in run("report --since 2026-04-20 --tz Asia/Tokyo")[1]

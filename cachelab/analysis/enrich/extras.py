@@ -5,7 +5,6 @@ import polars as pl
 from cachelab.model.keeping import Keep, named
 from cachelab.model.vocabulary import PURPOSES
 
-PREFIX = "your "
 OURS = ("project", "site", *PURPOSES)  # These fill our columns of those names.
 
 
