@@ -32,9 +32,10 @@ def test_each_sum_takes_expressions_beside_names(demo):
     by = ["agent", LONG.alias("long"), "thinking", size]
     names = "agent", "long", "thinking", "size"
     expected = costs(demo.requests, *by)
-    assert costs(demo.summary(by), *names) == pytest.approx(expected)
+    assert costs(demo.summary(by).with_columns(cost="known_cost"), *names) == pytest.approx(expected)
     assert costs(demo.spend(by), *names) == pytest.approx(expected)
-    assert costs(demo.reprice("claude-haiku-4-5", by), *names) == pytest.approx(expected)
+    repriced = demo.reprice("claude-haiku-4-5", by).with_columns(cost="known_cost")
+    assert costs(repriced, *names) == pytest.approx(expected)
     recorded = demo.what_if(by).filter(policy="recorded").rename({"cost_low": "cost"})
     assert costs(recorded, *names) == pytest.approx(expected)
     responses = demo.requests.filter(kind="assistant").with_columns(cost="prompt_cost")
