@@ -6,6 +6,8 @@ from cachelab.cli import advice, breaks, commands, lab, live
 from cachelab.cli.record.command import Program, record, split
 from cachelab.errors import MISTAKE
 
+_SPLITS = {"record": split, "lab": lab.split}  # These commands pass some words on to another program.
+
 app = App(
     name="cachelab", help="See how well your coding agent's prompt cache works, where it broke, and what that cost."
 )
@@ -30,9 +32,11 @@ for command in (
 
 def dispatch(words: list[str], *, own_process: bool) -> int:
     """Run the command that the words name, and return its exit code."""
-    ours, arguments = split(words) if words[:1] == ["record"] else (words, [])
+    ours, arguments = _SPLITS[words[0]](words) if words and words[0] in _SPLITS else (words, [])
     try:
         result = app(ours, exit_on_error=False, result_action="return_value")
     except CycloptsError:  # It has printed its message.
         return MISTAKE
+    if isinstance(result, lab.Lab):
+        return result.run(arguments)
     return result.run(arguments, replace=own_process) if isinstance(result, Program) else int(result or 0)

@@ -109,12 +109,13 @@ def test_lab_never_overwrites_and_starts_jupyterlab_in_the_folder(run, monkeypat
 
 def test_lab_without_opening_writes_the_source_into_new_notebooks(run):
     source = Path('l"o\\gs').absolute()
+    source.mkdir()
     assert "existing" not in run(f"lab {source.name} --no-open --folder mine")[1]
     cells = json.loads(Path("mine/01_session.ipynb").read_bytes())["cells"]
     [line] = [line for cell in cells for line in cell["source"] if line.startswith("SOURCE =")]
     exec(line, names := {"os": os})
     assert names["SOURCE"] == str(source)
-    assert "existing notebooks unchanged" in run("lab other --no-open --folder mine")[1]
+    assert "existing notebooks unchanged" in run("lab logs --no-open --folder mine")[1]
 
 
 def test_a_console_that_is_not_utf_8_gets_its_table(run):
