@@ -1,6 +1,7 @@
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 import cachelab
 from cachelab import simulate
 from cachelab.read.files import read_file
-from cachelab.read.io import workers
+from cachelab.read.io import progress, workers
 from tests.logs import PiLog, chain, load
 
 
@@ -138,10 +139,13 @@ def test_the_demo_takes_the_options_of_load():
     assert days.equals(cachelab.load(simulate.write("logs"), **options).summary("day"))
 
 
-def test_a_long_load_shows_its_progress_in_a_notebook_and_then_clears_it(monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "ipykernel", sys)
-    monkeypatch.setattr(workers, "_QUIET_SECONDS", -1)
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_long_load_shows_its_progress_in_a_terminal_and_then_clears_it(fails, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", -1)
     jobs = [[str(chain((0, 0, 9), name=name).write())] for name in "ab"]
-    with workers.reading(jobs, read_file) as batches:
-        assert len(list(batches)) == 2
+    with suppress(KeyboardInterrupt), workers.reading(jobs, read_file) as batches:
+        for _ in batches:
+            if fails:
+                raise KeyboardInterrupt
     assert capsys.readouterr().err == "\rReading: 1 of 2 files\r" + " " * 21 + "\r"

@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from cachelab.errors import CachelabError
+from cachelab.read.io import progress
 from cachelab.read.io.results import FileResult, pack
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _WORTH_PROCESSES = 48 << 20  # Bytes. Less is read sooner than a process starts.
 _REMOTE_BYTES = 4 << 20  # What waiting for a remote file is worth.
 _MAX_WORKERS = 16
-_QUIET_SECONDS = 1
 
 ReadFile = Callable[[str], FileResult]
 
@@ -28,15 +27,16 @@ ReadFile = Callable[[str], FileResult]
 @contextmanager
 def reading(jobs: list[list[str]], read: ReadFile, executor: Any = None) -> Iterator[Iterator["Batch"]]:
     """Start reading each list of files, and give their batches in order."""
-    if executor is not None:
-        yield _with_progress(_standard(executor).map(partial(read_batch, read), jobs), jobs)
-    elif len(jobs) < 2 or sum(_size(file) for job in jobs for file in job) < _WORTH_PROCESSES:
-        yield _with_progress(_unpacked(map(partial(_packed, read), jobs)), jobs)
-    else:
-        with _processes(min(len(jobs), _MAX_WORKERS)) as pool:
-            packs: Any = pool.map(partial(_packed, read), jobs)
-            with closing(packs):  # So that an interrupt cancels the jobs that have not begun.
-                yield _with_progress(_unpacked(packs), jobs)
+    with progress.counting(sum(map(len, jobs))) as advance:
+        if executor is not None:
+            yield _counted(_standard(executor).map(partial(read_batch, read), jobs), advance)
+        elif len(jobs) < 2 or sum(_size(file) for job in jobs for file in job) < _WORTH_PROCESSES:
+            yield _counted(_unpacked(map(partial(_packed, read), jobs)), advance)
+        else:
+            with _processes(min(len(jobs), _MAX_WORKERS)) as pool:
+                packs: Any = pool.map(partial(_packed, read), jobs)
+                with closing(packs):  # So that an interrupt cancels the jobs that have not begun.
+                    yield _counted(_unpacked(packs), advance)
 
 
 def read_batch(read: ReadFile, files: list[str]) -> "Batch":
@@ -87,22 +87,7 @@ def _unpacked(packs: Iterator[Any]) -> Iterator["Batch"]:
     yield from (unpacked(*pack) for pack in packs)
 
 
-def _with_progress(batches: Iterator["Batch"], jobs: list[list[str]]) -> Iterator["Batch"]:
-    if "ipykernel" not in sys.modules and not sys.stderr.isatty():
-        yield from batches
-        return
-    # A plain line, since a library's bar would need widgets in a notebook.
-    began, done, line = time.monotonic(), 0, ""
-    total = sum(map(len, jobs))
-    try:
-        for batch in batches:
-            done += len(batch.results)
-            if time.monotonic() - began > _QUIET_SECONDS and done < total:
-                line = f"Reading: {done:,} of {total:,} files"
-                print(f"\r{line}", end="", file=sys.stderr, flush=True)
-            elif line:
-                print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
-            yield batch
-    finally:
-        if line and done < total:
-            print(file=sys.stderr)
+def _counted(batches: Iterator["Batch"], advance: Callable[[int], None]) -> Iterator["Batch"]:
+    for batch in batches:
+        advance(len(batch.results))
+        yield batch
