@@ -95,21 +95,22 @@ class Status:
             parts.append(("(simulated)", "dim"))
         return parts
 
-    def details(self) -> str:
-        """Return the long form: scopes, the cache's outlook, speed, prefix status, rejections and the last turns."""
-        return "\n".join(f"{label:<18}{text}" for label, text in self._rows())
+    def details(self, *, outlook: bool = True) -> str:
+        """Return the long form: scopes, the cache's `outlook`, speed, prefix status, rejections and the last turns."""
+        return "\n".join(f"{label:<18}{text}" for label, text in self._rows(outlook))
 
     def __repr__(self) -> str:
         return " ".join(text for text, _ in self.segments())
 
-    def _rows(self) -> Iterator[tuple[str, str]]:
+    def _rows(self, outlook: bool) -> Iterator[tuple[str, str]]:
         whole, since_reset = _scope_text(self.whole_session), _scope_text(self.since_reset, "no reset")
         yield "Session", marked(self.session_id, self.simulated)
         yield "Current run", _scope_text(self.current_run, "no run start is known")
         yield "Whole session", whole if self.since_reset else f"{whole}; shown as ◆"
         yield "Since reset", f"{since_reset}; shown as ◆" if self.since_reset else since_reset
-        yield "Cache", _expiry_text(self.outlook)
-        yield "Next request", _next_request_text(self.outlook)
+        if outlook:
+            yield "Cache", _expiry_text(self.outlook)
+            yield "Next request", _next_request_text(self.outlook)
         speed = f"{_pace(self.speed.tokens_per_second)} by {self.speed.basis}" if self.speed else "n/a"
         if self.speed and (self.speed.reasoning or self.speed.answer):
             speed += f" (reasoning {_pace(self.speed.reasoning)}, answer {_pace(self.speed.answer)})"

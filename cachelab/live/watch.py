@@ -4,31 +4,21 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime
-from html import escape
+from itertools import count
 from typing import Any
 
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle
 
+from cachelab.live import line
 from cachelab.live.follow import POLL_SECONDS, Follower
 from cachelab.live.shown import Status
 from cachelab.live.status import Marks, status_of
 from cachelab.model.log import Log
 from cachelab.providers.prices import PriceTable
 from cachelab.text.cleaning import printable
-from cachelab.text.wording import moment
 
 Bundle = dict[str, str]  # One output, by MIME type.
-
-_COUNTDOWN_SECONDS = 5
-_STYLES = {
-    "text": "",
-    "warning": "color:var(--jp-warn-color0,#b45309)",
-    "error": "color:var(--jp-error-color1,#d32f2f);font-weight:bold",
-    "dim": "color:var(--jp-content-font-color2,#6b6b6b)",
-}
-
 
 _by_cell: dict[str, tuple[int, list["Watch"]]] = {}  # The number of its last run, and the watchers that this started.
 
@@ -46,16 +36,20 @@ class Watch:
     ) -> None:
         self.status: Status | None = None
         self._follower, self._table = follower, table
-        self._analyse, self._render, self._script = analyse, render, script
+        self._analyse, self._render = analyse, render
         self._marks: dict[str, tuple[Marks, list[int | None]]] = {}  # By session, with the responses before them.
         self._enabled, self._since, self._key = True, time.time() * 1000, secrets.token_hex(4)
         self._lock, self._stopped = threading.RLock(), threading.Event()
         follower.update()
         self._mark(Marks(run=len(self._responses())))
-        self._line, self._view = _Output(), _Output()
+        self._line, self._view = _Line(self._key, script), _Output()
         self._draw()
-        self._thread = threading.Thread(target=self._run, name="cachelab.watch", daemon=True)
-        self._thread.start()
+        self._threads = [
+            threading.Thread(target=self._run, name="cachelab.watch", daemon=True),
+            threading.Thread(target=self._beat, name="cachelab.watch.beat", daemon=True),
+        ]
+        for thread in self._threads:
+            thread.start()
         _take_over_cell(self)
 
     @property
@@ -86,7 +80,7 @@ class Watch:
             self._draw()
 
     def stop(self) -> None:
-        """Stop for good, and leave the last view in the cell.
+        """Stop for good, and leave the last view in the cell, without its countdown.
 
         >>> import cachelab
         >>> handle = cachelab.watch(agent="codex")  # doctest: +ELLIPSIS
@@ -95,8 +89,12 @@ class Watch:
         >>> handle
         <cachelab.watch: stopped>
         """
+        if self._stopped.is_set():
+            return
         self._stopped.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join()
+        self._line.beat(is_last=True)
 
     def __repr__(self) -> str:
         state = "running" if self._enabled else "disabled"
@@ -108,10 +106,12 @@ class Watch:
                 try:
                     if self._enabled and self._follower.update():
                         self._draw()
-                    elif self.status and time.monotonic() - self._line.drawn > _COUNTDOWN_SECONDS:
-                        self._draw_line(self.status)
                 except Exception as error:  # Nobody can catch it in this thread, and a stale view would mislead.
-                    self._line.show({"text/plain": printable(f"cachelab.watch could not update: {error}")})
+                    self._line.show(printable(f"cachelab.watch could not update: {error}"))
+
+    def _beat(self) -> None:
+        while not self._stopped.wait(line.BEAT_SECONDS):
+            self._line.beat()
 
     def _responses(self) -> list[int | None]:
         """Return each response's time, by which a replaced log is told from one that grew."""
@@ -137,24 +137,14 @@ class Watch:
             return
         if not self._enabled or file is None or log is None:
             self.status = None
-            self._line.show({"text/plain": f"Waiting. {self._follower.why_none()}" if self._enabled else "Disabled."})
+            self._line.show(f"Waiting. {self._follower.why_none()}" if self._enabled else "Disabled.")
             self._view.show({"text/plain": ""})
             return
         self.status = status_of(log, self._table, self._marks_of(log))
-        self._draw_line(self.status)
-        if get_ipython():
+        self._line.show(self.status)
+        if _in_notebook():
             session = self.session
             self._view.show({"text/plain": repr(session), "text/html": self._render(session, keeps=self._key)})
-
-    def _draw_line(self, status: Status) -> None:
-        """After a browser reloads the notebook, updates can stop reaching it. So the line says when it was drawn."""
-        bundle = {"text/plain": str(status)}
-        if get_ipython():
-            bundle["text/html"] = _html(status)
-        name, now = f"c{secrets.token_hex(4)}", moment(datetime.now(UTC), None)
-        footer = f'<small id="{name}" style="{_STYLES["dim"]}">Last updated {now}</small>'
-        keep = f'keep(document.getElementById("{name}").previousElementSibling, "line {self._key}");'
-        self._line.show(bundle, f"{footer}<script>{{ {self._script} {keep} }}</script>")
 
 
 def _take_over_cell(watch: Watch) -> None:
@@ -170,28 +160,48 @@ def _take_over_cell(watch: Watch) -> None:
     _by_cell[cell] = shell.execution_count, [*watchers, watch]
 
 
+def _in_notebook() -> bool:
+    return hasattr(get_ipython(), "kernel")
+
+
 class _Output:
-    """One output of the cell, redrawn only when it differs. Outside IPython its text is printed."""
+    """One output of the cell."""
 
     def __init__(self) -> None:
-        self.drawn = 0.0  # When it was last compared.
         self._handle = DisplayHandle()  # type: ignore[no-untyped-call]
         self._shown: Bundle | None = None
 
-    def show(self, bundle: Bundle, footer: str = "") -> None:
-        self.drawn = time.monotonic()
+    def show(self, bundle: Bundle) -> None:
+        """Redraw it if it differs. Outside a notebook, print its text."""
         if bundle == self._shown:
             return
-        if get_ipython():
-            whole = bundle | {"text/html": bundle["text/html"] + footer} if footer else bundle
-            self._handle.display(whole, raw=True, update=self._shown is not None)  # type: ignore[no-untyped-call]
+        if _in_notebook():
+            self._handle.display(bundle, raw=True, update=self._shown is not None)  # type: ignore[no-untyped-call]
         elif bundle["text/plain"]:
             print(bundle["text/plain"])
         self._shown = bundle
 
 
-def _html(status: Status) -> str:
-    parts = status.segments(countdown=True)
-    line = " ".join(f'<span style="{_STYLES[tone]}">{escape(text)}</span>' for text, tone in parts)
-    summary = f'<summary style="cursor:pointer;font-family:monospace;font-size:1.15em">{line}</summary>'
-    return f'<details class="cachelab-status tex2jax_ignore">{summary}<pre>{escape(status.details())}</pre></details>'
+class _Line:
+    """The first output: a status, or a message in its place. It has its own lock, so a slow view does not delay it."""
+
+    def __init__(self, key: str, script: str) -> None:
+        self._key, self._script = key, script
+        self._output, self._lock, self._beats = _Output(), threading.RLock(), count()
+        self._shown: Status | str = ""
+
+    def show(self, shown: Status | str) -> None:
+        with self._lock:
+            self._shown = shown
+            self.beat()
+
+    def beat(self, *, is_last: bool = False) -> None:
+        """Send it again, by which a notebook knows that it is live."""
+        with self._lock:
+            bundle = {"text/plain": str(self._shown)}
+            if _in_notebook():
+                beat = next(self._beats)
+                bundle["text/html"] = line.html(
+                    self._shown, key=self._key, beat=beat, is_last=is_last, keep=self._script
+                )
+            self._output.show(bundle)

@@ -14,7 +14,8 @@ def drawn(monkeypatch):
     """Stand in for the notebook, and list the text of what is drawn."""
     bundles = []
     monkeypatch.setattr(watch, "POLL_SECONDS", 0.01)
-    monkeypatch.setattr(watch, "get_ipython", lambda: True)
+    monkeypatch.setattr(watch.line, "BEAT_SECONDS", 600)
+    monkeypatch.setattr(watch, "_in_notebook", lambda: True)
     monkeypatch.setattr(watch.DisplayHandle, "display", lambda self, bundle, **_: bundles.append(bundle))
     return bundles
 
@@ -60,8 +61,8 @@ def test_it_redraws_on_a_response_warming_and_a_rewind_and_at_no_other_time(log,
     eventually(lambda: len(drawn) == 6)
     log.leaf = "e1"
     log.add("message", message={"role": "user"})
-    eventually(lambda: len(drawn) == 7)
-    assert drawn[6]["text/plain"] != drawn[5]["text/plain"]
+    eventually(lambda: len(drawn) == 8)
+    assert drawn[7]["text/plain"] != drawn[5]["text/plain"]
 
 
 def test_handles_share_nothing(log, start):
@@ -82,7 +83,7 @@ def test_handles_share_nothing(log, start):
 
 def test_it_waits_for_a_log_and_a_reset_stays_with_its_session(tmp_path, start, drawn):
     handle = start()
-    assert drawn[0] == {"text/plain": f"Waiting. No agent logs in {tmp_path}."}
+    assert drawn[0]["text/plain"] == f"Waiting. No agent logs in {tmp_path}."
     RunningLog(tmp_path / "first.jsonl").respond()
     eventually(lambda: handle.status and handle.status.hit_rate)
     handle.reset()
@@ -98,7 +99,26 @@ def test_a_failed_update_is_shown_and_the_next_one_recovers(log, start, drawn, m
         log.respond()
         eventually(lambda: "could not update" in drawn[-1]["text/plain"])
     log.respond()
-    eventually(lambda: "text/html" in drawn[-1])
+    eventually(lambda: drawn[-1]["text/plain"].startswith("Session"))
+
+
+def test_the_line_keeps_beating_while_the_view_is_slow_and_not_after_a_stop(log, start, drawn, monkeypatch):
+    monkeypatch.setattr(watch.line, "BEAT_SECONDS", 0.01)
+    handle = start()
+    with handle._lock:
+        before = len(drawn)
+        eventually(lambda: len(drawn) > before + 2)
+    assert "◷" in drawn[-1]["text/html"]
+    handle.stop()
+    assert "◷" not in drawn[-1]["text/html"]
+
+
+def test_outside_a_notebook_a_beat_prints_nothing(log, monkeypatch, capsys):
+    monkeypatch.setattr(watch.line, "BEAT_SECONDS", 0.001)
+    handle = cachelab.watch(log.path)
+    time.sleep(0.05)
+    handle.stop()
+    assert capsys.readouterr().out == f"{handle.status}\n"
 
 
 def test_labels_stay_text(log, start, drawn):

@@ -14,6 +14,7 @@ import pytest
 import cachelab
 from cachelab.cli.live import install
 from cachelab.observe.tap import file as tap
+from tests.live.test_watch import eventually
 from tests.observe.tap import stand_in
 
 pytestmark = pytest.mark.external
@@ -133,3 +134,20 @@ def test_a_broken_tap_process_fails_no_request(pi, bodies, home, monkeypatch, sc
     assert (ends, len(bodies)) == (["stop", "stop"], 2)
     assert not [event for event in broken.events if event["type"] == "extension_error"]
     assert script not in (None, "exit 1") or "the tap has stopped" in broken.footer()
+
+
+def test_watch_follows_pi_from_before_its_first_log(pi, bodies):
+    handle = cachelab.watch()
+    try:
+        assert handle.status is None
+        with pi() as running:
+            running.say("one")
+            eventually(lambda: handle.status and handle.status.whole_session.responses == 1)
+            handle.reset()
+            running.say("two")
+            eventually(lambda: handle.status.whole_session.responses == 2)
+            assert str(handle.status).startswith("◆ 90% ◇ 90% ▲ ")
+            assert (handle.status.since_reset.cache_read, handle.status.model) == (900, "large")
+            assert handle.session.records["cache_read"].to_list() == [900, 900]
+    finally:
+        handle.stop()
