@@ -313,7 +313,9 @@ class History:
         from cachelab.report.history import page
 
         shown = self._of(self._selection.anonymous()) if anonymous else self
-        return save(path, lambda: page(shown), shown.chart, cache=self._selection.enrichment.options.cache)
+        return save(
+            path, lambda: page(shown), shown.chart, cache=self._selection.enrichment.options.cache, anonymous=anonymous
+        )
 
     def archive(self, folder: str | os.PathLike[str]) -> "Archived":
         """Keep sessions as Parquet that `load` opens, and return how many were new or had changed.

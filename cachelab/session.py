@@ -209,7 +209,9 @@ class Session:
 
         selection = self._history._selection
         shown = Session(self._history._of(selection.anonymous())) if anonymous else self
-        return save(path, lambda: page(shown), shown.chart, cache=selection.enrichment.options.cache)
+        return save(
+            path, lambda: page(shown), shown.chart, cache=selection.enrichment.options.cache, anonymous=anonymous
+        )
 
     def __repr__(self) -> str:
         return printed.of_session(self._history)

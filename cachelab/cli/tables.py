@@ -118,7 +118,7 @@ def what_if(frame: "pl.DataFrame", history: "History") -> None:
         "change": lambda row: _partial(_change(row["change"]), row) if row["offered"] else "not offered",
         "range": lambda row: f"{_change(row['change_low'])} to {_change(row['change_high'])}" if row["offered"] else "",
     }
-    others = frame.remove(policy="recorded")
+    others = frame.remove(policy="recorded").remove(requests=0)
     grouped(others, "policy", {"policy": lambda row: row["title"]}, columns, history)
     for title, assumes in others.remove(offered=0).select("title", "assumes").unique(maintain_order=True).iter_rows():
         print(wrapped(f"{title}: {assumes}", "", "  "))

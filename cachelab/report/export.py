@@ -31,7 +31,14 @@ def save_chart(chart: "alt.TopLevelMixin", path: Target) -> Path:
     return save(path, lambda: render.page("chart.html", "Chart", spec=_whole(chart)), lambda: chart, cache=True)
 
 
-def save(target: Target, page: Callable[[], str], chart: "Callable[[], alt.TopLevelMixin]", *, cache: bool) -> Path:
+def save(
+    target: Target,
+    page: Callable[[], str],
+    chart: "Callable[[], alt.TopLevelMixin]",
+    *,
+    cache: bool,
+    anonymous: bool = False,
+) -> Path:
     """Write the page or a picture of the chart, as the suffix asks. With `cache`, the packed Vega is kept."""
     path = Path(target).expanduser()
     match path.suffix.lower():
@@ -44,6 +51,8 @@ def save(target: Target, page: Callable[[], str], chart: "Callable[[], alt.TopLe
             from cachelab.charts import display
 
             spec = _whole(chart())
+            if anonymous:
+                spec["title"]["subtitle"].append("This picture is anonymous: it shows only public names.")
             content = display.svg(spec).encode() if suffix == ".svg" else display.png(spec)
         case _:
             raise CachelabError(f"Cannot save {str(path)!r}: end the name in .html, .svg or .png.")

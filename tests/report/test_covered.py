@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 import cachelab
+from cachelab.cli import main
 from tests.logs import PRICES, START, PiLog, load
 from tests.recordings import Tape
 from tests.report import recorded
@@ -106,3 +107,19 @@ def test_an_anonymous_page_says_so_once_and_offers_no_command(recording, tmp_pat
     named = text(saved(history, tmp_path))
     assert "pseudonyms" not in named
     assert re.search(offer, named)
+
+
+def test_an_anonymous_picture_says_so(tmp_path):
+    log = PiLog()
+    log.response(5, 0, 9000)
+    for thing in (log.load(), log.session()):
+        for anonymous in (False, True):
+            picture = thing.save(tmp_path / "chart.svg", anonymous=anonymous).read_text(encoding="utf-8")
+            assert ("is anonymous" in picture) == anonymous
+
+
+def test_no_policy_is_judged_on_an_empty_selection(capsys):
+    log = PiLog()
+    log.response(5, 0, 9000)
+    assert main(["what-if", str(log.write()), "--since", NEVER]) == 0
+    assert capsys.readouterr().out.strip().startswith("0 of 1 session")

@@ -26,7 +26,7 @@ def seen(table):
 def test_a_total_unfolds_into_its_worktrees_and_sorts_with_them(page, show, violations, history):
     show(history)
     table = page.get_by_role("group", name="Projects", exact=True)
-    blog, zoo, shop = ("/c/blog", "$5.00"), ("/c/zoo", "$9.00"), ("/c/shop 4 folders", "$7.00 (and 1 unpriced)")
+    blog, zoo, shop = ("/c/blog", "$5.00"), ("/c/zoo", "$9.00"), ("/c/shop (4 folders)", "$7.00 (and 1 unpriced)")
     own, a, b = ("/c/shop", "$1.00"), ("/c/shop/.worktrees/a", "$2.00"), ("/c/shop/.worktrees/b", "$4.00")
     c = ("/c/shop/.worktrees/c", "unknown")
     assert seen(table) == [zoo, shop, blog]

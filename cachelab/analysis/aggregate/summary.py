@@ -16,7 +16,7 @@ KEYS = {
     "hour": pl.col("hour"),
     "block": pl.col("block"),
     "session": pl.col("session_id"),
-    **{name: pl.col(name).cast(pl.String) for name in (*_NAMES, *PURPOSES, "site", "project_group", *OF_MISSES)},
+    **{name: pl.col(name).cast(pl.String) for name in (*_NAMES, *PURPOSES, "site", *OF_MISSES)},
 }
 
 
