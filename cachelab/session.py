@@ -96,6 +96,20 @@ class Session:
         return self._history.misses
 
     @property
+    def off_branch_misses(self) -> pl.DataFrame:
+        """The session's other misses: those on its other branches, or all of them if this one is unavailable.
+
+        >>> import cachelab
+        >>> cachelab.demo().session().off_branch_misses.height
+        0
+        """
+        return self._off_branch.misses.with_columns(on_branch=False)
+
+    @property
+    def _off_branch(self) -> "History":
+        return self._history._of(self._history._selection.off_branch)
+
+    @property
     def breaks(self) -> pl.DataFrame:
         """The part of `history.breaks` that is on this branch."""
         return self._history.breaks
@@ -214,7 +228,7 @@ class Session:
         )
 
     def __repr__(self) -> str:
-        return printed.of_session(self._history)
+        return printed.of_session(self._history, self._off_branch)
 
     def _repr_html_(self) -> str:
         from cachelab.report.session import cell

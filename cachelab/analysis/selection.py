@@ -134,6 +134,12 @@ class Selection:
         return replace(self, active=Active(self.enrichment, log, leaf_id), log=log, parent=self)
 
     @cached_property
+    def off_branch(self) -> "Selection":
+        """The selected session's other requests, which are all of them if its branch is unavailable."""
+        usage = self.enrichment.compared.filter(replace(self, log=None)._chosen & ~self._chosen)
+        return replace(self, log=None, kept=usage.filter(log=self.log)["index"])
+
+    @cached_property
     def _chosen(self) -> pl.Series:
         """Whether each usage row is selected."""
         usage, chosen = self.enrichment.ancestry.usage, ~self.enrichment.copies

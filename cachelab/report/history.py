@@ -7,7 +7,7 @@ import polars as pl
 
 from cachelab.charts import display
 from cachelab.report import breaks, figures, headline, recording, render, rows, shortlist
-from cachelab.report.trail import trails
+from cachelab.report.trail import by_cost, trails
 from cachelab.report.view import Row, view
 
 if TYPE_CHECKING:
@@ -75,15 +75,21 @@ def _purposes(history: "History") -> dict[str, pl.DataFrame]:
 
 
 def _costliest(history: "History", bills: pl.DataFrame) -> list[Row]:
-    """Return the bill, the row of `sessions` and the rendered Cache view of as many sessions as there is room for."""
+    """Return the bill, the row of `sessions` and the rendered misses and Cache view of the sessions that fit."""
     wanted = pl.col("session_id").is_in(bills["session_id"].implode())
     frames = history.sessions, history.records, history.prefix_changes, history.misses, history.breaks
     sessions, records, changes, misses, broken = (frame.filter(wanted) for frame in frames)
     shown, room = [], MAX_VIEW_BYTES
     for bill in bills.iter_rows(named=True):
         session = sessions.filter(session_id=bill["session_id"]).row(0, named=True)
+        own = misses.filter(session_id=bill["session_id"])
         html = render.part(
-            "nested.html", history=history, view=view(session, records, misses, changes, broken, MAX_NESTED_ROWS)
+            "nested.html",
+            history=history,
+            view=view(session, records, own, changes, broken, MAX_NESTED_ROWS),
+            missed=own["on_branch"].sum(),
+            off_branch=by_cost(own.remove("on_branch")),
+            most=MAX_NESTED_ROWS,
         )
         room -= len(html.encode())
         if room < 0:

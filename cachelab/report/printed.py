@@ -31,25 +31,31 @@ def of_history(history: "History") -> str:
     return "\n  ".join(lines + _problems(history))
 
 
-def of_session(branch: "History") -> str:
-    """Word one session, given its branch."""
+def of_session(branch: "History", off_branch: "History") -> str:
+    """Word one session, given its branch and its other requests."""
     row, total = branch.sessions.row(0, named=True), branch.summary([]).row(0, named=True)
+    apart = off_branch.summary([]).row(0, named=True)
+    elsewhere = [f"Misses on other branches: {_misses(apart)}"] if apart["misses"] else []
     if row["agent"] == AGENT:
-        return _of_recording(branch, marked(f"Conversation {row['session_id']}", row["simulated"]))
+        title = marked(f"Conversation {row['session_id']}", row["simulated"])
+        return "\n  ".join([_of_recording(branch, title), *elsewhere])
     lines = [f"{'Simulated session' if row['simulated'] else 'Session'} {row['session_id']} ({row['agent_title']})"]
     if row["unavailable"]:
         lines += [
             f"Branch unavailable: {row['unavailable']}",
             f"Cost of the whole session at list prices: {_cost(row)}",
         ]
-        return "\n  ".join(lines + _notes(row, branch))
+        lines += _notes(row, off_branch)
+        if selected := headline.selection(branch.scope):
+            lines.append(f"Selected for misses and savings: {selected}")
+        return "\n  ".join(lines + _misses_and_savings(apart))
     lines.append(f"Hit rate of the active branch: {headline.rate_scope(row)}")
     if selected := headline.selection(branch.scope):
         lines.append(f"Selected for cost, misses and savings: {selected}")
     lines.append(f"Cost at list prices: {_cost(total)}")
     if row["requests"] != total["requests"]:
         lines.append(f"Cost of the whole session, on all branches: {_cost(row)}")
-    lines += _notes(row, branch) + _misses_and_savings(total)
+    lines += _notes(row, branch) + _misses_and_savings(total) + elsewhere
     if not row["complete"]:
         lines.append("Incomplete: some of the log is unreadable; see problems")
     return "\n  ".join(lines)
@@ -75,12 +81,15 @@ def _of_recording(history: "History", title: str) -> str:
 
 
 def _misses_and_savings(total: Row) -> list[str]:
+    notes = [f"  {note}" for note in headline.unthreaded(total)]
+    return [f"Misses: {_misses(total)}", *notes, _savings(total)]
+
+
+def _misses(total: Row) -> str:
     misses = total["misses"]
     lost = _sum_scope(total["known_miss_cost"], misses - total["unpriced_misses"], misses, "miss")
     none = "none found" if headline.can_miss(total) else "unknown"
-    found = f"{misses:,}, costing {lost}" if misses else none
-    notes = [f"  {note}" for note in headline.unthreaded(total)]
-    return [f"Misses: {found}", *notes, _savings(total)]
+    return f"{misses:,}, costing {lost}" if misses else none
 
 
 def _savings(total: Row) -> str:

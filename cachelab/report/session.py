@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from cachelab.report import breaks, headline, render
+from cachelab.report.trail import by_cost
 from cachelab.report.view import view
 
 if TYPE_CHECKING:
@@ -29,19 +30,27 @@ def page(session: "Session") -> str:
         zone=history.scope.tz,
         linked={row["entry_id"] for row in context["view"].rows + context["view"].points},
     )
-    context |= {"display": display, "timeline": timeline}
+    context |= {"display": display, "timeline": timeline, "pieces": session.pieces, "problems": history.problems}
     if context["found"]:
         return render.page("conversation.html", "Conversation cache report", **context)
-    return render.page("session.html", "Session cache report", policies=history.what_if(), **context)
+    return render.page("session.html", "Session cache report", policies=context["history"].what_if(), **context)
 
 
 def _context(session: "Session") -> dict[str, Any]:
-    history = session.history
-    row = history.sessions.row(0, named=True)
+    """Gather what the cell shows. A branch without requests has nothing to sum, so the whole session stands in."""
+    branch, leaves = session.history, session.leaves
+    row, total = branch.sessions.row(0, named=True), branch.summary([]).row(0, named=True)
+    has_more = leaves["requests"].sum() > total["requests"]
+    apart = session._off_branch.summary([]).row(0, named=True) if has_more else None
+    is_whole = has_more and not total["requests"]
+    history = session._off_branch if is_whole else branch
     return {
         "history": history,
         "view": view(row, session.records, session.misses, session.prefix_changes, session.breaks),
         "found": breaks.of(history) if headline.is_recording(history) else None,
-        "total": history.summary([]).row(0, named=True),
-        "leaves": session.leaves,
+        "total": apart if is_whole else total,
+        "is_whole": is_whole,
+        "apart": apart,
+        "off_branch": by_cost(session.off_branch_misses) if has_more else session.misses.clear(),
+        "leaves": leaves,
     }

@@ -43,7 +43,7 @@ class Trail(NamedTuple):
 
 def trails(history: "History", room: int) -> list[Trail]:
     """Return a trail for each finding, then one for the misses in none. The `room` costliest misses are listed."""
-    misses = _by_cost(history.misses)
+    misses = by_cost(history.misses)
     listed = misses.head(room).select(_KEY)
     others, found = misses, []
     for finding in history.findings.to_dicts():
@@ -56,7 +56,8 @@ def trails(history: "History", room: int) -> list[Trail]:
     return [*found, _of_misses(None, others, listed)] if others.height else found
 
 
-def _by_cost(misses: pl.DataFrame) -> pl.DataFrame:
+def by_cost(misses: pl.DataFrame) -> pl.DataFrame:
+    """Put the costliest misses first, and the largest among the unpriced."""
     return misses.sort("miss_cost", "missed_tokens", descending=True, nulls_last=True, maintain_order=True)
 
 
