@@ -100,8 +100,8 @@ class Session:
         """The session's other misses: those on its other branches, or all of them if this one is unavailable.
 
         >>> import cachelab
-        >>> cachelab.demo().session().off_branch_misses.height
-        0
+        >>> cachelab.demo().session().off_branch_misses["on_branch"].to_list()
+        [False]
         """
         return self._off_branch.misses.with_columns(on_branch=False)
 
