@@ -51,7 +51,7 @@ def test_progress_leaves_nothing_and_shown_frames_keep_their_dollars_trusted_or_
     (lab.folder / "go").touch()
     lab.command("notebook:run-all-cells")
     page.get_by_text("One-hour retention", exact=True).wait_for()
-    assert (areas.nth(1).bounding_box() or {"height": 0})["height"] == 0
+    assert areas.nth(1).locator(".jp-OutputArea-child:visible").count() == 0
     assert areas.nth(2).inner_text().strip() == "mine"
     lab.command("docmanager:save")
     saved = json.loads((lab.folder / "cells.ipynb").read_bytes())

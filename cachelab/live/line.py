@@ -48,4 +48,4 @@ for (const root of document.querySelectorAll('[data-line="{name}"]')) {{
 
 def _line(status: Status, *, countdown: bool = False) -> str:
     parts = status.segments(countdown=countdown)
-    return " ".join(f'<span style="{_STYLES[tone]}">{escape(text)}</span>' for text, tone in parts)
+    return " ".join(f'<span style="display:inline-block;{_STYLES[tone]}">{escape(text)}</span>' for text, tone in parts)
