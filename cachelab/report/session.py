@@ -4,15 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 from cachelab.report import breaks, headline, render
 from cachelab.report.trail import by_cost
-from cachelab.report.view import view
+from cachelab.report.view import MAX_ROWS, view
 
 if TYPE_CHECKING:
     from cachelab.session import Session
 
+MAX_CELL_MISSES = 20
+
 
 def cell(session: "Session", *, keeps: str | None = None) -> str:
     """Render the Cache view. A cell that replaces one with the same `keeps` has the same details open."""
-    context = _context(session)
+    context = _context(session) | {"most": MAX_CELL_MISSES}
     return render.cell("conversation.html" if context["found"] else "session.html", keeps=keeps, **context)
 
 
@@ -30,7 +32,8 @@ def page(session: "Session") -> str:
         zone=history.scope.tz,
         linked={row["entry_id"] for row in context["view"].rows + context["view"].points},
     )
-    context |= {"display": display, "timeline": timeline, "pieces": session.pieces, "problems": history.problems}
+    context |= {"display": display, "timeline": timeline, "most": MAX_ROWS}
+    context |= {"pieces": session.pieces, "problems": history.problems}  # Of the branch, whatever stands in for it.
     if context["found"]:
         return render.page("conversation.html", "Conversation cache report", **context)
     return render.page("session.html", "Session cache report", policies=context["history"].what_if(), **context)
@@ -51,6 +54,7 @@ def _context(session: "Session") -> dict[str, Any]:
         "total": apart if is_whole else total,
         "is_whole": is_whole,
         "apart": apart,
+        "missed": session.misses.height,
         "off_branch": by_cost(session.off_branch_misses) if has_more else session.misses.clear(),
         "leaves": leaves,
     }

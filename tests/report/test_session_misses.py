@@ -53,6 +53,13 @@ def test_misses_on_other_branches_are_counted_and_listed_apart(tmp_path):
     assert "other branches" not in repr(chain(MISS, MISS).session())
 
 
+def test_the_whole_cost_is_a_lower_bound_if_the_branchs_is():
+    log = rewound()
+    assert "The whole session cost $40.15 in 5 requests." in words(log.session()._repr_html_())
+    log.add("compaction", summary="")
+    assert "The whole session cost at least $40.15 in 5 requests." in words(log.session()._repr_html_())
+
+
 def test_an_unavailable_branch_leads_with_the_misses_of_the_whole_session(tmp_path):
     session = load(broken(), chain(MISS, (0, 0, 9001), name="other")).session("s")
     assert (session.totals, session.misses.height, lines(session.off_branch_misses)) == (None, 0, [3, 4])
@@ -67,9 +74,13 @@ def test_an_unavailable_branch_leads_with_the_misses_of_the_whole_session(tmp_pa
     assert "Misses: 2, costing $20.70" in repr(session)
 
 
-def test_a_branch_that_a_filter_empties_gives_way_to_the_whole_session():
-    session = rewound().load().filter(line=4).session()
-    assert "1 miss cost $10.35 of $11.25" in words(session._repr_html_())
+def test_the_figures_of_other_branches_follow_a_filter():
+    history = rewound().load()
+    text = words(history.filter(line=4).session()._repr_html_())
+    assert "1 miss cost $10.35 of $11.25" in text
+    assert "They cover the session's other branches." in text
+    text = words(history.filter(pl.col("line") > 3).session()._repr_html_())
+    assert "Within the selection, the whole session cost $17.65 in 3 requests." in text
 
 
 @pytest.mark.parametrize(("count", "said"), [(20, False), (21, True)])

@@ -1,7 +1,7 @@
 // Every chart's specification sits just before the element that shows it. This runs after Vega, view.js and tooltip.js.
 const options = { renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: { disableDefaultStyle: true } };
 const AXIS = 76, PADDING = 10;
-const PAPER = 710; // Between the margins of A4 and of Letter. page.css stretches a chart to the exact width.
+const PAPER = 710; // Between the margins of A4 and of Letter.
 
 enliven(document.querySelector("main"));
 
