@@ -18,7 +18,7 @@ from cachelab.text.near import near
 from cachelab.text.slips import is_slip
 
 _MAX_SHOWN = 8
-_PATHS = ("project", "file", "site")
+_PATHS = ("project", "project_group", "file", "site")
 _ENTRY_IDS = ("entry_id", "break_entry_id")  # Nobody types these, and there can be millions.
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SHORT_ID = 8

@@ -328,7 +328,7 @@ class Selection:
 
         def columns(key: Any) -> pl.DataFrame:
             used = key.meta.root_names() if isinstance(key, pl.Expr) else []
-            return keys.evaluated(key, keys.with_derived(self._filterable, used, self.scope.tz), self._hint)
+            return keys.evaluated(key, keys.with_derived(self._filterable, used, self.scope.tz), also, self._hint)
 
         keyed = keys.keyed(keys.with_derived(rows, {"hour"} & set(names), self.scope.tz), by, ready, columns)
         return keyed._replace(rows=keyed.rows.filter("is_miss")) if of_misses else keyed

@@ -45,6 +45,7 @@ def prompts(history):
         ("project", "cli3", "/src/cli-3"),
         ("project", {"shop", "/src/CLI-3"}, "/src/cli-3"),
         ("project", "src/cli-3", "/src/cli-3"),
+        ("project_group", "cli-3", "/src/cli-3"),
         ("model", "claude-haiku-4-5", "claude-haiku-4-5-20251001"),
         ("model", "haiku", "claude-haiku-4-5-20251001"),
         ("base_model", "claude-haiku-4-5-20251001", "claude-haiku-4-5"),
@@ -164,7 +165,12 @@ def test_a_selection_without_a_finding_takes_it_in_any_form(demo):
         demo.filter(role="main").misses_of("nothing")
 
 
-def test_a_selections_own_findings_keep_their_own_misses(demo):
-    part = demo.filter(pl.col("day") >= date(2026, 4, 20))
-    for row in part.findings.iter_rows(named=True):
-        assert part.misses_of(row).height == part.misses_of(row["id"]).height == row["misses"]
+def test_a_row_tells_two_findings_of_one_id_apart_and_the_id_means_the_selections_own(demo):
+    part = demo.filter(role="subagent")
+    wide, own = (history.findings.filter(topic="regression") for history in (demo, part))
+    shared = demo.misses_of(wide).filter(role="subagent")
+    assert wide["id"].item() == own["id"].item()
+    assert shared.height != own["misses"].item()
+    for finding in (wide, wide.row(0), wide.row(0, named=True)):
+        assert part.misses_of(finding).equals(shared)
+    assert part.misses_of(own).height == part.misses_of(own["id"].item()).height == own["misses"].item()

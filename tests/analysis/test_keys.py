@@ -88,3 +88,8 @@ def test_an_empty_selection_takes_any_key(demo):
 def test_what_is_no_key_raises_one_error(demo, by, message):
     with pytest.raises(CachelabError, match=message):
         demo.summary(by)
+
+
+def test_a_pieces_own_key_is_taken_only_by_name():
+    with pytest.raises(CachelabError, match="Give 'source' by its name"):
+        chain((1, 0, 0)).load().profile(pl.col("source") == "user")

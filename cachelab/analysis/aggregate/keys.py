@@ -84,11 +84,13 @@ def keyed(
     return Keyed(rows, list(keys.values()), public)
 
 
-def evaluated(key: Any, requests: pl.DataFrame, hint: Callable[[object], str]) -> pl.DataFrame:
-    """Work out a key, which must have one plain value for each request."""
+def evaluated(key: Any, requests: pl.DataFrame, also: Sequence[str], hint: Callable[[object], str]) -> pl.DataFrame:
+    """Work out a key, which must have one plain value for each request. `also` names further keys, for errors."""
     for name in key.meta.root_names() if isinstance(key, pl.Expr) else [key]:
+        if name in also:
+            raise CachelabError(f"An expression can use only the columns of requests. Give {name!r} by its name.")
         if not isinstance(name, str) or name not in requests:
-            choices = ", ".join(dict.fromkeys([*KEYS, *requests.select(pl.exclude("events")).columns]))
+            choices = ", ".join(dict.fromkeys([*KEYS, *also, *requests.select(pl.exclude("events")).columns]))
             raise CachelabError(f"Cannot summarise by {name!r}. Choose from {choices}.{hint(name)}")
     try:
         found = requests.select(key)
