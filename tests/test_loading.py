@@ -70,7 +70,7 @@ def test_every_frame_of_an_empty_selection_is_empty():
     history = chain((0, 0, 9000), (0, 0, 9000)).load(since="2030-01-01")
     frames = history.requests, history.misses, history.findings, history.summary(["day", "cause"])
     assert [frame.height for frame in frames] == [0] * 4
-    assert "no requests" in repr(history)
+    assert "No billed requests" in repr(history)
 
 
 def test_a_session_is_the_latest_that_was_used_or_is_chosen_by_the_start_of_its_id():
