@@ -43,13 +43,18 @@ class Watch:
         follower.update()
         self._mark(Marks(run=len(self._responses())))
         self._line, self._view = _Line(self._key, script), _Output()
-        self._draw()
         self._threads = [
             threading.Thread(target=self._run, name="cachelab.watch", daemon=True),
             threading.Thread(target=self._beat, name="cachelab.watch.beat", daemon=True),
         ]
-        for thread in self._threads:
-            thread.start()
+        with self._lock:
+            for thread in self._threads:  # The first view can take longer than the line may be silent.
+                thread.start()
+            try:
+                self._draw()
+            except BaseException:  # Nobody gets a handle to stop it with.
+                self._stopped.set()
+                raise
         _take_over_cell(self)
 
     @property
@@ -198,6 +203,8 @@ class _Line:
     def beat(self, *, is_last: bool = False) -> None:
         """Send it again, by which a notebook knows that it is live."""
         with self._lock:
+            if not self._shown:
+                return
             bundle = {"text/plain": str(self._shown)}
             if _in_notebook():
                 beat = next(self._beats)

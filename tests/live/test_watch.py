@@ -1,4 +1,5 @@
 import os
+import threading
 import time
 
 import pytest
@@ -146,3 +147,10 @@ def test_a_fork_costs_what_load_says(tmp_path, start):
     watched = start().session
     assert watched.records["copied"].to_list() == [True, False]
     assert repr(watched) == repr(cachelab.load(tmp_path, prices=WINDOWS).session("fork"))
+
+
+def test_a_watcher_whose_first_view_fails_leaves_no_thread(log, drawn, monkeypatch):
+    monkeypatch.setattr(loading, "from_logs", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        cachelab.watch(log.path)
+    eventually(lambda: not any(thread.name.startswith("cachelab.watch") for thread in threading.enumerate()))
