@@ -68,7 +68,7 @@ def test_the_first_notebook_works_in_jupyterlab_with_no_network(lab):
     shutil.copy(FOLDER / "01_session.ipynb", lab.folder)
     lab.page.set_viewport_size({"width": 1280, "height": 6000})  # JupyterLab draws only the cells in view.
     lab.run("01_session.ipynb")
-    view = lab.page.locator(".cachelab")
+    view = lab.page.locator(".cachelab").first
     view.get_by_role("button", name=re.compile("^Response 2 of")).click()
     assert "Event details: response 2 of" in view.locator(".event:visible").inner_text()
     for key, position in (("Enter", 3), ("Space", 4)):
@@ -90,7 +90,7 @@ def test_the_program_notebook_goes_from_a_break_to_its_test_in_jupyterlab(lab):
     shutil.copy(FOLDER / "06_api.ipynb", lab.folder)
     lab.page.set_viewport_size({"width": 1280, "height": 9000})
     lab.run("06_api.ipynb")
-    before, after = (lab.page.locator(".cachelab").nth(n).inner_text() for n in range(2))
+    before, after = (lab.page.locator(".cachelab:has(header)").nth(n).inner_text() for n in range(2))
     assert re.search(r"(?s)Simulated data.*79 of 100 calls broke.*bot.py:10.*system\[0].*in a time.*bot.py:22", before)
     assert re.search(r"(?s)Simulated data.*No prefix broke in 100 calls", after)
     tested = lab.page.locator(".jp-OutputArea-output", has_text="test_bot.py::").inner_text()
