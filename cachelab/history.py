@@ -300,9 +300,9 @@ class History:
         >>> cachelab.demo().chart("compare", at="2026-04-16").to_dict()["title"]["text"]
         'Before and after (simulated)'
         """
-        from cachelab.report.figures import figure
+        from cachelab.report.figures import standalone
 
-        return figure(self, kind, **compared)
+        return standalone(self, kind, **compared)
 
     def save(self, path: str | os.PathLike[str], *, anonymous: bool = False) -> Path:
         """Write one offline page (`.html`), or the daily chart (`.svg`, `.png`).

@@ -29,10 +29,10 @@ def flame_chart(pieces: pl.DataFrame, requests: pl.DataFrame, *, unpriced: int, 
     beside = boxes.beside_prompts(requests, sum(source.amount for source in sources))
     notes = [
         "Width is dollars: what each thing cost to send, and to send again with every later request.",
-        parts.estimates(unpriced, "request"),
+        *parts.estimates(unpriced, "request"),
     ]
     if is_least and not unpriced:
-        notes[-1] += " The bill is a lower bound, as some usage is not in these logs."
+        notes.append("The bill is a lower bound, as some usage is not in these logs.")
     if (excess := -sum(min(box.amount, 0) for box in beside)) > bill * boxes.SMALLEST / 10:
         notes.append(f"The priced parts come to {wording.money(excess)} more than the logs' own totals.")
     children = sources + [box for box in beside if box.amount > bill * boxes.NOISE]

@@ -15,13 +15,13 @@ _IDLE_EDGES = [1, 3, 10, 30, 60, 120, 200, 300, 420, 600, 1080, 1800, 3600, 7200
 _IDLE_TICKS = {1: "≤1 s", 10: "10 s", 60: "1 min", 300: "5 min", 3600: "1 h", 21_600: "6 h", 86_400: "≥1 day"}
 
 
-def cause_chart(causes: pl.DataFrame) -> Layers:
-    """Draw what the misses of each cause cost, given a summary by cause."""
+def cause_chart(causes: pl.DataFrame, no_misses: str = parts.NO_MISSES) -> Layers:
+    """Draw what the misses of each cause cost, given a summary by cause, or else say `no_misses`."""
     heading = "Misses by cause"
     causes = causes.filter(pl.col("misses") > 0)
     if causes.is_empty():
-        return parts.message(heading, "No misses were found.")
-    loss, caveat = parts.loss(causes)
+        return parts.message(heading, no_misses)
+    loss, caveats = parts.loss(causes)
     rows = causes.sort(loss, descending=True, nulls_last=True).select(
         parts.CAUSE.alias("title"),
         pl.col(loss).fill_null(0),
@@ -33,7 +33,7 @@ def cause_chart(causes: pl.DataFrame) -> Layers:
     rows = rows.with_columns(words=pl.format("{} · {} · {}", "title", amount, "counted"))
     details = parts.tooltip(title="Cause", counted="Misses", tokens="Missed tokens", lost="Miss cost")
     x = alt.X(f"{loss}:Q", title=parts.LOSSES[loss], axis=None)
-    return parts.bars(rows, x, details, parts.title(heading, caveat))
+    return parts.bars(rows, x, details, parts.title(heading, *caveats))
 
 
 def reuse_chart(requests: pl.DataFrame) -> Layers:

@@ -21,7 +21,7 @@ def spend_chart(spend: pl.DataFrame) -> Layers:
     rows = rows.with_columns(money=parts.worded("cost", wording.money), share=parts.worded("share", wording.share))
     rows = rows.select("cost", "title", "money", "share", words=pl.format("{} · {} · {}", "title", "money", "share"))
     details = parts.tooltip(title="Part", money="Cost", share="Share")
-    title = parts.title(heading, parts.estimates(spend["unpriced"][0], "request"))
+    title = parts.title(heading, *parts.estimates(spend["unpriced"][0], "request"))
     return parts.bars(rows, alt.X("cost:Q", axis=None), details, title)
 
 
@@ -44,8 +44,8 @@ def context_chart(requests: pl.DataFrame) -> Column | Layers:
         sum=parts.worded("all", wording.money),
     )
     panels = [_by_size("each", "Per response", BLUE), _by_size("all", "Together", VIOLET, below="Prompt tokens")]
-    caveat = parts.estimates(responses.height - priced.height, "request")
-    title = parts.title(heading, "Every request pays to read its whole context again.", caveat)
+    caveats = parts.estimates(responses.height - priced.height, "request")
+    title = parts.title(heading, "Every request pays to read its whole context again.", *caveats)
     return Column(data=rows, vconcat=panels, title=title)
 
 

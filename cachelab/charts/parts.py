@@ -9,11 +9,15 @@ import altair as alt
 import polars as pl
 
 from cachelab.analysis.enrich.causes import CAUSES
+from cachelab.charts import container
 from cachelab.charts.display import Layers
 from cachelab.charts.looks import BANDS, OUTSIDE_PROMPTS, SOURCES, VIOLET
 from cachelab.text import pieces, wording
 
-WIDTH = 768
+WIDTH = container.WIDTH
+PANEL = "item.mark.group.width"  # In a mark's expression. Charts side by side have no common `width`.
+ESTIMATES = "Costs are list-price estimates."
+NO_MISSES = "No misses were found."
 DASHED = [5, 4]
 LOSSES = {"known_miss_cost": "Miss cost", "missed_tokens": "Missed tokens"}
 CAUSE = pl.col("cause").replace({name: cause.title for name, cause in CAUSES.items()})
@@ -35,18 +39,18 @@ def partial(dollars: str, unpriced: str) -> pl.Expr:
     return pl.when(is_partial).then(pl.format("{} (and {} unpriced)", money, unpriced)).otherwise(money)
 
 
-def estimates(unpriced: int, noun: str) -> str:
+def estimates(unpriced: int, noun: str) -> list[str]:
     """Say what kind of costs a chart shows, and what they leave out."""
-    left_out = f" Partial sums: they leave out {wording.plural(unpriced, f'unpriced {noun}')}." if unpriced else ""
-    return f"Costs are list-price estimates.{left_out}"
+    left_out = f"Partial sums: they leave out {wording.plural(unpriced, f'unpriced {noun}')}." if unpriced else ""
+    return [ESTIMATES, left_out]
 
 
-def loss(summary: pl.DataFrame) -> tuple[str, str]:
+def loss(summary: pl.DataFrame) -> tuple[str, list[str]]:
     """Choose the column of what misses lost, in dollars or else in tokens, and say what that leaves out."""
     misses, unpriced = int(summary["misses"].sum()), int(summary["unpriced_misses"].sum())
     if unpriced < misses:
         return "known_miss_cost", estimates(unpriced, "miss")
-    return "missed_tokens", "No miss is priced, so the bars show tokens." if misses else "No misses were found."
+    return "missed_tokens", ["No miss is priced, so the bars show tokens."] if misses else []
 
 
 def title(text: str, *notes: str) -> alt.Title:
@@ -101,7 +105,8 @@ def percent(field: str, title: str | None) -> alt.Y:
 def by_band(offset: int = 12) -> tuple[alt.Color, alt.Shape]:
     """Encode `band` as colour and shape, under a legend that gives the ranges."""
     ranges = {name: band.legend for name, band in BANDS.items()}
-    key = legend(labelExpr=f"{ranges}[datum.label]", offset=offset)
+    words = f"replace({ranges}[datum.label], 'under ', width && width < 400 ? '<' : 'under ')"
+    key = legend(labelExpr=words, offset=offset)
     return (
         alt.Color(
             "band:N", legend=key, scale=alt.Scale(domain=list(BANDS), range=[band.colour for band in BANDS.values()])
@@ -138,6 +143,6 @@ def listed(rows: pl.DataFrame, layers: list[alt.Chart], heading: alt.Title, *, s
 
 def bars(rows: pl.DataFrame, amount: alt.X, details: list[alt.Tooltip], heading: alt.Title) -> Layers:
     """Draw a bar under each row's `words`."""
-    bar = alt.Chart().mark_bar(color=VIOLET, size=12, yOffset=8).encode(amount)
-    words = text(align="left", x=0, dy=-8, limit=alt.expr("width")).encode(text="words:N")
-    return listed(rows, [layer.encode(tooltip=details) for layer in (bar, words)], heading, step=40)
+    bar = alt.Chart().mark_bar(color=VIOLET, size=7, yOffset=8).encode(amount)
+    words = text(align="left", x=0, dy=-3, limit=alt.expr(PANEL)).encode(text="words:N")
+    return listed(rows, [layer.encode(tooltip=details) for layer in (bar, words)], heading, step=27)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from cachelab.cli.layout import Columns, Row, grouped, table, wrapped
 from cachelab.report import headline
-from cachelab.text.wording import count, measure, moment, money, plural, rate, share
+from cachelab.text import measures
+from cachelab.text.wording import count, moment, money, plural, rate, share
 
 if TYPE_CHECKING:
     import polars as pl
@@ -146,24 +147,15 @@ def repriced(frame: "pl.DataFrame", history: "History") -> None:
 def compare(frame: "pl.DataFrame", history: "History") -> None:
     """Print each measure before and after, with its verdict."""
     figures: Columns = {
-        "before": lambda row: measure(row["measure"], row["before"]),
-        "after": lambda row: measure(row["measure"], row["after"]),
-        "95% interval of the change": _interval,
+        "before": lambda row: measures.side(row, "before"),
+        "after": lambda row: measures.side(row, "after"),
+        "95% interval of the change": measures.interval,
         "sessions": lambda row: f"{row['sessions_before']:,} and {row['sessions_after']:,}",
     }
     table(frame, {"measure": lambda row: row["title"], "verdict": lambda row: row["verdict"]}, figures)
     if notes := frame["note"].drop_nulls().to_list():
         print(wrapped(max(notes, key=len), "", ""))
     print(closing(history))
-
-
-def _interval(row: Row) -> str:
-    ends = row["change_low"], row["change_high"]
-    if None in ends:
-        return "unknown"
-    if row["measure"].endswith("_rate"):
-        return " to ".join(f"{end:+.2f}" for end in ends) + " points"
-    return " to ".join(_change(end) if "cost" in row["measure"] else f"{end:+,.0f}" for end in ends)
 
 
 def _change(dollars: float | None) -> str:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cachelab.errors import CachelabError
 from cachelab.report import render, vega
@@ -20,15 +20,19 @@ Target = str | PathLike[str]
 def save_chart(chart: "alt.TopLevelMixin", path: Target) -> Path:
     """Save any Altair chart as interactive `.html` that needs no network, or as `.svg` or `.png`.
 
+    Its Polars frames can be of any length. A `Duration` is drawn in seconds.
+
     >>> import cachelab
     >>> cachelab.save_chart(cachelab.demo().chart().properties(title="My days"), "days.html").name
     'days.html'
     """
     import altair as alt
 
+    from cachelab.charts.display import standalone
+
     if not isinstance(chart, alt.TopLevelMixin):
         raise CachelabError(f"Expected an Altair chart, such as session.chart(), but got a {type(chart).__name__}.")
-    return save(path, lambda: render.page("chart.html", "Chart", spec=_whole(chart)), lambda: chart, cache=True)
+    return save(path, lambda: render.page("chart.html", "Chart", spec=standalone(chart)), lambda: chart, cache=True)
 
 
 def save(
@@ -50,7 +54,7 @@ def save(
         case ".svg" | ".png" as suffix:
             from cachelab.charts import display
 
-            spec = _whole(chart())
+            spec = display.standalone(chart())
             if anonymous:
                 spec["title"]["subtitle"].append("This picture is anonymous: it shows only public names.")
             content = display.svg(spec).encode() if suffix == ".svg" else display.png(spec)
@@ -73,10 +77,3 @@ def _write(path: Path, content: bytes) -> None:
         disk.replace(path.resolve(), content, mode=path.stat().st_mode & 0o777, durable=True)
     else:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-
-
-def _whole(chart: "alt.TopLevelMixin") -> dict[str, Any]:
-    from cachelab.charts.display import all_rows
-
-    with all_rows():
-        return chart.to_dict()

@@ -9,7 +9,7 @@ import polars as pl
 
 from cachelab.model import schemas
 from cachelab.model.schemas.validation import Model
-from cachelab.text import wording
+from cachelab.text import measures, wording
 from cachelab.text.cleaning import printable
 
 _MAIN_COLUMNS: dict[Model, tuple[str, ...]] = {
@@ -117,9 +117,9 @@ def _figure(name: str, value: float, row: Mapping[str, Any]) -> str:
     if name in _CHANGES and is_compared and row["measure"].endswith("_rate"):
         return f"{value:+.2f} points"
     if name in _CHANGES and is_compared:
-        return ("+" if value > 0 else "") + wording.measure(row["measure"], value)
+        return measures.change(row, value)
     if name in ("before", "after") and is_compared:
-        return wording.measure(row["measure"], value)
+        return measures.side(row, name)
     if name in _CHANGES and {"policy", "assumes", "offered"} & row.keys():
         return ("+" if value > 0 else "") + wording.money(value)
     if name in _OURS and name.endswith(_RATES):

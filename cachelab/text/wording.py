@@ -31,13 +31,6 @@ def share(percent: float | None) -> str:
     return f"{percent:.0f}%" if percent is not None and 1 <= percent <= 99 else rate(percent)
 
 
-def measure(name: str, value: float | None) -> str:
-    """Show a value of one of the measures that `compare` has."""
-    if name.endswith("_rate"):
-        return rate(value)
-    return money(value) if "cost" in name else count(None if value is None else round(value))
-
-
 def money(dollars: float | None) -> str:
     """Show dollars to the cent, or to four decimals where that would read as nothing.
 

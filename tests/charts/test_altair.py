@@ -85,7 +85,7 @@ def test_a_layered_chart_can_be_faceted_by_its_columns(charts, kind):
 def test_a_panel_can_be_encoded_in_place_or_taken_out_and_faceted(mixed):
     daily = mixed.chart()
     daily.vconcat[1] = daily.vconcat[1].encode(opacity=alt.value(0.25))
-    assert [bar["opacity"] for bar in marks(daily, "rect")] == [0.25]
+    assert [bar["opacity"] for bar in marks(daily, "rect") if bar["fill"] != "transparent"] == [0.25]
     assert {"Hit rate", "band"} <= set(texts(daily.vconcat[0].facet("band", data=daily.data)))
 
 

@@ -157,14 +157,15 @@ def test_a_long_time_without_requests_takes_little_room(mixed, last, skipped):
     assert ([row["at"] for row in rows], rows[-1]["skipped"]) == ([0, 1, 8], skipped)
 
 
-def test_the_days_mark_a_regression_with_its_findings_dollars_and_new_versions():
+def test_the_days_name_a_regressions_agent_and_finding_and_the_agents_of_new_versions():
     history = cachelab.demo(tz="UTC")
-    (rise,) = history.findings.filter(topic="regression").to_dicts()
-    rows = history.chart().data.to_dicts()
-    assert [(row["day"], row["rise"]) for row in rows if row["rise"]] == [
-        (str(rise["day"]), f"${rise['dollars']:.2f} above the earlier rate")
-    ]
-    assert any((row["versions"] or "").startswith("Claude Code 2.") for row in rows)
+    (rise,) = history.findings.with_row_index("number", 1).filter(topic="regression").to_dicts()
+    (began,) = figures.days(history).filter(day=rise["day"])["findings"].to_list()
+    assert (rise["number"], rise["title"]) in [(finding["number"], finding["title"]) for finding in began]
+    chart = history.chart()
+    agent = f"{rise['agent_title']} · ${rise['dollars']:.2f} above the earlier rate"
+    assert {rise["title"], agent, "Claude Code"} <= set(texts(chart))
+    assert "href" not in chart.to_json()
 
 
 def test_the_bills_parts_and_the_cost_of_each_prompt_size_are_drawn():
@@ -187,7 +188,7 @@ def test_a_chart_says_when_all_or_some_of_its_data_is_simulated():
     history = load(chain((0, 0, 9000), name="real"), chain((0, 0, 9001), name="made", simulated=True))
     partly, wholly = history.chart("spend").title, history.filter(session_id="made").chart("spend").title
     assert (partly.text, partly.subtitle[-1]) == ("Where the money went", "It includes 1 simulated session.")
-    assert (wholly.text, wholly.subtitle) == ("Where the money went (simulated)", ["Costs are list-price estimates."])
+    assert (wholly.text, wholly.subtitle[-1]) == ("Where the money went (simulated)", "Costs are list-price estimates.")
 
 
 def test_more_causes_than_colours_are_all_drawn(mixed):

@@ -77,13 +77,13 @@ def test_a_request_with_only_its_prompt_priced_is_left_out_and_the_bill_says_so(
     chart = talk.load().chart("profile")
     assert chart.data.filter(depth=1)["cost"].to_list() == pytest.approx([1.35, 0.5])
     assert "at least $1.85" in labels(chart)
-    assert "leave out 1 unpriced request" in chart.title.subtitle[1]
+    assert "leave out 1 unpriced request" in chart.title.subtitle[2]
 
 
 @pytest.mark.parametrize("early", [True, None])
 def test_a_bill_that_lacks_output_is_a_lower_bound(early):
     chart = using({"read": 400}, early_output=early).load().chart("profile")
-    assert ("lower bound" in chart.title.subtitle[1]) == ("at least $1.85" in labels(chart)) == bool(early)
+    assert ("lower bound" in chart.title.subtitle[-1]) == ("at least $1.85" in labels(chart)) == bool(early)
 
 
 @pytest.mark.parametrize(("total", "said"), [(1.0, True), (1.249, True), (1.2495, False)])

@@ -42,6 +42,14 @@ function timeline(view) {
   };
 }
 
+// A mark that stands for a finding leads to it.
+const findingOf = (item) => document.getElementById(`finding-${item?.datum?.finding}`);
+function openFinding(item) {
+  if (!findingOf(item)) return;
+  location.hash = findingOf(item).id;
+  follow();
+}
+
 for (const source of document.querySelectorAll('script[type="application/json"]')) {
   const element = source.nextElementSibling;
   const view = element.closest(".view");
@@ -54,7 +62,8 @@ for (const source of document.querySelectorAll('script[type="application/json"]'
     const spec = JSON.parse(source.textContent);
     drawn?.finalize();
     drawn = await embed(element, element.matches(".alone") ? spec : fitted(spec, width, margin));
-    onTap(drawn.view, (item) => view && item.datum.entry_id && choose(view, item.datum.entry_id));
+    onTap(drawn.view, (item) => (view ? item.datum.entry_id && choose(view, item.datum.entry_id) : openFinding(item)));
+    drawn.view.addEventListener("pointerover", ({ target }, item) => findingOf(item) && (target.style.cursor = "pointer"));
     element.dataset.drawn = width;
   };
   const fit = () => draw(element.clientWidth);

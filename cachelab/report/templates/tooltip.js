@@ -13,7 +13,7 @@ addEventListener("pointerdown", ({ pointerType }) => {
 // A finger cannot hover, so a tap shows the tooltip, until the next tap or scroll. `then` gets the item that has it.
 function onTap(chart, then) {
   chart.addEventListener("click", (event, touched) => {
-    const item = nearestSymbol(chart, event) ?? touched;
+    const item = touched?.text && touched.tooltip ? touched : (nearestSymbol(chart, event) ?? touched);
     chart.tooltip()(null, event, item, item?.tooltip);
     if (item?.tooltip) then(item);
   });
