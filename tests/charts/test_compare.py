@@ -100,7 +100,10 @@ def test_only_a_chart_by_itself_says_what_kind_of_costs_it_shows(demo):
     [
         ({"cache_read": 0, "cache_write": 0, "session_id": "a"}, "No misses were found."),
         ({"cache_read": 0, "cache_write": 0}, "No request is in a conversation, so misses cannot be found."),
-        ({"cache_read": None, "cache_write": None, "session_id": "a"}, "No request has cache accounting, so misses cannot be found."),
+        (
+            {"cache_read": None, "cache_write": None, "session_id": "a"},
+            "No request has cache accounting, so misses cannot be found.",
+        ),
     ],
 )
 def test_no_misses_are_claimed_only_where_some_could_be_found(tmp_path, columns, said):
