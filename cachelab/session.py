@@ -80,6 +80,12 @@ class Session:
         return bool(self._row["complete"])
 
     @property
+    def incomplete(self) -> str | None:
+        """Why the branch is not complete; None if it is, or if it is unavailable."""
+        reason: str | None = self._row["incomplete"]
+        return reason
+
+    @property
     def totals(self) -> Totals | None:
         """The totals of the whole branch; None if it is unavailable."""
         row = self._row

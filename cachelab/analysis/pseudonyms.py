@@ -26,7 +26,7 @@ from cachelab.model.vocabulary import TOOL_SOURCES
 from cachelab.text.pieces import served
 
 _OUR_WORDS = {"agent", "flavour", "event", "category", "code", "price_source", "facts_source"}
-_OUR_WORDS |= {"level", "change", "varying"}
+_OUR_WORDS |= {"level", "change", "varying", "faults"}
 # Only ever compared, so a hash will do, which is quicker.
 _KEYS = {
     "request_key",
@@ -98,7 +98,7 @@ class Pseudonyms:
     def _column(self, column: pl.Series) -> pl.Series:
         if column.name == "pieces":
             return self._pieces(column)
-        if column.dtype.is_nested():  # It could hold any text.
+        if column.dtype.is_nested() and column.name not in _OUR_WORDS:  # It could hold any text.
             return column.clear(len(column))
         if column.dtype not in (pl.String, pl.Categorical) or column.name in _OUR_WORDS:
             return column

@@ -59,6 +59,14 @@ def absence(trend: pl.DataFrame, unavailable: str | None = None) -> str | None:
     return "Hit rate is unavailable for the recorded responses." if trend["hit_rate"].count() == 0 else None
 
 
+def numbers(trend: pl.DataFrame) -> str:
+    """Say which responses of its branch a trend has, unless it has them all."""
+    if trend.is_empty() or trend["response"][0] == 1:
+        return ""
+    first, last = trend["response"][0], trend["response"][-1]
+    return f" ({first:,} to {last:,})" if first < last else f" (number {last:,})"
+
+
 def extremes(trend: pl.DataFrame) -> dict[str, dict[str, Any]]:
     """Return the last point, known or not, and the lowest known one. With none known, both are unavailable."""
     if trend.is_empty():

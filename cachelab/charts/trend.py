@@ -25,7 +25,7 @@ def trend_chart(
         counted = f" Responses: {trend.height:,}." if trend.height else ""
         return parts.message(heading, reason + counted, summary)
     notes = (
-        f"{summary} · {wording.plural(trend.height, 'response')}, oldest first",
+        f"{summary} · {wording.plural(trend.height, 'response')}{looks.numbers(trend)}, oldest first",
         looks.SEPARATOR if trend["new_epoch"].any() else "",
     )
     slots = max(slots or 0, trend.height, looks.SLOTS)
@@ -43,7 +43,7 @@ def _bars(slots: int) -> list[alt.Chart]:
     crowded = slots > _CROWDED
     half = 1 / 2 if crowded else 1 / 3
     colour, shape = parts.by_band(offset=60)
-    details = parts.tooltip(position="Response", entry_id="Entry", label="Hit rate", band="Band", epoch="Epoch")
+    details = parts.tooltip(response="Response", entry_id="Entry", label="Hit rate", band="Band", epoch="Epoch")
     bars = (
         alt.Chart()
         .transform_calculate(left=f"datum.position - {half}", right=f"datum.position + {half}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from cachelab.cli.layout import Columns, Row, grouped, table, wrapped
 from cachelab.report import headline
 from cachelab.text import measures
+from cachelab.text.shortening import start_of
 from cachelab.text.wording import count, moment, money, plural, rate, share
 
 if TYPE_CHECKING:
@@ -49,9 +50,10 @@ def miss_summary(frame: "pl.DataFrame", history: "History") -> None:
 
 def misses(frame: "pl.DataFrame", history: "History") -> None:
     """Print the first misses."""
+    sessions = history.sessions["session_id"].to_list()
     words: Columns = {
         "time": lambda row: moment(row["time"], history.scope.tz),
-        "session": lambda row: row["session_id"][:13],
+        "session": lambda row: start_of(row["session_id"], sessions, 13),
         "cause": lambda row: row["cause"],
         "evidence": lambda row: f"{row['evidence']}\n{_place(row)}",
     }

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from cachelab.merge import own_rows, spans, stand_ins
 from cachelab.merge.distinct import distinct
+from cachelab.merge.faults import with_faults
 from cachelab.merge.found import Found, Sessions
 from cachelab.model import recording
 from cachelab.model.log import Log, Problem
@@ -82,13 +83,15 @@ def assemble(
         "entry_id": [event.entry_id for log in headers for event in log.events],
         "event": [event.name for log in headers for event in log.events],
     }
+    files = _numbered(files, sessions)
+    problems = pl.DataFrame([*_of_sessions(sessions, names), *_of_files(rows, meant)], _PROBLEMS)
     return Tables(
-        logs=_described(sessions, names),
+        logs=with_faults(_described(sessions, names), problems, files),
         rows=spans.without_sums(rows.of_logs([each.place for each in sessions])),
         events=pl.DataFrame(events, _EVENTS),
-        files=_numbered(files, sessions),
+        files=files,
         prefixes=pl.DataFrame(prefixes, _PREFIXES),
-        problems=pl.DataFrame([*_of_sessions(sessions, names), *_of_files(rows, meant)], _PROBLEMS),
+        problems=problems,
         headers=headers,
         agents={log.agent: registry.profile(log.agent) for log in headers},
     )

@@ -116,3 +116,16 @@ Code = Literal[
     "unused_price",
     "unspecified",
 ]
+# The problems for which a log can have gaps, and those for which a request's counts can be unknown.
+LOSSES: tuple[Code, ...] = (
+    "subagent_without_log",
+    "unreadable_line",
+    "unreadable_file",
+    "over_limit",
+    "unknown_entry",
+    "no_usage",
+    "unrecorded_calls",
+    "newer_format",
+    "duplicate_id",
+)
+DOUBTS: tuple[Code, ...] = ("unreadable_usage", "wrong_total", "unread_count")

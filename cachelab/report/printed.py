@@ -36,9 +36,10 @@ def of_session(branch: "History", off_branch: "History") -> str:
     row, total = branch.sessions.row(0, named=True), branch.summary([]).row(0, named=True)
     apart = off_branch.summary([]).row(0, named=True)
     elsewhere = [f"Misses on other branches: {_misses(apart)}"] if apart["misses"] else []
+    incomplete = [f"Incomplete: {row['incomplete']}"] if row["incomplete"] else []
     if row["agent"] == AGENT:
         title = marked(f"Conversation {row['session_id']}", row["simulated"])
-        return "\n  ".join([_of_recording(branch, title), *elsewhere])
+        return "\n  ".join([_of_recording(branch, title), *elsewhere, *incomplete])
     lines = [f"{'Simulated session' if row['simulated'] else 'Session'} {row['session_id']} ({row['agent_title']})"]
     if row["unavailable"]:
         lines += [
@@ -55,10 +56,8 @@ def of_session(branch: "History", off_branch: "History") -> str:
     lines.append(f"Cost at list prices: {_cost(total)}")
     if row["requests"] != total["requests"]:
         lines.append(f"Cost of the whole session, on all branches: {_cost(row)}")
-    lines += _notes(row, branch) + _misses_and_savings(total) + elsewhere
-    if not row["complete"]:
-        lines.append("Incomplete: some of the log is unreadable; see problems")
-    return "\n  ".join(lines)
+    lines += _notes(row, branch) + _misses_and_savings(total)
+    return "\n  ".join(lines + elsewhere + incomplete)
 
 
 def _of_recording(history: "History", title: str) -> str:

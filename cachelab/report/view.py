@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from cachelab.analysis.aggregate.records import trend
+from cachelab.analysis.aggregate.records import numbered, trend
 from cachelab.charts import looks
 from cachelab.model.recording import AGENT
+from cachelab.text.shortening import shortened
 
 MAX_ROWS = 200
 Row = dict[str, Any]
@@ -21,6 +22,9 @@ class View:
     uncounted: dict[str, int]  # Records outside the hit rate, by reason.
     rows: list[Row]
     points: list[Row]
+    numbers: str  # Which responses the points are.
+    responses: int
+    short_ids: dict[str, str]  # Of the rows.
     misses: list[Row]  # The events of the costliest.
     copied: bool  # Whether any record is another session's.
     absence: str | None
@@ -45,7 +49,7 @@ def view(
         frame.filter(session_id=session["session_id"]) for frame in (records, misses, prefix_changes, breaks)
     )
     model = pl.struct("provider", "model")
-    responses = records.filter(kind="assistant").with_row_index("response", 1)
+    responses = numbered(records)
     extras = (
         responses.select(
             "entry_id",
@@ -66,7 +70,7 @@ def view(
     loss = missed.struct["miss_cost"], missed.struct["missed_tokens"]
     prompt = pl.col("prompt_tokens")
     reasons = {
-        "unreadable token counts": prompt.is_null().sum(),
+        "unknown token counts": prompt.is_null().sum(),
         "no prompt tokens": (prompt == 0).sum(),
         "no cache accounting": ((prompt > 0) & pl.col("hit_rate").is_null()).sum(),
     }
@@ -74,7 +78,10 @@ def view(
         session=session,
         uncounted={reason: n for reason, n in records.select(**reasons).row(0, named=True).items() if n},
         rows=events.tail(most).to_dicts(),
-        points=points.join(events, "entry_id", maintain_order="left").to_dicts(),
+        points=points.drop("response").join(events, "entry_id", maintain_order="left").to_dicts(),
+        numbers=looks.numbers(points),
+        responses=responses.height,
+        short_ids=shortened(events["entry_id"].tail(most)),
         misses=events.filter(missed.is_not_null()).sort(*loss, descending=True, nulls_last=True).head(most).to_dicts(),
         copied=records["copied"].any(),
         absence=looks.absence(points),

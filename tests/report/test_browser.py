@@ -70,8 +70,8 @@ def test_a_click_on_a_drawn_bar_opens_and_marks_that_response_in_jupyterlab(lab,
     bars = lab.page.locator(".plot svg rect")
     for position in (1, 23, 32):
         click_drawn(lab.page, bars.nth(position - 1))
-        assert f"response {position} of 32" in lab.page.locator(".event:visible").inner_text()
-        assert f"Response {position} of" in lab.page.locator(".plot [aria-current]").get_attribute("aria-label")
+        assert f"response {198 + position} of 230" in lab.page.locator(".event:visible").inner_text()
+        assert f"Response {198 + position} of" in lab.page.locator(".plot [aria-current]").get_attribute("aria-label")
     lab.page.keyboard.press("Shift+Enter")  # It runs this cell again and selects the next.
     lab.page.locator(".jp-Cell.jp-mod-active", has_text="next").wait_for()
 
@@ -167,14 +167,14 @@ def test_both_themes_at_360_px_are_accessible_and_do_not_widen(page, show, viola
 def test_the_axis_stays_in_view_while_the_trend_scrolls(page, show):
     page.set_viewport_size({"width": 360, "height": 740})
     show("long")
-    label, first = page.locator(".axis").get_by_text("100%"), page.get_by_role("button", name="Response 1 of")
+    label, first = page.locator(".axis").get_by_text("100%"), page.get_by_role("button", name="Response 199 of")
     first.focus()
     before = label.bounding_box()["x"]
-    page.get_by_role("button", name="Response 32 of").focus()
+    page.get_by_role("button", name="Response 230 of").focus()
     assert first.bounding_box()["x"] < 0 < label.bounding_box()["x"] == before
 
 
-@pytest.mark.parametrize(("state", "positions"), [("three", (1, 3)), ("long", (23, 32))])
+@pytest.mark.parametrize(("state", "positions"), [("three", (1, 3)), ("long", (221, 230))])
 def test_a_narrow_trend_opens_on_its_latest_points(page, show, state, positions):
     page.set_viewport_size({"width": 360, "height": 740})
     show(state)

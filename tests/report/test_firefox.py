@@ -51,4 +51,13 @@ def test_a_click_on_a_drawn_bar_opens_that_response(firefox, tmp_path):
     bar = firefox.find_elements("css selector", ".plot svg rect")[22]
     firefox.execute_script("arguments[0].scrollIntoView({block: 'center'})", bar)
     ActionChains(firefox).move_to_element(bar).click().perform()
-    assert "response 23 of 32" in find(firefox, ":popover-open + .event").text
+    assert "response 221 of 230" in find(firefox, ".event.chosen").text
+
+    for entry in ("e229", "e34"):  # A miss, whose details are longer, and a row that is not in the trend.
+        row = find(firefox, f"tr[data-entry={entry}] summary")
+        firefox.execute_script("arguments[0].scrollIntoView({block: 'center'})", row)
+        top = "return arguments[0].getBoundingClientRect().top"
+        before = firefox.execute_script(top, row)
+        ActionChains(firefox).move_to_element(row).click().perform()
+        assert find(firefox, f"tr[data-entry={entry}] + .more").is_displayed()
+        assert firefox.execute_script(top, row) == pytest.approx(before, abs=1)

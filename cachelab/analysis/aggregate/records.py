@@ -3,6 +3,7 @@
 import polars as pl
 
 from cachelab.analysis.accounting import BUCKETS, is_response, with_rates
+from cachelab.analysis.aggregate import incomplete
 from cachelab.analysis.enrich import costs
 from cachelab.analysis.sums import narrowed, partial, percent, total, wide
 from cachelab.model.schemas import Trend, shaped
@@ -67,21 +68,27 @@ def totals(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
         "known_net_savings": partial(pl.col("net_savings")),
         "reported": (priced & pl.col("reported")).any(),
         "estimated": (priced & pl.col("estimated")).any(),
-        "readable": prompt.null_count() == 0,
+        "uncounted": prompt.null_count(),
     }
     of_nothing = logs.join(rows.select("log").unique(), "log", how="anti").select("log")
     summed = pl.concat([rows.group_by("log").agg(**sums), of_nothing.join(rows.clear().select(**sums), how="cross")])
     available = logs.filter(pl.col("unavailable").is_null()).select("log")
     source = costs.source(pl.col("known_prompt_cost").is_not_null(), pl.col("reported"), pl.col("estimated"))
     return logs.join(narrowed(summed).join(available, "log"), "log", how="left", maintain_order="left").with_columns(
-        complete=pl.col("readable").fill_null(False) & ~pl.col("gaps"),
+        complete=(pl.col("uncounted") == 0).fill_null(False) & ~pl.col("gaps"),
+        incomplete=pl.when(pl.col("unavailable").is_null()).then(incomplete.reasons(pl.col("uncounted"))),
         cost_source=pl.when(pl.col("unavailable").is_null()).then(source),
     )
 
 
+def numbered(rows: pl.DataFrame) -> pl.DataFrame:
+    """Return the responses of one branch's records, each with the number by which pages and charts name it."""
+    return rows.filter(is_response).with_columns(response=pl.int_range(1, pl.len() + 1))
+
+
 def trend(rows: pl.DataFrame, last: int | None) -> pl.DataFrame:
     """Return the latest responses of one branch's records."""
-    points = rows.filter(is_response).tail(rows.height if last is None else min(last, rows.height))
+    points = numbered(rows).tail(rows.height if last is None else min(last, rows.height))
     return shaped(
         Trend,
         points.with_columns(

@@ -91,6 +91,8 @@ class _Whole(_Branch):
 class Sessions(LeftOut, _Whole):
     """One row per session, oldest first: the totals of its active branch, its whole cost, and what that leaves out."""
 
+    incomplete: str = maybe("Why a branch that is available is not complete.")
+
 
 class Entries(OfEntry):
     """One row per log entry, in file order."""
@@ -129,6 +131,7 @@ class Trend(Banded, _Point):
     epoch: int = sure("Compactions and branch summaries up to here.", ge=0)
     new_epoch: bool = sure("Whether the point before it is in another epoch.")
     boundary: str = _boundary()
+    response: int = sure("Its number among all responses of the branch, from 1, as pages and charts give it.", ge=1)
 
 
 class PrefixChanges(OfEntry):
