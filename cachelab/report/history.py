@@ -86,7 +86,7 @@ def _costliest(history: "History", bills: pl.DataFrame) -> list[Row]:
         html = render.part(
             "nested.html",
             history=history,
-            view=view(session, records, own, changes, broken, MAX_NESTED_ROWS),
+            view=view(session, records, own, changes, broken, MAX_NESTED_ROWS, with_misses=True),
             missed=own["on_branch"].sum(),
             off_branch=by_cost(own.remove("on_branch")),
             most=MAX_NESTED_ROWS,

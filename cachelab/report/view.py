@@ -21,6 +21,7 @@ class View:
     session: Row
     uncounted: dict[str, int]  # Records outside the hit rate, by reason.
     rows: list[Row]
+    earlier: int  # How many of the rows are misses from before the latest.
     points: list[Row]
     numbers: str  # Which responses the points are.
     responses: int
@@ -43,8 +44,13 @@ def view(
     prefix_changes: pl.DataFrame,
     breaks: pl.DataFrame,
     most: int = MAX_ROWS,
+    *,
+    with_misses: bool = False,
 ) -> View:
-    """Gather the view from frames that hold this session, and maybe others. It lists the `most` latest rows."""
+    """Gather the view from frames that hold this session, and maybe others. It lists the `most` latest rows.
+
+    `with_misses` adds the rows of the `most` costliest misses, however early they are.
+    """
     records, misses, changes, breaks = (
         frame.filter(session_id=session["session_id"]) for frame in (records, misses, prefix_changes, breaks)
     )
@@ -68,6 +74,10 @@ def view(
     points = trend(records, looks.SLOTS)
     missed = pl.col("miss")
     loss = missed.struct["miss_cost"], missed.struct["missed_tokens"]
+    costliest = events.filter(missed.is_not_null()).sort(*loss, descending=True, nulls_last=True).head(most)
+    rows = events.tail(most)
+    if with_misses:
+        rows = events.join(pl.concat([rows, costliest]), "entry_id", "semi", maintain_order="left")
     prompt = pl.col("prompt_tokens")
     reasons = {
         "unknown token counts": prompt.is_null().sum(),
@@ -77,12 +87,13 @@ def view(
     return View(
         session=session,
         uncounted={reason: n for reason, n in records.select(**reasons).row(0, named=True).items() if n},
-        rows=events.tail(most).to_dicts(),
+        rows=rows.to_dicts(),
+        earlier=max(rows.height - most, 0),
         points=points.drop("response").join(events, "entry_id", maintain_order="left").to_dicts(),
         numbers=looks.numbers(points),
         responses=responses.height,
-        short_ids=shortened(events["entry_id"].tail(most)),
-        misses=events.filter(missed.is_not_null()).sort(*loss, descending=True, nulls_last=True).head(most).to_dicts(),
+        short_ids=shortened(rows["entry_id"]),
+        misses=costliest.to_dicts(),
         copied=records["copied"].any(),
         absence=looks.absence(points),
         extremes=looks.extremes(points),

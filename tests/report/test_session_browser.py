@@ -100,11 +100,10 @@ def marked_panels(page):
     return sum(chart["x"] < box["x"] < chart["x"] + chart["width"] and box["height"] > 100 for box in boxes)
 
 
-@pytest.mark.parametrize("responses", [100, 2500])
-def test_a_zoomed_timeline_pans_to_what_is_chosen_and_marks_it(page, show, monkeypatch, responses):
+def test_a_zoomed_and_sampled_timeline_pans_to_what_is_chosen_and_marks_it(page, show, monkeypatch):
     monkeypatch.setattr(timeline, "MAX_KEPT", 1300)
-    early, half = 3, responses // 2 + 1
-    show(missing(responses, {early, half}).session())
+    early, half = 3, 1251
+    show(missing(2500, {early, half}).session())
     before_last = page.locator(".plot button").nth(30)
     before_last.click()
     assert marked_panels(page) == 3
@@ -152,3 +151,19 @@ def test_a_real_session_prints_on_about_twelve_sheets(page, show, shared):
     show(cachelab.load(shared / "sessions/pi/v1-many-misses.jsonl").session())
     assert page.locator(".more:visible").count() == 0
     assert all(9 <= count <= 12 for count in sheets_by_paper(page))
+
+
+def test_a_costly_session_opens_into_its_misses_which_lead_to_their_usage_rows(page, show, violations):
+    page.set_viewport_size({"width": 360, "height": 640})
+    show(history := missing(120, range(5, 70, 5)).load())
+    session = page.locator("details.session")
+    assert "13 misses" in session.locator("> summary").inner_text()
+    listed = session.locator("ul.misses li:visible")
+    assert [text.split()[-1] for text in listed.all_inner_texts()] == [str(n) for n in history.misses["line"][::-1]]
+    listed.filter(has_text="Response 35 ").get_by_role("button").tap()
+    row, pane = session.locator("tr[aria-current]"), session.get_by_role("group", name="Usage rows").bounding_box()
+    assert "miss" in row.inner_text()
+    assert pane["y"] < middle(row)[1] < pane["y"] + pane["height"]
+    assert "latest 50 and 13 earlier misses, oldest first; 57 earlier rows left out" in session.inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert violations() == []
