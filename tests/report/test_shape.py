@@ -99,3 +99,13 @@ def test_every_link_of_the_contents_shows_its_chapter(page, show, report):
     for name in CHAPTERS:
         page.get_by_role("navigation").get_by_role("link", name=name).click()
         in_view(page.get_by_role("heading", name=name))
+
+
+@pytest.mark.parametrize(("width", "scrolls"), [(360, True), (900, False)])
+def test_a_cells_charts_scroll_before_their_words_get_too_small(page, history, width, scrolls):
+    page.set_viewport_size({"width": width, "height": 640})
+    page.set_content(f"<body>{history._repr_html_()}")
+    assert page.locator("svg text", has_text="Hit rate").bounding_box()["width"] >= 9  # It is turned on its side.
+    page.wait_for_timeout(200)
+    assert page.locator("p:visible", has_text="Scroll sideways for the rest").count() == (3 if scrolls else 0)
+    assert page.evaluate("document.documentElement.scrollWidth") == width

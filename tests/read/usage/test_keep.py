@@ -83,6 +83,11 @@ def test_a_name_matches_in_any_spelling_and_gives_its_own():
     assert list(further(cachelab.load("kept", keep="Cost Centre"))) == ["Cost Centre"]
 
 
+def test_a_column_does_not_take_the_place_of_the_group_of_projects():
+    history = cachelab.load(table(project="shop", project_group="sales"), keep="project_group")
+    assert history.requests["project_group", "your_project_group"].unique().rows() == [("shop", "sales")]
+
+
 def test_a_name_that_gives_no_column_or_another_is_reported():
     history = cachelab.load(table(role="admin", tags=[["a"], ["b"]]), keep=["role", "teem", "tags"])
     assert history.summary("your_role")["your_role"].to_list() == ["admin"]
