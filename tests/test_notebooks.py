@@ -7,6 +7,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import cachelab
+
 FOLDER = Path(__file__).parents[1] / "notebooks"
 each_notebook = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
 
@@ -69,12 +71,13 @@ def test_the_first_notebook_works_in_jupyterlab_with_no_network(lab):
     lab.page.set_viewport_size({"width": 1280, "height": 6000})  # JupyterLab draws only the cells in view.
     lab.run("01_session.ipynb")
     view = lab.page.locator(".cachelab").first
-    view.get_by_role("button", name=re.compile("^Response 2 of")).click()
-    assert "Event details: response 2 of" in view.locator(".event:visible").inner_text()
-    for key, position in (("Enter", 3), ("Space", 4)):
+    second = cachelab.demo().session().trend()["response"][1]
+    view.get_by_role("button", name=re.compile(f"^Response {second} of")).click()
+    assert f"Event details: response {second} of" in view.locator(".event:visible").inner_text()
+    for key, number in (("Enter", second + 1), ("Space", second + 2)):
         lab.page.keyboard.press("Tab")
         lab.page.keyboard.press(key)
-        assert f"response {position} of" in view.locator(".event:visible").inner_text()
+        assert f"response {number} of" in view.locator(".event:visible").inner_text()
     assert view.locator("mjx-container, img:visible").count() == 0
     lab.page.locator(".jp-RenderedVegaCommon5 canvas").nth(2).wait_for()
 

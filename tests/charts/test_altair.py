@@ -111,7 +111,7 @@ def test_a_long_chart_keeps_all_its_rows_whatever_is_done_with_it(long, charts, 
 
 def test_a_page_takes_a_valid_specification_whatever_theme_and_transformer_are_enabled(mixed):
     session = mixed.session()
-    chart = timeline_chart(session.records, session.misses, simulated=False, linked=True)
+    chart = timeline_chart(session.records, session.misses, simulated=False, linked=set(session.records["entry_id"]))
     spec = display.for_page(chart)
     alt.VConcatChart.validate(spec)
     with alt.theme.enable("dark"), alt.data_transformers.enable("json"):

@@ -300,9 +300,9 @@ def test_print_is_light_and_shows_every_row(page, show):
 
 
 def test_print_unfolds_the_findings_and_no_table_overruns_the_paper(page, show):
-    page.emulate_media(media="print")
     page.set_viewport_size({"width": 700, "height": 1000})
     show(history := cachelab.demo())
+    page.emulate_media(media="print")
     assert all(page.get_by_text(evidence).first.is_visible() for evidence in history.findings["evidence"])
     assert page.evaluate("document.documentElement.scrollWidth") == 700
 
@@ -329,7 +329,7 @@ def test_an_untrusted_notebook_shows_the_picture_and_the_numbers_even_beside_a_t
     lab.page.add_style_tag(content=cell.partition("<style>")[2].partition("</style>")[0])
     view = lab.page.locator(".cachelab")
     assert "58.74%" in view.inner_text()
-    view.get_by_text("Usage rows").click()
+    view.locator("summary", has_text="Usage rows").click()
     assert view.locator("svg:visible, .event:visible, .more:visible").count() == 0
     assert view.locator("img:visible").evaluate("image => image.naturalWidth") > 700
 

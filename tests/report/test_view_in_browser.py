@@ -120,7 +120,7 @@ def test_each_copy_of_an_output_works_by_itself_in_jupyterlab(lab):
     lab.open("copies.ipynb")
     lab.command("notebook:run-cell")
     views = page.locator(".cachelab")
-    views.get_by_text("Usage rows").click()
+    views.locator("summary", has_text="Usage rows").click()
     rows_stay(page, views.first)
     page.set_viewport_size({"width": 360, "height": 640})
     lab.command("application:toggle-left-area")
@@ -138,7 +138,7 @@ def test_each_copy_of_an_output_works_by_itself_in_jupyterlab(lab):
     lab.command("notebook:create-output-view")
     views.nth(2).wait_for()
     each_works_alone(views.all(), 230)
-    views.last.get_by_text("Usage rows").click()
+    views.last.locator("summary", has_text="Usage rows").click()
     views.last.locator("tr[data-entry] summary").first.click()
     assert [view.locator(".more:visible").count() for view in views.all()] == [0, 0, 1]
 
