@@ -9,6 +9,7 @@ from math import ceil
 import altair as alt
 import polars as pl
 
+from cachelab.analysis.aggregate.records import numbered
 from cachelab.charts import filling, looks, parts
 from cachelab.charts.display import Column, Layers
 from cachelab.charts.looks import AMBER, BLUE, GRAY, GREEN, RED, VIOLET
@@ -90,13 +91,13 @@ def timeline_chart(
 def _responses(records: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:
     miss = pl.format("{}, {}", parts.CAUSE, parts.worded("miss_cost", wording.money))
     causes = misses.select("entry_id", parts.CAUSE, miss=miss).unique("entry_id")
-    responses = records.filter(kind="assistant").join(causes, "entry_id", "left", maintain_order="left")
+    responses = numbered(records).join(causes, "entry_id", "left", maintain_order="left")
     model = pl.struct("provider", "model")
     events = (
         pl.when(pl.col("epoch").diff() != 0).then(pl.col("boundary").replace(looks.BOUNDARIES)),
         pl.when(model != model.shift(), pl.col("response") > 1).then(pl.lit("Model switch")),
     )
-    return responses.with_row_index("response", 1).select(
+    return responses.select(
         pl.col("response", "entry_id", "time", "model", *BUCKETS, "cause"),
         pl.col("hit_rate").round(1),
         pl.col("miss").fill_null("no"),

@@ -1,10 +1,13 @@
 """Cut ids short, so that they still differ from one another."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
-from itertools import count, takewhile
+from itertools import count
+
+_LEAST = 8  # Characters that a shortened id keeps.
 
 
-def shortened(ids: Iterable[str], least: int = 8) -> dict[str, str]:
+def shortened(ids: Iterable[str]) -> dict[str, str]:
     """Keep the start of each id, or else its end, or else what follows their common start: as little as will do.
 
     >>> list(shortened(["74dda9ea-318a", "5f6cb838-11f6", "L13"]).values())
@@ -13,18 +16,18 @@ def shortened(ids: Iterable[str], least: int = 8) -> dict[str, str]:
     ['…Qj3Brb4B', '…XL0DytsU']
     """
     whole = list(dict.fromkeys(ids))
-    shared = _common(*whole)
+    shared = min((shared_length(whole[0], name) for name in whole), default=0)
     cuts = (
         {name: _cut(name, part, width) for name in whole}
-        for width in count(least)
+        for width in count(_LEAST)
         for part in (slice(width), slice(-width, None), slice(shared, shared + width))
     )
     return next(cut for cut in cuts if len(set(cut.values())) == len(whole))
 
 
-def _common(*names: str) -> int:
-    """Count the characters that all names start with."""
-    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))))
+def shared_length(one: str, other: str) -> int:
+    """Count the characters that both start with. Halving the range compares them in C."""
+    return bisect_left(range(min(len(one), len(other))), True, key=lambda at: not other.startswith(one[: at + 1]))
 
 
 def _cut(name: str, part: slice, width: int) -> str:
@@ -40,5 +43,5 @@ def start_of(name: str, among: Iterable[str], least: int) -> str:
     >>> start_of("worker-2026-03-07-a", ["worker-2026-03-07-a", "worker-2026-03-19-a"], 13)
     'worker-2026-03-0'
     """
-    shared = max((_common(name, other) for other in among if other != name), default=0)
+    shared = max((shared_length(name, other) for other in among if other != name), default=0)
     return name[: max(least, shared + 1)]

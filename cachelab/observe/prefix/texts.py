@@ -2,13 +2,13 @@
 
 import json
 import zlib
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Mapping
 
 from cachelab.model.recording import Contrast, Sketch
 from cachelab.model.vocabulary import Varying
 from cachelab.observe.prefix.varying import varying_at, without_varying
+from cachelab.text.shortening import shared_length
 
 LEAST_SHARED = 0.5  # Below this, how much two texts share is of no interest, and is not measured to the end.
 
@@ -25,16 +25,11 @@ def contrast(digests: tuple[str, str], old: str, new: str) -> Contrast:
     >>> seen.offset, seen.varying, seen.shared
     (9, 'time', 0.952381)
     """
-    offset = _common_start(old, new)
-    end = _common_start(old[offset:][::-1], new[offset:][::-1])
+    offset = shared_length(old, new)
+    end = shared_length(old[offset:][::-1], new[offset:][::-1])
     shorter, longer = sorted((old[offset : len(old) - end], new[offset : len(new) - end]), key=len)
     shared = (offset + end + _found(shorter, longer)) / max(len(old), len(new), 1)
     return Contrast(*digests, round(shared, 6), offset, varying_at(old, new, offset), _is_reordered(old, new))
-
-
-def _common_start(old: str, new: str) -> int:
-    """Halve the range, so that the characters are compared in C."""
-    return bisect_left(range(min(len(old), len(new))), True, key=lambda at: not new.startswith(old[: at + 1]))
 
 
 def _found(text: str, other: str) -> float:
