@@ -100,10 +100,11 @@ def marked_panels(page):
     return sum(chart["x"] < box["x"] < chart["x"] + chart["width"] and box["height"] > 100 for box in boxes)
 
 
-def test_a_zoomed_and_sampled_timeline_pans_to_what_is_chosen_and_marks_it(page, show, monkeypatch):
+@pytest.mark.parametrize("responses", [100, 2500])
+def test_a_zoomed_timeline_pans_to_what_is_chosen_and_marks_it(page, show, monkeypatch, responses):
     monkeypatch.setattr(timeline, "MAX_KEPT", 1300)
-    early, half = 3, 1251
-    show(missing(2500, {early, half}).session())
+    early, half = 3, responses // 2 + 1
+    show(missing(responses, {early, half}).session())
     before_last = page.locator(".plot button").nth(30)
     before_last.click()
     assert marked_panels(page) == 3
