@@ -58,8 +58,8 @@ class Lab:
         (self.folder / name).write_text(v4.writes(notebook), encoding="utf-8")
 
     def open(self, name):
-        """Open a notebook and wait for its kernel."""
-        self.page.goto(f"{self.url}lab/tree/{name}?token={self.token}")
+        """Open a notebook and wait for its kernel. In a used workspace, the notebook before it would show first."""
+        self.page.goto(f"{self.url}lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={self.token}")
         self.page.get_by_text("(ipykernel) | Idle").wait_for()
 
     def command(self, name, **arguments):

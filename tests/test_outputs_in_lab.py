@@ -61,7 +61,8 @@ def test_progress_leaves_nothing_and_shown_frames_keep_their_dollars_trusted_or_
     (lab.folder / "untrusted.ipynb").write_text(json.dumps(saved), encoding="utf-8")
     for name in ("cells.ipynb", "untrusted.ipynb"):
         lab.open(name)
-        findings, table = page.locator(".cachelab:visible").first, page.locator(".cachelab:visible").last
+        findings, table = page.locator(".cachelab").first, page.locator(".cachelab").nth(1)
+        table.get_by_text("One-hour retention", exact=True).wait_for()  # Outputs are drawn one after the other.
         assert findings.locator("summary").first.inner_text().count("$") >= 2
         assert max(row.bounding_box()["height"] for row in findings.locator("li").all()) < 120
         assert max(row.bounding_box()["height"] for row in table.locator("tr").all()) < 80

@@ -86,5 +86,4 @@ def test_a_countdown_shows_only_while_updates_arrive(lab):
     untrusted = (lab.folder / "saved.ipynb").read_text(encoding="utf-8").replace("handle.stop()", "pass")
     (lab.folder / "saved.ipynb").write_text(untrusted, encoding="utf-8")
     lab.open("saved.ipynb")
-    line = line.filter(visible=True)
     assert is_stopped()

@@ -331,7 +331,7 @@ def test_an_untrusted_notebook_shows_the_picture_and_the_numbers_even_beside_a_t
     assert "58.74%" in view.inner_text()
     view.locator("summary", has_text="Usage rows").click()
     assert view.locator("svg:visible, .event:visible, .more:visible").count() == 0
-    assert view.locator("img:visible").evaluate("image => image.naturalWidth") > 700
+    assert view.locator("img:visible").evaluate("image => image.decode().then(() => image.naturalWidth)") > 700
 
 
 def test_the_first_screen_of_a_real_log_tells_where_the_money_went(page, show, shared):
