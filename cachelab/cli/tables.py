@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from cachelab.cli.layout import Columns, Row, grouped, table, wrapped
-from cachelab.report import headline
+from cachelab.report import covered, headline
 from cachelab.text import measures
 from cachelab.text.shortening import start_of
 from cachelab.text.wording import count, moment, money, plural, rate, share
@@ -50,7 +50,7 @@ def miss_summary(frame: "pl.DataFrame", history: "History") -> None:
 
 def misses(frame: "pl.DataFrame", history: "History") -> None:
     """Print the first misses."""
-    sessions = history.sessions["session_id"].to_list()
+    sessions = history._selection.of_sessions(covered.loaded(history))["session_id"].to_list()
     words: Columns = {
         "time": lambda row: moment(row["time"], history.scope.tz),
         "session": lambda row: start_of(row["session_id"], sessions, 13),
