@@ -10,6 +10,14 @@ import pandera.polars as pa
 from cachelab.model import schemas
 
 
+def _bounds(check: pa.Check) -> dict[str, Any]:
+    """Give a range as its two ends. The models have one check for both, since each check takes time."""
+    given = check.statistics
+    if check.name == "in_range":
+        return {"greater_than_or_equal_to": given["min_value"], "less_than_or_equal_to": given["max_value"]}
+    return {check.name: next(iter(given.values()))}
+
+
 def _describe(model: type[pa.DataFrameModel]) -> dict[str, Any]:
     schema = model.to_schema()
     columns = {
@@ -17,7 +25,7 @@ def _describe(model: type[pa.DataFrameModel]) -> dict[str, Any]:
             "type": str(column.dtype.type),
             "nullable": column.nullable,
             "description": column.description,
-            "checks": {check.name: next(iter(check.statistics.values())) for check in column.checks},
+            "checks": {name: value for check in column.checks for name, value in _bounds(check).items()},
         }
         for name, column in schema.columns.items()
     }

@@ -385,8 +385,6 @@ class Selection:
         """Return the selected misses of a finding, or all the selected requests of it, the costliest first."""
         source = self._source_of(finding)
         wanted = pl.col("index").is_in((source.misses if misses else source.requests)[finding["id"]].implode())
-        if misses:
-            found, order = self.misses.filter(self._missed.select(wanted).to_series()), "miss_cost"
-        else:
-            found, order = self.requests.filter(self.rows.select(wanted).to_series()), "cost"
-        return found.sort(order, "prompt_tokens", descending=True, nulls_last=True, maintain_order=True)
+        public, rows, cost = (self.misses, self._missed, "miss_cost") if misses else (self.requests, self.rows, "cost")
+        found = rows.select("index", cost, "prompt_tokens").with_row_index("place").filter(wanted)
+        return public[found.sort(cost, "prompt_tokens", descending=True, nulls_last=True, maintain_order=True)["place"]]

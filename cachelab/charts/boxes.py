@@ -29,11 +29,12 @@ class Box:
 
 def of_prompts(pieces: pl.DataFrame, measure: str) -> list[Box]:
     """Make a box for each source, as wide as the sum of its pieces' `measure`."""
-    place = pl.format("{}, line {}", "file", "line").get(pl.col("amount").arg_max())
+    place = pl.col("file", "line").get(pl.col("amount").arg_max())
     names = (
         pieces.with_columns(amount=pl.col(measure).fill_null(0))
         .group_by("source", "name", maintain_order=True)
-        .agg(pl.col("amount", "tokens").sum(), most=pl.col("amount").max(), place=place)
+        .agg(pl.col("amount", "tokens").sum(), place, most=pl.col("amount").max())
+        .with_columns(place=pl.format("{}, line {}", "file", "line"))
         .filter(pl.col("amount") > 0)
     )
     sources = []
@@ -49,6 +50,7 @@ def of_prompts(pieces: pl.DataFrame, measure: str) -> list[Box]:
 
 def beside_prompts(requests: pl.DataFrame, prompts: float) -> list[Box]:
     """Split what priced requests cost beyond their `prompts`. `other` is negative if the logs' own totals are lower."""
+    requests = requests.select("kind", "output", "cost", "prompt_cost", "output_cost")
     responses = requests.filter(is_response)
     output, cost = responses["output_cost"].fill_null(0), responses["cost"]
     other = float((cost - output - responses["prompt_cost"]).sum())

@@ -28,7 +28,7 @@ def spend_chart(spend: pl.DataFrame) -> Layers:
 def context_chart(requests: pl.DataFrame) -> Column | Layers:
     """Draw what a response costs at each prompt size, above what all responses of that size cost."""
     heading = "Cost against prompt size"
-    responses = requests.filter(pl.col("kind") == "assistant", pl.col("prompt_tokens") > 0)
+    responses = requests.select("kind", "prompt_tokens", "cost").filter(pl.col("prompt_tokens") > 0, kind="assistant")
     priced = responses.drop_nulls("cost")
     if priced.is_empty():
         return parts.message(heading, "No response has a known cost.")

@@ -1,12 +1,15 @@
 """Keep text out of names. A model can write anything where a tool's name belongs, and a user after a slash."""
 
 import re
+from functools import lru_cache
 
 _WORD = r"\w[\w:.+-]{0,199}"
 _PLAIN = re.compile(rf"(?:/|@[\w.-]+/)?{_WORD}")
 _TITLE = re.compile(r"[^\W\d_]{1,30}(?: [^\W\d_]{1,30}){1,3}")
 _BRANCH = re.compile(r"(?![/.-])(?!.*\.\.)[^\s~^:?*\[\\]{1,255}")
 _COMMAND = re.compile(r"\s*(/\w[\w:-]{0,99})(?:\s|$)")
+# Nearly every line repeats one of a few names.
+_is_plain, _is_branch = lru_cache(_PLAIN.fullmatch), lru_cache(_BRANCH.fullmatch)
 
 
 def plain(value: object) -> str | None:
@@ -15,7 +18,7 @@ def plain(value: object) -> str | None:
     >>> plain("mcp__db__query"), plain("/review"), plain("cat notes.txt"), plain("src/app.py")
     ('mcp__db__query', '/review', None, None)
     """
-    return value if isinstance(value, str) and _PLAIN.fullmatch(value) else None
+    return value if isinstance(value, str) and _is_plain(value) else None
 
 
 def title(value: object) -> str | None:
@@ -24,7 +27,7 @@ def title(value: object) -> str | None:
     >>> title("Code Reviewer"), title("Review the code in app.py")
     ('Code Reviewer', None)
     """
-    return value if isinstance(value, str) and _TITLE.fullmatch(value) else plain(value)
+    return value if isinstance(value, str) and (_is_plain(value) or _TITLE.fullmatch(value)) else None
 
 
 def branch(value: object) -> str | None:
@@ -33,7 +36,7 @@ def branch(value: object) -> str | None:
     >>> branch("fix/login"), branch("/src/app"), branch("fatal: not a git repository")
     ('fix/login', None, None)
     """
-    return value if isinstance(value, str) and _BRANCH.fullmatch(value) else None
+    return value if isinstance(value, str) and _is_branch(value) else None
 
 
 def command(typed: object) -> str | None:

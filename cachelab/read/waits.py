@@ -32,8 +32,11 @@ class Waits:
     def sent(self, start: int | None) -> None:
         """End the pause, since a request that succeeds was sent. Keep what took at least half of it."""
         self.ended(start, None)
-        half = sum(self._spent.values()) / 2
-        self._longest = next((awaited for awaited, spent in self._spent.items() if spent >= half), (None, None))
+        whole, self._longest = sum(self._spent.values()), (None, None)
+        for awaited, spent in self._spent.items():
+            if 2 * spent >= whole:
+                self._longest = awaited
+                break
         self._spent, self._limited = {}, False
 
     def tell(self, request: Entry) -> None:

@@ -22,18 +22,18 @@ class Active:
         if log is not None and (leaf_id is not None or len(enrichment.tables.headers) > 1):
             self.ancestry = Ancestry(enrichment.tables.only(log), enrichment.options.max_ancestry, leaf_id)
 
-    @cached_property
-    def _records(self) -> pl.DataFrame:
+    @property
+    def _usage(self) -> pl.DataFrame:
         priced = self._enrichment.priced.with_columns(copied=self._enrichment.copies)
         if self._log is not None:
             priced = priced.filter(log=self._log).with_columns(self.ancestry.usage["log"])
-        return records.records(priced.with_columns(*self.ancestry.placed))
+        return priced.with_columns(*self.ancestry.placed)
 
     @cached_property
     def records(self) -> pl.DataFrame:
         entries = self.ancestry.entries.select("log", boundary="type").with_columns(*self.ancestry.position)
         boundaries = entries.filter("on_branch", pl.col("boundary").is_in(pointers.EPOCH_BOUNDARIES))
-        return self._records.join(
+        return records.compared(records.on_branches(self._usage)).join(
             boundaries.select("log", "epoch", "boundary"), ["log", "epoch"], "left", maintain_order="left"
         )
 
@@ -44,7 +44,7 @@ class Active:
         logs = ancestry.logs.join(times, "log", how="left").join(ancestry.branches.ends, "log", how="left").sort("log")
         logs = logs.with_columns(started=pl.coalesce("started", "first"))
         logs = logs.drop("agent_cost").join(whole, "session_id", maintain_order="left")
-        return records.totals(self._records, logs)
+        return records.totals(records.on_branches(self._usage.select(records.FOR_TOTALS)), logs)
 
     @property
     def entries(self) -> pl.DataFrame:

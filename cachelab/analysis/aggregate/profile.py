@@ -5,9 +5,11 @@ import polars as pl
 from cachelab.analysis.context.carrying import MEASURES, Context, Runs
 from cachelab.analysis.sums import percent
 from cachelab.analysis.tree.ancestry import Ancestry
+from cachelab.model.tables import repeated
 
 OF_PIECES = ("source", "name")
 
+_OF_A_PIECE = ("step", "row", "line", *OF_PIECES, "chars", "tokens")
 _cost = pl.when((pl.col("cost") > 0) | (pl.col("unpriced") == 0)).then("cost")
 _counts = pl.col("tokens", "requests", "unpriced").round().cast(pl.Int64)
 
@@ -15,12 +17,12 @@ _counts = pl.col("tokens", "requests", "unpriced").round().cast(pl.Int64)
 def pieces(context: Context, chosen: pl.Series) -> pl.DataFrame:
     """Return each piece that a chosen step carries. One that enters on several branches or epochs is there once."""
     found = Runs(context, chosen).whole().with_columns(_identity(context))
-    merged = found.group_by("identity").agg(
-        pl.col("step", "row", "line", "source", "name", "chars", "tokens").sort_by("step").first(),
-        pl.col(MEASURES).sum(),
-    )
-    carried = merged.filter(pl.col("requests") > 0).sort("step", "row", "line", "identity", nulls_last=True)
-    return carried.with_columns(_counts, cost=_cost)
+    found = found.select("identity", *_OF_A_PIECE, *MEASURES, again=repeated(found, pl.col("identity")))
+    again = found.filter("again").group_by("identity")
+    merged = again.agg(pl.col(_OF_A_PIECE).sort_by("step").first(), pl.col(MEASURES).sum())
+    carried = pl.concat([found.remove("again").drop("again"), merged], rechunk=True).filter(pl.col("requests") > 0)
+    place = pl.col("step").cast(pl.UInt64) * 2**32 + pl.col("row").cast(pl.UInt64)  # One key sorts faster than two.
+    return carried.sort(place, "line", "identity", nulls_last=True).with_columns(_counts, cost=_cost)
 
 
 def _identity(context: Context) -> pl.Series:

@@ -9,15 +9,25 @@ from cachelab.analysis.sums import narrowed, partial, percent, total, wide
 from cachelab.model.schemas import Trend, shaped
 from cachelab.text.wording import rate
 
+# The columns from which `on_branches` makes what `totals` sums.
+FOR_TOTALS = (
+    *("log", "distance", "kind", "provider", "model", *BUCKETS, "prompt_tokens"),
+    *("prompt_cost", "write_cost", "input_price", "read_price", "reported", "estimated"),
+)
 _PLACE = ("log", "epoch", "entry_id", "start")
 _COMPARED = (*_PLACE, "provider", "model", "known", "hit_rate", "prompt_tokens", "cache_read")
 
 
-def records(usage: pl.DataFrame) -> pl.DataFrame:
-    """Keep the rows on active branches, in branch order, and compare each response with the one before."""
-    on_branch = usage.filter(pl.col("distance").is_not_null(), pl.col("kind") != "tool")
-    rows = with_rates(on_branch.sort("log", "distance", descending=[False, True]), true_zero=pl.lit(False))
+def on_branches(usage: pl.DataFrame) -> pl.DataFrame:
+    """Keep the rows on active branches, in branch order, with their rates."""
+    placed = usage.select("log", "distance", "kind").with_row_index()
+    on_branch = placed.filter(pl.col("distance").is_not_null(), pl.col("kind") != "tool")
+    order = on_branch.sort("log", "distance", descending=[False, True])["index"]
+    return with_rates(usage[order], true_zero=pl.lit(False))
 
+
+def compared(rows: pl.DataFrame) -> pl.DataFrame:
+    """Compare each response `on_branches` with the one before."""
     last_response = pl.when(is_response).then(pl.int_range(pl.len())).forward_fill().shift()
     rows = rows.with_columns(pl.col(_COMPARED).gather(last_response).name.prefix("previous_"))
     comparable = is_response & pl.col("known") & pl.col("previous_known") & _same("log") & _same("epoch")

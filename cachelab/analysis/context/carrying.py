@@ -13,7 +13,9 @@ from cachelab.analysis.tree import sums
 
 # Where a prompt shrinks, reasoning goes first, then all else alike, and the first prompt last.
 _LAYERS = ("reasoning", "other", "first_prompt")
-_layer = pl.col("source").cast(pl.String).replace_strict({name: name for name in _LAYERS}, default="other")
+_layer = pl.coalesce(
+    pl.when(source=name).then(pl.lit(name, pl.Enum(_LAYERS))) for name in ("reasoning", "first_prompt")
+)
 MEASURES = ("cost", "requests", "unpriced")
 
 
@@ -26,11 +28,13 @@ class Context(NamedTuple):
 
 def context(steps: pl.DataFrame, entering: pl.DataFrame) -> Context:
     """Work out what each step keeps of its parent's prompt, and what it pays for a token of that."""
-    pieces = entering.with_columns(layer=_layer)
+    pieces = entering.with_columns(layer=_layer.fill_null("other"))
     parent, prompt = steps["parent"], steps["prompt_tokens"].cast(pl.Float64)
 
     def new(layer: str) -> pl.Series:
-        added = pieces.filter(layer=layer).group_by("step").agg(pl.col("tokens").sum())
+        added = (
+            pieces.select("layer", "step", "tokens").filter(layer=layer).group_by("step").agg(pl.col("tokens").sum())
+        )
         return steps.select("step").join(added, "step", "left", maintain_order="left")["tokens"].fill_null(0)
 
     # A balance that cannot fall below zero is its running sum, less the lowest that this has been.
@@ -85,7 +89,7 @@ class Runs:
 
     def _later(self, layer: str) -> pl.DataFrame:
         """Sum the measures over the runs below each run, for a token of one layer."""
-        found = self._runs.select("run", layer=pl.lit(layer))
+        found = self._runs.select("run", layer=pl.lit(layer, pl.Enum(_LAYERS)))
         for name in MEASURES:
             factor = self._runs[layer] if name == "cost" else (self._runs[layer] > 0).cast(pl.Float64)
             own = self._totals.sort("row")[name] * factor

@@ -8,39 +8,44 @@ FRAMING, RESULT_FRAMING = 100, 30  # Characters that stand for what a provider p
 DENSEST, USUAL, THINNEST = 1.5, 3.5, 6.0  # Characters in a token.
 DENSEST_SHOWN = 1.0  # The same in a recording, which hides so little that dense text is the likelier reason.
 PROSE = 1.3  # A token of a skill or a listing holds so many times the characters of a token of a tool's result.
+LEAST = 1e-6  # Tokens. A piece with no more is a rounding error.
 
+_opens = pl.col("parent").is_null() & (pl.col("epoch") <= pl.col("epoch").first().over("log")) & ~pl.col("whole")
 _weight = pl.col("chars") + pl.when(source="tool_result").then(RESULT_FRAMING).otherwise(FRAMING)
 _is_reasoning, _is_schemas = pl.col("source") == "reasoning", pl.col("source") == "tool_schemas"
 _COLUMNS = ("step", "piece", "row", "line", "source", "name", "chars", "tokens")
 
 
-def entering(steps: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
-    """Return the `tokens` of each piece at each step with which it enters. They add up to that step's growth.
+def entering(steps: pl.DataFrame, sized: pl.DataFrame) -> pl.DataFrame:
+    """Add to the result `of_logged` what the log does not show, so that each step's pieces add up to its growth.
 
-    What the log does not show has no `piece` number, and stands at the request itself.
+    Such a piece has no `piece` number, and stands at the request itself.
     """
-    first_epoch = pl.col("epoch").first().over("log")
+    found = pl.concat([sized, _unseen(steps.with_columns(opens=_opens), sized)], how="diagonal_relaxed")
+    return _with_prices(found.filter(pl.col("tokens") > LEAST).rechunk(), steps)
+
+
+def of_logged(steps: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
+    """Return the `tokens` of each logged piece at each step with which it enters."""
     steps = steps.with_columns(
-        opens=pl.col("parent").is_null() & (pl.col("epoch") <= first_epoch) & ~pl.col("whole"),
+        opens=_opens,
         densest=pl.when(pl.col("whole").any().over("log")).then(DENSEST_SHOWN).otherwise(DENSEST),
     )
     of_steps = steps.select("log", "growth", "opens", "before", "parent", "whole", "densest")
     pieces = logged.with_columns(of_steps[logged["step"]])
-    grown = _of_growth(pieces.filter(pl.col("parent").is_not_null(), pl.col("growth") > 0), steps)
+    grown = _of_growth(pieces.filter(pl.col("parent").is_not_null(), pl.col("growth") > 0).set_sorted("step"), steps)
     density = _densities(grown)
     opening = pieces.filter("opens", ~_is_schemas).join(density, "log", "left")
     prose = pl.when(pl.col("source").is_in(["skill", "injected"])).then(PROSE).otherwise(1)
     usual = _weight / (pl.col("density") * prose).fill_null(USUAL)
-    sized = pl.concat(
+    return pl.concat(
         [
-            _with_schemas(grown.join(density, "log", "left")).select(_COLUMNS),
+            _with_schemas(grown, density).select(_COLUMNS),
             opening.with_columns(tokens=usual * (pl.col("growth") / _of_step(usual)).clip(0, 1)).select(_COLUMNS),
             _of_whole(pieces.filter("whole"), steps).select(*_COLUMNS, "again"),
         ],
         how="diagonal",
     )
-    found = pl.concat([sized, _unseen(steps, sized)], how="diagonal_relaxed").filter(pl.col("tokens") > 1e-6)
-    return _with_prices(found, steps)
 
 
 def _of_step(values: pl.Expr) -> pl.Expr:
@@ -95,14 +100,17 @@ def _with_prices(pieces: pl.DataFrame, steps: pl.DataFrame) -> pl.DataFrame:
 
 def _densities(grown: pl.DataFrame) -> pl.DataFrame:
     """Measure the characters in a token for each session, on the steps whose growth its pieces explain."""
-    shared = grown.filter(~pl.col("counted"), ~_is_schemas.any().over("step"))
-    of_steps = shared.group_by("log", "step").agg(_weight.sum(), pl.col("rest").first())
+    pieces = grown.select("step", "log", "rest", _weight, shares=~pl.col("counted") & ~_is_schemas.any().over("step"))
+    of_steps = pieces.filter("shares").group_by("step").agg(pl.col("chars").sum(), pl.col("log", "rest").first())
     of_steps = of_steps.filter((pl.col("chars") / pl.col("rest")).is_between(DENSEST, THINNEST))
     return of_steps.group_by("log").agg(density=pl.col("chars").sum() / pl.col("rest").sum())
 
 
-def _with_schemas(grown: pl.DataFrame) -> pl.DataFrame:
+def _with_schemas(grown: pl.DataFrame, density: pl.DataFrame) -> pl.DataFrame:
     """A reference to a tool is tiny and loads its whole definition, so it takes what its neighbours leave."""
+    if not grown.select(_is_schemas.any()).item():
+        return grown
+    grown = grown.join(density, "log", "left", maintain_order="left")
     usual = pl.col("tokens").clip(0, _weight / pl.col("density").fill_null(USUAL))
     beside = _is_schemas.any().over("step") & ~pl.col("counted")
     grown = grown.with_columns(tokens=pl.when(_is_schemas).then(None).when(beside).then(usual).otherwise("tokens"))

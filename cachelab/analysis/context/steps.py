@@ -9,6 +9,7 @@ from cachelab.analysis.tree.ancestry import Ancestry
 _is_step = (is_response & (pl.col("prompt_tokens") > 0)).fill_null(False)
 _OF_A_REQUEST = ("index", "log", "row", "conversation", "prompt_tokens", "output", "reasoning", "early_output")
 _OF_ITS_PRICE = ("prompt_cost", "cache_read", "read_price", "paid_price")
+_FOR_ITS_NEW_COST = ("input", "cache_write", "input_cost", "write_cost", "is_miss", "missed_tokens")
 
 
 def steps(rows: pl.DataFrame, ancestry: Ancestry, originals: pl.Series) -> pl.DataFrame:
@@ -20,7 +21,12 @@ def steps(rows: pl.DataFrame, ancestry: Ancestry, originals: pl.Series) -> pl.Da
     above = pl.when("conversation").then(ancestry.ancestors.nearest(_is_step, pointers.EPOCH_BOUNDARIES))
     number = pl.when(_is_step).then(_is_step.cum_sum() - 1)
     whole = pl.col("row").is_in(_listed(ancestry)["request"].implode())
-    found = rows.with_columns(ancestry.placed["epoch"], original=originals, before=number.gather(above), whole=whole)
+    found = rows.select(
+        *(*_OF_A_REQUEST, *_OF_ITS_PRICE, *_FOR_ITS_NEW_COST, "kind", ancestry.placed["epoch"]),
+        original=originals,
+        before=number.gather(above),
+        whole=whole,
+    )
     found = found.filter(_is_step).with_row_index("step")
     previous = pointers.without_cycles(_uncopied(found).gather(found["before"]))
     growth = pl.col("prompt_tokens") - pl.col("prompt_tokens").gather("parent").fill_null(0)
@@ -47,10 +53,12 @@ def _listed(ancestry: Ancestry) -> pl.DataFrame:
 
 def _uncopied(found: pl.DataFrame) -> pl.Series:
     """Return each step's own number, or its original's."""
-    own = found.filter(pl.col("original").is_null()).select(*BUCKETS, original="log", instead="step")
-    own = own.unique(["original", *BUCKETS], keep="first")
-    joined = found.select("step", "original", *BUCKETS).join(own, ["original", *BUCKETS], "left", maintain_order="left")
-    return joined["instead"].fill_null(joined["step"])
+    alike = ["original", *BUCKETS]
+    copies = found.select("step", *alike).drop_nulls("original")
+    is_own = pl.col("original").is_null() & pl.col("log").is_in(copies["original"].unique().implode())
+    own = found.filter(is_own).select(*BUCKETS, original="log", instead="step").unique(alike, keep="first")
+    joined = copies.join(own, alike, maintain_order="left")
+    return found["step"].clone().scatter(joined["step"], joined["instead"])
 
 
 def _new_cost() -> pl.Expr:
@@ -76,7 +84,7 @@ def logged(found: pl.DataFrame, ancestry: Ancestry) -> pl.DataFrame:
     holds = entries["pieces"].is_not_null()
     ends = entries["type"].is_in(pointers.EPOCH_BOUNDARIES).scatter(found["row"], True)
     above = pointers.nearest(ancestry.links["link"], holds | ends)
-    appending = found.filter("conversation", ~pl.col("whole"))
+    appending = found.select("step", "row", "conversation", "whole").filter("conversation", ~pl.col("whole"))
     starts = appending.select("step", row=above.gather(appending["row"])).drop_nulls()
     passed = pointers.paths(above.set(ends, None), starts["row"])
     pieces = entries.select("pieces", row=pointers.row).drop_nulls().explode("pieces", empty_as_null=False)

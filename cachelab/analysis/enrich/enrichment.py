@@ -35,7 +35,7 @@ from cachelab.model.options import Options
 from cachelab.model.recording import AGENT
 from cachelab.model.schemas import shaped
 from cachelab.model.schemas.requests import Enriched
-from cachelab.model.tables import Tables
+from cachelab.model.tables import Tables, completed, filled
 from cachelab.providers.prices import PriceTable
 
 
@@ -102,7 +102,7 @@ class Enrichment:
     @property
     def _missing_output(self) -> pl.DataFrame:
         is_early = self.priced["early_output"].any()
-        return output.missing(self.context, self.ancestry.entries) if is_early else output.NONE_MISSING
+        return output.missing(*self._entering, self.ancestry.entries) if is_early else output.NONE_MISSING
 
     def _of(self, tables: Tables) -> "Enrichment":
         return Enrichment(tables, self.prices, self.options)
@@ -130,10 +130,16 @@ class Enrichment:
         return breaks.described(self.comparisons, self.compared)
 
     @cached_property
+    def _entering(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The steps, and the tokens of the logged pieces that enter with them."""
+        found = steps.steps(self.compared, self.ancestry, self.originals)
+        return found, sizes.of_logged(found, steps.logged(found, self.ancestry))
+
+    @cached_property
     def context(self) -> carrying.Context:
         """What enters each response's prompt, and what it keeps of the one before."""
-        found = steps.steps(self.compared, self.ancestry, self.originals)
-        return carrying.context(found, sizes.entering(found, steps.logged(found, self.ancestry)))
+        found, sized = self._entering
+        return carrying.context(found, sizes.entering(found, sized))
 
     @property
     def rows(self) -> pl.DataFrame:
@@ -161,7 +167,8 @@ class Enrichment:
         learned = triggers.learn(rows)
         rows = neighbours.with_gaps(triggers.with_triggers(rows, learned))
         rows = estimates.with_compactions(estimates.with_cure_rates(rows), ancestors)
-        return shaped(Enriched, avoiding.with_avoiding_costs(rows)), learned
+        rows = shaped(Enriched, avoiding.with_avoiding_costs(rows))
+        return completed(filled(rows), rows.schema), learned
 
     @property
     def _habits(self) -> pl.DataFrame:

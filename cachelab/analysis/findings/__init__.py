@@ -84,7 +84,8 @@ def findings(
     planned, requests, misses = [], {}, {}
     days, last = periods.reported(rows, scope), rows.select(pl.col("day").max()).item()
     after = str(last + timedelta(1)) if last else "today"
-    for (agent, flavour), own in rows.group_by("agent", "flavour", maintain_order=True):
+    for agent, flavour in rows.select("agent", "flavour").unique(maintain_order=True).iter_rows():
+        own = rows.filter(pl.col("agent") == agent, pl.col("flavour").eq_missing(flavour))  # Of one agent, no copy.
         case = Case(agents[agent].of(flavour), own, around)
         for finder in _FINDERS:
             case.found += finder(case)

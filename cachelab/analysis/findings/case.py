@@ -9,13 +9,14 @@ import polars as pl
 from cachelab.analysis.aggregate.policies import Policy
 from cachelab.analysis.findings.finding import Change, Finding, summed
 from cachelab.analysis.findings.replays import Row
-from cachelab.analysis.findings.surroundings import Surroundings
+from cachelab.analysis.findings.surroundings import Surroundings, of_row
 from cachelab.model.profile import Profile
 from cachelab.model.settings import Model, Setting
 from cachelab.text.wording import money, share
 
 LARGE = 0.05  # Of the agent's bill, for a part of the context, a dear model or idle requests.
 _USE = ("provider", "model", "thinking", "stated_window", "facts_source")
+_OF_A_FINDING = ("index", "session_id", "is_miss")
 
 
 class Offer(NamedTuple):
@@ -65,12 +66,17 @@ class Case:
     @cached_property
     def pieces(self) -> pl.DataFrame:
         """The pieces that these rows pay for."""
-        return self.around.pieces.filter(pl.col(name).eq_missing(self.rows[name][0]) for name in ("agent", "flavour"))
+        is_own = pl.all_horizontal(pl.col(name).eq_missing(self.rows[name][0]) for name in ("agent", "flavour"))
+        return self.around.pieces.filter(of_row(self.around.rows.select(is_own).to_series()))
 
     def carrying(self, pieces: pl.Expr) -> pl.DataFrame:
         """Return the rows whose prompts hold some of these pieces."""
         new, carried = self.around.held(pl.when(pieces).then("tokens"))
-        return self.rows.filter(new + carried > 0)
+        return self.where(new + carried > 0)
+
+    def where(self, predicate: pl.Expr, *columns: str) -> pl.DataFrame:
+        """Return some rows, with only these columns and those that a finding needs. All would take much memory."""
+        return self.rows.select(*_OF_A_FINDING, *columns).filter(self.rows.select(predicate).to_series())
 
     def is_large(self, dollars: float | None) -> bool:
         return bool(dollars and self.bill and dollars >= LARGE * self.bill)

@@ -18,6 +18,7 @@ ROOM = 40_000  # Tokens between the size and what nine in ten compactions leave.
 NEAR = 0.1  # A prompt within this share of a size counts as having reached it.
 WELL_UNDER = 0.7  # Of a window.
 
+_REACHING = ("use", "role", "provider", "model")  # The columns that tell whether a setting reaches a row.
 _prompt, _before = pl.col("prompt_tokens"), pl.col("compacted_from")
 
 
@@ -46,7 +47,7 @@ def _sizes(case: Case, offer: Offer) -> Iterator[_Size]:
     """Yield the sizes that are safe and pay. Where no model's window is known, they come without a setting."""
     trusted = _with_trusted_windows(case, offer)
     for name, tokens in COMPACT_AT.items():
-        long = case.rows.filter(is_response, _prompt > tokens)
+        long = case.where(is_response & (_prompt > tokens), *_REACHING)
         if long.is_empty() or not _leaves_room(case.rows, tokens) or _is_on(case.rows, tokens):
             continue
         can_set = long.select(trusted.reached.any()).item()
@@ -85,7 +86,7 @@ def _with_trusted_windows(case: Case, offer: Offer) -> Offer:
     for model in offer.models:
         window, largest = offer.setting.window(model), model.largest_prompt
         own = pl.col("provider").eq_missing(model.provider) & pl.col("model").eq_missing(model.name)
-        at_largest = case.rows.filter(own, _before >= (1 - NEAR) * largest).height >= MIN_COMPACTIONS
+        at_largest = case.where(own & (_before >= (1 - NEAR) * largest)).height >= MIN_COMPACTIONS
         if window and largest <= window and not (at_largest and largest < WELL_UNDER * window):
             trusted.append(model)
             reached |= own
@@ -98,7 +99,7 @@ def _models(rows: pl.DataFrame) -> pl.Series:
 
 def _finding(case: Case, size: _Size, others: list[_Size]) -> Finding:
     policy, saving = size.policy, -size.result["change"]
-    long = case.rows.filter(is_response, _prompt > size.tokens)
+    long = case.where(is_response & (_prompt > size.tokens), *_REACHING)
     every, reached = _models(long), _models(long.filter(size.reached))
     where = "" if reached.equals(every) else f" on {listed(reached)}"
     action = "Compact sooner, and watch whether the agent's work suffers."

@@ -52,7 +52,7 @@ def first_prompt(case: Case) -> Iterator[Finding]:
         dollars=cost,
         changes_work=True,
         day=grown[0]["day"] if grown else None,
-        requests=case.rows.filter("conversation", kind="assistant"),
+        requests=case.where(pl.col("conversation") & (pl.col("kind") == "assistant")),
         of_misses=False,
     )
 

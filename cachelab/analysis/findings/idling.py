@@ -58,7 +58,7 @@ def notices(case: Case) -> Iterator[Finding]:
 
 def polls(case: Case) -> Iterator[Finding]:
     """Find responses that call nothing but a tool that polls. One such call for each wait is needed."""
-    if not case.pieces["name"].cast(pl.String).is_in(TOOLS_THAT_POLL).any():
+    if not case.pieces["name"].unique().cast(pl.String).is_in(TOOLS_THAT_POLL).any():
         return
     calls = case.around.calls.filter(pl.col("name").is_in(TOOLS_THAT_POLL).fill_null(False).all().over("index"))
     pollers = calls["index"].implode()

@@ -97,7 +97,7 @@ def _capped(case: Case, pieces: pl.DataFrame, setting: Setting, cap: Cap) -> Ite
     excess = pl.col("tokens") * (1 - _leaves(cap) / pl.col(cap.unit))
     new, carried = case.around.held(pl.when(_is_result, _over(cap.unit, cap.size)).then(excess))
     policy = capping.without(f"A cap on {cap.what}", new, carried)
-    requests = case.rows.filter(policy.offered)
+    requests = case.where(policy.offered)
     if requests.height < MIN_REQUESTS:
         return
     finding, result = _finding(case, pieces, cap.unit, cap.size, requests), replayed(case.rows, policy)

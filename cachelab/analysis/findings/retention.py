@@ -54,9 +54,9 @@ class Trial(NamedTuple):
             "keep_warm": (_pinged | pl.col("curable").any(), _pinged),
             "no_cache": (pl.col("prompt_tokens").sum() > 0, ~pl.col("ever_cached").any()),
         }[self.name]
-        rows = self.rows.with_columns(curable=self.policy.cures).filter(self.offer.reached)
+        rows = self.rows.lazy().with_columns(curable=self.policy.cures).filter(self.offer.reached)
         sessions = rows.group_by("label", "session_id").agg(pl.col("time").max(), tells=tells, shows=shows)
-        latest = sessions.filter("tells").sort("time", "session_id").unique("label", keep="last")
+        latest = sessions.filter("tells").sort("time", "session_id").collect().unique("label", keep="last")
         return latest.height > 0 and latest["shows"].all()
 
 

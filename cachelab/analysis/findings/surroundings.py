@@ -31,8 +31,7 @@ class Surroundings:
     def pieces(self) -> pl.DataFrame:
         """The pieces that the selection pays for, each with the `index` of the request with which it entered."""
         pieces = self._selected_pieces()
-        index = self._enrichment.context.steps["index"].gather(pieces["step"])
-        return pieces.with_columns(self.rows.select("index", "agent", "flavour")[index])
+        return pieces.with_columns(self._enrichment.context.steps["index"].gather(pieces["step"]))
 
     @cached_property
     def before(self) -> pl.Series:

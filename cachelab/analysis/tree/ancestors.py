@@ -15,13 +15,13 @@ class Ancestors:
     def nearest(self, wanted: pl.Expr, stop_at: list[str]) -> pl.Series:
         """Return each usage row's nearest wanted ancestor, or null if an entry of a `stop_at` type comes first."""
         chosen = self._chosen(wanted)
-        above = pointers.nearest(self._link, chosen | self._types.is_in(stop_at)).gather(self._usage["row"])
-        return self._index.gather(above).set(~chosen.gather(above).fill_null(False), None)
+        above = pointers.nearest(self._link, chosen | self._types.is_in(stop_at), self._usage["row"])
+        return pl.select(pl.when(chosen.gather(above)).then(self._index.gather(above))).to_series()
 
     def between(self, marked: pl.Series, before: pl.Expr) -> pl.Series:
         """Return the nearest marked entry above each usage row, up to and including its nearest `before` ancestor."""
-        above = pointers.nearest(self._link, self._chosen(before) | marked).gather(self._usage["row"])
-        return above.set(~marked.gather(above).fill_null(False), None)
+        above = pointers.nearest(self._link, self._chosen(before) | marked, self._usage["row"])
+        return pl.select(pl.when(marked.gather(above)).then(above)).to_series()
 
     def chains(self, marked: pl.Series, before: pl.Expr) -> tuple[pl.Series, pl.Series]:
         """Number the marked entries from 0. Return `between` by those numbers, and each marked entry's next one up."""
@@ -34,4 +34,5 @@ class Ancestors:
         return self.between(self._types == entry_type, before).is_not_null()
 
     def _chosen(self, wanted: pl.Expr) -> pl.Series:
-        return self._usage.select(wanted).to_series().gather(self._index).fill_null(False)
+        rows = self._usage.select(pl.col("row").filter(wanted)).to_series()
+        return pl.repeat(False, len(self._link), eager=True).scatter(rows, True)

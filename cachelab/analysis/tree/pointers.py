@@ -78,14 +78,21 @@ def paths(parent: pl.Series, leaves: pl.Series) -> pl.DataFrame:
     return found
 
 
-def nearest(link: pl.Series, wanted: pl.Series) -> pl.Series:
-    """Return the row of each entry's nearest wanted ancestor, or null if it has none."""
-    # A run of lines that follow each other is crossed in one step. The root's pointer is -1 until it is filled in.
-    steps = pl.when("wanted").then(row).when(pl.col("link").ne_missing(row - 1)).then(pl.col("link").fill_null(-1))
-    pointer = pl.DataFrame({"link": link, "wanted": wanted}).select(steps.forward_fill().replace(-1, None)).to_series()
-    while not (doubled := pointer.gather(pointer)).equals(pointer):
-        pointer = doubled
-    return pointer.gather(link)
+def nearest(link: pl.Series, wanted: pl.Series, of: pl.Series | None = None) -> pl.Series:
+    """Return the row of the nearest wanted ancestor of each entry, or `of` some rows. It is null if there is none.
+
+    A walk up lines that follow each other can only end, or jump, at a **stop**. So only the jumps are followed.
+    """
+    is_stop = pl.col("wanted") | pl.col("link").ne_missing(row - 1)
+    frame = pl.DataFrame({"link": link, "wanted": wanted}).with_columns(pl.col("wanted").fill_null(False))
+    stops = frame.select(is_stop).to_series()
+    rows, stop_of = stops.arg_true(), stops.cum_sum() - 1
+    jumps = (~frame["wanted"].filter(stops)).arg_true()
+    pointer = pl.int_range(len(rows), dtype=pl.UInt32, eager=True)
+    reached = stop_of.gather(link.gather(rows.gather(jumps)))
+    while not (doubled := pointer.scatter(jumps, reached).gather(reached)).equals(reached):
+        reached = doubled
+    return rows.cast(pl.Int32).gather(pointer).gather(stop_of.gather(link if of is None else link.gather(of)))
 
 
 def epochs(entries: pl.DataFrame, link: pl.Series) -> pl.Series:

@@ -38,11 +38,11 @@ def count(description: str) -> Any:
 
 
 def rate(description: str) -> Any:
-    return maybe(description, ge=0, le=100)
+    return maybe(description, in_range={"min_value": 0, "max_value": 100})
 
 
 def dollars(description: str, least: float = 0) -> Any:
-    return maybe(description, ge=least, le=FINITE)
+    return maybe(description, in_range={"min_value": least, "max_value": FINITE})
 
 
 class OfSession(pa.DataFrameModel):

@@ -1,8 +1,7 @@
 """What reading a file gives, and how a worker sends that back. Nothing here needs Polars."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -27,32 +26,47 @@ class FileResult(msgspec.Struct):
 def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
     """Move the entries out of `results` into a buffer of columns, which needs no Polars and is quick to send."""
     packed: list[FileResult] = []
-    entries: list[Entry] = []
+    columns = _Columns()
     for result in results:
         if result.table is not None:
             packed.append(result)
             continue
-        for log in result.logs:
-            entries += log.entries
+        columns.add([entry for log in result.logs for entry in log.entries])
         sizes = [len(log.entries) for log in result.logs]
         packed.append(replace(result, logs=list(map(header, result.logs)), sizes=sizes))
-    of_all = {name: list(map(attrgetter(name), entries)) for name in OF_EVERY_ENTRY}
-    pieces = _piece_columns(of_all.pop("pieces"))
-    return packed, msgspec.msgpack.encode([of_all, _usage_columns([entry for entry in entries if entry.kind]), pieces])
+    return packed, columns.encoded()
 
 
-def _piece_columns(of_entries: list[list[Piece] | None]) -> dict[str, list[Any]]:
-    pieces = list(chain.from_iterable(filter(None, of_entries)))
-    columns = {name: list(map(attrgetter(name), pieces)) for name in Piece.__struct_fields__}
-    return columns | {"row": [row for row, held in enumerate(of_entries) if held for _ in held]}
+class _Columns:
+    """The values of entries. They are taken file by file, while the processor's cache still holds them."""
+
+    def __init__(self) -> None:
+        self._of_all: dict[str, list[Any]] = {name: [] for name in OF_EVERY_ENTRY if name != "pieces"}
+        self._usage: dict[str, list[Any]] = {name: [] for name in OF_USAGE}
+        self._pieces: dict[str, list[Any]] = {name: [] for name in Piece.__struct_fields__}
+        self._rows: list[int] = []  # Of each piece's entry.
+
+    def add(self, entries: list[Entry]) -> None:
+        numbered = enumerate(entries, len(self._of_all["line"]))
+        self._rows += [row for row, entry in numbered if entry.pieces for _ in entry.pieces]
+        for name, column in self._of_all.items():
+            column += map(attrgetter(name), entries)
+        _extend(self._usage, [entry for entry in entries if entry.kind])
+        _extend(self._pieces, [piece for entry in entries if entry.pieces for piece in entry.pieces])
+
+    def encoded(self) -> bytes:
+        """Leave out the columns that hold nothing, as most do for any one agent."""
+        nothing = [None] * len(self._usage["status"])
+        usage = {name: column for name, column in self._usage.items() if column != nothing}
+        return msgspec.msgpack.encode([self._of_all, usage, self._pieces | {"row": self._rows}])
 
 
-def _usage_columns(entries: list[Entry]) -> dict[str, list[Any]]:
-    """Leave out the columns that hold nothing, as most do for any one agent. Slicing one flat list is fastest."""
-    fields, nothing = Entry.__struct_fields__, [None] * len(entries)
-    values = list(chain.from_iterable(map(astuple, entries)))
-    columns = {name: values[fields.index(name) :: len(fields)] for name in OF_USAGE}
-    return {name: column for name, column in columns.items() if column != nothing}
+def _extend(columns: dict[str, list[Any]], structs: Sequence[msgspec.Struct]) -> None:
+    """Add to each column its field of some structs."""
+    if structs:
+        for name, values in zip(structs[0].__struct_fields__, zip(*map(astuple, structs), strict=True), strict=True):
+            if name in columns:
+                columns[name] += values
 
 
 def header(log: Log) -> Log:

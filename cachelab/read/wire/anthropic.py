@@ -66,7 +66,8 @@ class Usage(Call, gc=False):
 
     def describe(self, entries: list[Entry], model: str | None) -> None:
         """Give the entry of each call all but its counts. What this usage does not say stays as it was."""
-        for entry, call in zip(entries, self.calls(), strict=True):
+        for number, call in enumerate(self.calls()):
+            entry = entries[number]
             if call.type in (None, "message", "fallback_message"):
                 entry.type = entry.kind = "assistant"
             else:

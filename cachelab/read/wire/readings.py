@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from cachelab.read.wire.reconcile import Stated
 from cachelab.read.wire.tokens import Tokens, total
 
@@ -47,7 +49,7 @@ class Given(NamedTuple):
                     return Reading(reading, stated)
         for output in outputs:
             if total(self.input, output) == self.total:  # Many add only these two, whatever they include.
-                return Reading(usual._replace(output=output), stated._replace(total=None))
+                return Reading(usual._replace(output=output), replace(stated, total=None))
         if self.hides_thoughts and (added := usual.sum()) is not None and added < self.total:
             return Reading(usual._replace(output=total(usual.output, self.total - added)), stated)
         return Reading(usual, stated)

@@ -45,7 +45,7 @@ class Counted(Struct, gc=False):
     unreadable: list[str] | None = field(default=None, name="(unreadable)")  # The values that did not fit.
 
 
-class Stated(NamedTuple):
+class Stated(Struct, frozen=True, gc=False):
     """What a record says beside the counts that we read."""
 
     total: int | None = None  # Of all four counts. A 0 is what writers put for a total that they lack.
@@ -55,7 +55,7 @@ class Stated(NamedTuple):
 
 def fill(entry: Entry, tokens: Tokens, stated: Stated | None = None) -> Fault | None:
     """Give an entry its counts, or none if they are in doubt. Return what is to be reported."""
-    doubt = stated and _doubt(tokens, stated)
+    doubt = _doubt(tokens, stated) if stated and (stated.unread or stated.total) else None
     if doubt or None in (tokens.input, tokens.cache_read, tokens.cache_write):
         tokens = Tokens(None, None, None, None)
     entry.input, entry.cache_read, entry.cache_write, entry.output = tokens

@@ -48,7 +48,7 @@ class Contents:
 
     def start(self, step: Step, record: Line, entry: Entry) -> None:
         """Tell a request what it was for."""
-        turn = step.turn.with_skill(_skill(record.attribution_skill))
+        turn = step.turn.with_skill(_skill(record.attribution_skill)) if record.attribution_skill else step.turn
         step.turn = Turn(turn.started_by, turn.activity)
         entry.started_by, entry.activity = turn.started_by, turn.activity
         entry.git_branch = names.branch(record.git_branch)
@@ -61,7 +61,7 @@ class Contents:
         for block in blocks:
             if block.id:
                 self._add_call(block)
-            if block.type == "tool_use":
+            if block.type == "tool_use" and not step.turn.running:
                 step.turn = replace(step.turn, running=True)
             if block.tool_use_id:
                 tool = self.call(block.tool_use_id).tool

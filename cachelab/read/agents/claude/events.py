@@ -52,15 +52,8 @@ _SUBTYPES: dict[str | None, str] = {"away_summary": "away_summary"}
 _decode_blocks = msgspec.json.Decoder(list[Typed]).decode
 
 
-def of_user(record: Line) -> list[str]:
+def of_user(record: Line, blocks: list[Block]) -> list[str]:
     """Return the events in a user line, which can also be a tool's result or a text that Claude Code added."""
-    names = _of_blocks(record.message.blocks()) if record.message else []
-    if record.origin and record.origin.kind in _ORIGINS:
-        names.append(_ORIGINS[record.origin.kind])
-    return names
-
-
-def _of_blocks(blocks: list[Block]) -> list[str]:
     names = []
     for block in blocks:
         if block.type == "tool_result":
@@ -69,13 +62,18 @@ def _of_blocks(blocks: list[Block]) -> list[str]:
             names += _of_text(block.text)
         elif block.type in _BLOCKS:
             names.append(_BLOCKS[block.type])
+    if record.origin and record.origin.kind in _ORIGINS:
+        names.append(_ORIGINS[record.origin.kind])
     return names
 
 
 def of_response(blocks: list[Block]) -> list[str]:
     """Return the events in what the model wrote. Its text is its own, and so never a marker."""
-    names = (_TOOLS.get(block.name) if block.type == "tool_use" else _BLOCKS.get(block.type) for block in blocks)
-    return [name for name in names if name]
+    names = []
+    for block in blocks:
+        if name := _TOOLS.get(block.name) if block.type == "tool_use" else _BLOCKS.get(block.type):
+            names.append(name)
+    return names
 
 
 def of_other(record: Line) -> list[str]:
@@ -116,7 +114,7 @@ def _of_text(text: str) -> list[str]:
 
 def _of_result(content: msgspec.Raw) -> list[str]:
     """Look into a tool's result only if it is a list of blocks. Most are one long text, which stays undecoded."""
-    if memoryview(content)[:1].tobytes() != b"[":
+    if not content or memoryview(content)[0] != ord("["):
         return []
     try:
         return [_BLOCKS[block.type] for block in _decode_blocks(content) if block.type in _BLOCKS]

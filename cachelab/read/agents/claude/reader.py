@@ -99,7 +99,8 @@ class Reader(LineReader[Line]):
             self._note(step, names)
             if "api_error" in names:
                 self._waits[step.subagent].failed(millis(record.timestamp), at_limit="usage_limit" in names)
-        self._contents.add_other(step, record, self.line)
+        if record.attachment or record.subtype:
+            self._contents.add_other(step, record, self.line)
         if record.timestamp and (step.time is None or record.timestamp > step.time):
             step.time = record.timestamp
         self._steps[record.uuid] = self._latest[step.subagent] = step
@@ -152,7 +153,8 @@ class Reader(LineReader[Line]):
         return entry
 
     def _add_user(self, step: Step, record: Line) -> Step:
-        blocks, names = record.message.blocks() if record.message else [], events.of_user(record)
+        blocks = record.message.blocks() if record.message else []
+        names = events.of_user(record, blocks)
         results = [block for block in blocks if block.type == "tool_result"]
         waits = self._waits[step.subagent]
         if step.response:
@@ -203,8 +205,10 @@ class Reader(LineReader[Line]):
         response.answered = False
         self._count(step, response, record, message, usage)
         self._waits[step.subagent].ended(response.entries[-1].time, "request")
-        self._contents.add_output(step, response, message.blocks(), self.line)
-        self._note(step, events.of_response(message.blocks()))
+        blocks = message.blocks()
+        self._contents.add_output(step, response, blocks, self.line)
+        if names := events.of_response(blocks):
+            self._note(step, names)
         return step
 
     def _start_response(self, parent: Step, record: Line, response: Response) -> Step:
@@ -222,8 +226,9 @@ class Reader(LineReader[Line]):
         if record.request_ref in self._sent:
             entry.start, prefix = self._sent[record.request_ref]
             entry.prefix = prefix if prefix in self.log.prefixes else None
-        self._waits[step.subagent].sent(entry.start)
-        self._waits[step.subagent].tell(entry)
+        waits = self._waits[step.subagent]
+        waits.sent(entry.start)
+        waits.tell(entry)
         source = record.forked_from.session_id if record.forked_from else record.request_session_id
         if source and source != record.session_id and not step.subagent:
             entry.inherited, step.log.parent_session = True, source

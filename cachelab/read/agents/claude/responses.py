@@ -1,9 +1,8 @@
 """One response of Claude Code, gathered from its many lines."""
 
 import re
-from dataclasses import dataclass, field
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from cachelab.model.log import Entry, Log
 from cachelab.read.agents.claude.lines import Line, Message, Usage
@@ -14,13 +13,12 @@ from cachelab.read.wire.tokens import total
 _PROVIDERS_ID = re.compile(r"msg_\w{20}")
 
 
-@dataclass(slots=True)
-class Response:
+class Response(Struct, eq=False, gc=False):
     """The lines so far under one message id. It has an entry for each call that it took."""
 
     id: str
     request_id: str | None
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Entry] = []
     usage: Usage | None = None
     repeated: bool = False  # Another response has this id, as behind some gateways.
     answered: bool = False  # A user line has come since its latest line.
@@ -28,6 +26,8 @@ class Response:
 
     def writer(self) -> Entry:
         """Return the call that wrote its latest line. A new one begins after each tool that the provider ran."""
+        if len(self.entries) == 1:
+            return self.entries[0]
         calls = [entry for entry in self.entries if entry.type == "assistant"] or self.entries
         return calls[min(self.tools_run, len(calls) - 1)]
 
@@ -74,8 +74,8 @@ class Response:
         stated = usage.total_tokens
         if stated and (len(calls) > 1 or stated == total(usage.input_tokens, usage.output_tokens)):
             stated = None  # Some gateways leave the cached tokens out of it.
-        for entry, call in zip(self.entries, calls, strict=True):
-            tokens = call.tokens()
+        for number, entry in enumerate(self.entries):
+            tokens = calls[number].tokens()
             if entry.input is None or None not in tokens[:3]:  # A line without counts takes none away.
                 # For a model behind a gateway, the zero can be Claude Code's own.
                 count(log, entry, tokens, line, Stated(stated, unread, entry.provider == "anthropic"))

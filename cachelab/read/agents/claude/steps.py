@@ -1,15 +1,15 @@
 """The unit in which Claude Code's tree of lines is followed."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
+
+from msgspec import Struct
 
 from cachelab.model.log import Entry, Log, Piece
 from cachelab.read.agents.claude.responses import Response
 from cachelab.read.agents.claude.turns import Turn
 
 
-@dataclass(slots=True)
-class Step:
+class Step(Struct, eq=False, gc=False):
     """A user message or a response, with the lines that hang from it.
 
     Its entries form one chain, so parallel tool calls fork nothing and only a rewind makes a branch.
@@ -19,7 +19,7 @@ class Step:
     subagent: str | None
     tip: Entry | None = None  # Its last entry.
     due: tuple[str, ...] = ()  # The events that the next user message on this branch will be.
-    turn: Turn = field(default_factory=Turn)
+    turn: Turn = Turn()
     early: list[Piece] | None = None  # What was logged before the first entry of its branch.
     time: datetime | None = None  # Of its latest line.
     response: Response | None = None

@@ -2,10 +2,11 @@
 
 import json
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
-from msgspec import UNSET
+from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from cachelab.model.log import Entry, Event, Log, Section, millis
 from cachelab.model.vocabulary import Kind, Starter, Status, Type
@@ -36,7 +37,7 @@ _AT_LIMIT = re.compile(r"^429\b|usage[ _]limit|rate[ _]limit", re.IGNORECASE)
 _decode_usage = msgspec.json.Decoder(PlainUsage).decode
 
 
-class State(NamedTuple):
+class State(Struct, frozen=True):
     """The settings in force after an entry."""
 
     thinking: str | None = None
@@ -174,16 +175,16 @@ class Reader(LineReader[Line]):
         if skill := any(content.skill_in(block) is not None for block in blocks):
             self._note(entry, "skill")
         started_by, activity = content.add_prompt(entry, message, blocks)
-        self._state = self._state._replace(started_by=started_by, activity=activity, skill=skill, idle=False)
+        self._state = replace(self._state, started_by=started_by, activity=activity, skill=skill, idle=False)
 
     def _add_custom(self, entry: Entry, message: Message | Line) -> None:
         """An extension's message begins a turn if the model is idle, unless a user's message follows it."""
         self._note(entry, "extension_message")
         started_by, activity = content.add_custom(entry, message)
         if self._state.idle or started_by == "command":
-            self._state = self._state._replace(started_by=started_by, activity=activity, idle=False)
+            self._state = replace(self._state, started_by=started_by, activity=activity, idle=False)
         elif activity:
-            self._state = self._state._replace(activity=activity)
+            self._state = replace(self._state, activity=activity)
 
     def _note(self, entry: Entry, name: str) -> None:
         self.log.events.append(Event(entry.entry_id, name))
@@ -197,7 +198,7 @@ class Reader(LineReader[Line]):
         entry.prefix = self._state.prefix
         entry.status = _STATUSES.get(message.stop_reason, "recorded")
         if message.stop_reason in ("stop", "aborted"):
-            self._state = self._state._replace(idle=True)
+            self._state = replace(self._state, idle=True)
         if message.stop_reason in _STATUSES:
             self._note(entry, _EVENTS[message.stop_reason])
         else:
@@ -234,7 +235,7 @@ class Reader(LineReader[Line]):
             if record.system_message is not None:
                 self._patch_prefix(record.system_message, None)
         elif record.type == "thinking_level_change":
-            self._state = state._replace(thinking=record.thinking_level, since=entry.time or 0, before=state)
+            self._state = replace(state, thinking=record.thinking_level, since=entry.time or 0, before=state)
         elif record.type == "custom_message" and not record.usage:
             self._add_custom(entry, record)
         elif record.type in (None, "message"):
@@ -293,7 +294,7 @@ class Reader(LineReader[Line]):
         spelled = (f"({place}, {parts[place].spelled()})" for place in sorted(parts))
         key = digest(f"[{', '.join(spelled)}]")
         self.log.prefixes[key] = list(parts.values())
-        self._state = self._state._replace(prefix=key)
+        self._state = replace(self._state, prefix=key)
 
 
 def _name(tool: dict[str, Any]) -> str:
