@@ -1,5 +1,7 @@
 """The commands, and the parser that chooses among them."""
 
+import os
+
 from cyclopts import App, CycloptsError
 
 from cachelab.cli import advice, breaks, commands, lab, live
@@ -32,6 +34,8 @@ for command in (
 
 def dispatch(words: list[str], *, own_process: bool) -> int:
     """Run the command that the words name, and return its exit code."""
+    if own_process and not _SPLITS.keys() & words[:1]:  # Another program would inherit it.
+        os.environ.setdefault("POLARS_ENGINE_AFFINITY", "in-memory")  # pandera's many small queries start sooner.
     ours, arguments = _SPLITS[words[0]](words) if words and words[0] in _SPLITS else (words, [])
     try:
         result = app(ours, exit_on_error=False, result_action="return_value")

@@ -15,7 +15,8 @@ KEYS = (
     r"|(?:gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AIza)[A-Za-z0-9_-]{16,}|(?:gsk_|hf_|npm_|xai-)[A-Za-z0-9]{20,}"
     r"|A[KS]IA[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,}|[Bb]earer +[A-Za-z0-9._~+/=-]{8,}"
 )
-_CONTROLS, _KEYS = re.compile(CONTROLS), re.compile(KEYS)
+KEYS_IN_PYTHON = rf"(?=[ABbeghnprsx])(?:{KEYS})"  # Naming their first letters makes a search three times as fast.
+_CONTROLS, _KEYS = re.compile(CONTROLS), re.compile(KEYS_IN_PYTHON)
 
 MAY_HOLD_ADDRESS = r"(?:@|%40)[\w-]+\."  # For Polars, which cannot run the pattern below.
 _ADDRESS = re.compile(

@@ -11,6 +11,8 @@ from msgspec.structs import astuple, replace
 from cachelab.model.log import MAX_ID, OF_EVERY_ENTRY, OF_USAGE, Entry, Event, Log, Piece, Problem, Section
 from cachelab.text.cleaning import clean
 
+_AT_A_TIME = 500  # Entries. The processor's cache holds so many while each of their fields is taken.
+
 
 class FileResult(msgspec.Struct):
     """The sessions in one file."""
@@ -31,14 +33,16 @@ def pack(results: Iterable[FileResult]) -> tuple[list[FileResult], bytes]:
         if result.table is not None:
             packed.append(result)
             continue
-        columns.add([entry for log in result.logs for entry in log.entries])
+        for log in result.logs:
+            for start in range(0, len(log.entries), _AT_A_TIME):
+                columns.add(log.entries[start : start + _AT_A_TIME])
         sizes = [len(log.entries) for log in result.logs]
         packed.append(replace(result, logs=list(map(header, result.logs)), sizes=sizes))
     return packed, columns.encoded()
 
 
 class _Columns:
-    """The values of entries. They are taken file by file, while the processor's cache still holds them."""
+    """The values of entries and of their pieces, by field."""
 
     def __init__(self) -> None:
         self._of_all: dict[str, list[Any]] = {name: [] for name in OF_EVERY_ENTRY if name != "pieces"}

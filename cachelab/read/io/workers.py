@@ -17,7 +17,7 @@ from cachelab.read.io.results import FileResult, pack
 if TYPE_CHECKING:
     from cachelab.read.io.batch import Batch
 
-_WORTH_PROCESSES = 48 << 20  # Bytes. Less is read sooner than a process starts.
+_WORTH_FORKING, _WORTH_PROCESSES = 8 << 20, 48 << 20  # Bytes. Less is read sooner than such a process starts.
 _REMOTE_BYTES = 4 << 20  # What waiting for a remote file is worth.
 _MAX_WORKERS = 16
 
@@ -30,7 +30,7 @@ def reading(jobs: list[list[str]], read: ReadFile, executor: Any = None) -> Iter
     with progress.counting(sum(map(len, jobs))) as advance:
         if executor is not None:
             yield _counted(_standard(executor).map(partial(read_batch, read), jobs), advance)
-        elif len(jobs) < 2 or sum(_size(file) for job in jobs for file in job) < _WORTH_PROCESSES:
+        elif not _is_worth_processes(jobs):
             yield _counted(_unpacked(map(partial(_packed, read), jobs)), advance)
         else:
             with _processes(min(len(jobs), _MAX_WORKERS)) as pool:
@@ -50,9 +50,20 @@ def _packed(read: ReadFile, files: list[str]) -> tuple[list[FileResult], bytes]:
     return pack(map(read, files))
 
 
+def _is_worth_processes(jobs: list[list[str]]) -> bool:
+    """A process that can fork has yet to import Polars, so even one worker saves it time."""
+    size = sum(_size(file) for job in jobs for file in job)
+    return (len(jobs) > 1 and size >= _WORTH_PROCESSES) or (size >= _WORTH_FORKING and _can_fork())
+
+
+def _can_fork() -> bool:
+    """That is safe on Linux, before any thread runs."""
+    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+
+
 def _processes(most: int) -> Executor:
-    """Fork where that is safe: on Linux, before any thread runs. Elsewhere, as in Jupyter, start afresh."""
-    if sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1:
+    """Fork where that is safe. Elsewhere, as in Jupyter, start afresh."""
+    if _can_fork():
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 

@@ -1,5 +1,6 @@
 """Usage that people's own programs record, and what a program that calls Anthropic itself can change."""
 
+import io
 import re
 from contextlib import suppress
 from functools import partial
@@ -42,7 +43,7 @@ def _is_rows(head: bytes) -> bool:
     start = head[:_HEAD_BYTES].lower()
     if (b'"cache_read"' in start or b'"cache_write"' in start) and re.search(_ROW, start):
         return True
-    first = head.partition(b"\n")[0]
+    first = io.BytesIO(head).readline()
     with suppress(ValueError):
         return b"cache" in first.lower() and len(columns.missing(next(objects(first), ()))) <= 1
     return False

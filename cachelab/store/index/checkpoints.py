@@ -4,20 +4,31 @@ import io
 import os
 import pickle
 import re
+import time
 import zlib
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 from cachelab.read.io.lines import LineReader
 from cachelab.store import disk
 from cachelab.store.index.version import code_version
-from cachelab.text.cleaning import KEYS, digest
+from cachelab.text.cleaning import KEYS_IN_PYTHON, digest
 
 EVERY_BYTES = 1 << 20  # Less is read sooner than a checkpoint is written.
-_KEPT_SECONDS = 7 * 86_400
+_LARGE_BYTES = 16 << 20  # Less is read again while a new process still imports.
+_RECENT_SECONDS, _KEPT_SECONDS = 86_400, 7 * 86_400
 _PREFIX = "reader-"
 _OURS = ("cachelab.read.", "cachelab.model.")
 _OTHERS = ("collections.defaultdict", "datetime.datetime", "datetime.timedelta", "datetime.timezone")
+
+
+def is_due_at_once(file: str) -> bool:
+    """Tell whether a log is so large and so recent that it gets a checkpoint before it has been seen to grow."""
+    with suppress(OSError, ValueError):
+        found = Path(file).stat()
+        return found.st_size >= _LARGE_BYTES and found.st_mtime > time.time() - _RECENT_SECONDS
+    return False
 
 
 def keep(file: str, stream: IO[bytes], reader: LineReader[Any], offset: int) -> None:
@@ -26,7 +37,7 @@ def keep(file: str, stream: IO[bytes], reader: LineReader[Any], offset: int) -> 
         return
     with suppress(OSError, RecursionError):
         state = pickle.dumps(reader)
-        if not re.search(KEYS.encode(), state):
+        if not re.search(KEYS_IN_PYTHON.encode(), state):
             disk.remember(_name(file), code_version(), (offset, _checksum(stream, offset), state))
         disk.sweep(disk.cache_folder(), f"{_PREFIX}*", _KEPT_SECONDS)
 

@@ -22,6 +22,7 @@ from cachelab.read.io.stamp import stamp
 from cachelab.read.usage import SOURCES
 from cachelab.store import disk
 from cachelab.store.archive import archive_file
+from cachelab.store.index import checkpoints
 from cachelab.store.index.tail import Tail
 from cachelab.store.index.version import code_version
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
     from cachelab.read.io.batch import Batch
 
-_SHARDS = 32
+_SHARDS = 16
 _FILES_PER_JOB = 100
 _CLOCK_TICK = 0.02  # Seconds. A write within one tick of another may leave the same stamp.
 
@@ -50,7 +51,8 @@ class _Shard:
         self._keeps = self._stored.keeps | dict.fromkeys(files, keep)
         self._current = [result.file for result in self._stored.results if self._is_current(result)]
         stale = sorted(set(files).difference(self._current))
-        self.changed = set(stale).intersection(self._stored.stamps)
+        # A log that has changed once is likely to grow again.
+        self.growing = [file for file in stale if file in self._stored.stamps or checkpoints.is_due_at_once(file)]
         self.jobs = [stale[start : start + _FILES_PER_JOB] for start in range(0, len(stale), _FILES_PER_JOB)]
 
     def _is_current(self, result: FileResult) -> bool:
@@ -93,12 +95,13 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
     for file in files:
         groups.setdefault(zlib.crc32(os.fsencode(file)) % _SHARDS, []).append(file)
     shards = [_Shard(number, group, cache, keep) for number, group in groups.items()]
+    shards.sort(key=lambda shard: bool(shard.jobs))  # The others are opened while workers read.
     jobs = [job for shard in shards for job in shard.jobs]
     if cache and jobs:
         time.sleep(_CLOCK_TICK)
         disk.sweep(disk.cache_folder())
-    # A log that has changed once is likely to grow again. A cluster's workers have no cache folder of ours.
-    growing = {file for shard in shards for file in shard.changed} if executor is None else set()
+    # A cluster's workers have no cache folder of ours.
+    growing = {file for shard in shards for file in shard.growing} if cache and executor is None else set()
     with workers.reading(jobs, partial(_read_file, growing, keep), executor) as batches:
         from cachelab.read.io.batch import Batch, joined, whole
 
