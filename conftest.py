@@ -1,5 +1,10 @@
 """Keep every test, docstring examples included, away from the user's own logs, index and tap files."""
 
+import gc
+import os
+import tempfile
+from pathlib import Path
+
 import pytest
 
 pytest_plugins = ["tests.browser"]
@@ -13,14 +18,29 @@ ELSEWHERE = (
 )
 
 
+def pytest_configure(config):
+    """Give each worker one core. Most of a query on a tiny frame would otherwise go into waking another."""
+    os.environ.setdefault("POLARS_ENGINE_AFFINITY", "in-memory")  # As the command line does.
+    if hasattr(config, "workerinput") and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {cores[int(config.workerinput["workerid"].removeprefix("gw")) % len(cores)]})
+
+
+def pytest_collection_finish():
+    """Spare the collector its rounds through all that was imported."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("home")
+    # `mktemp` would list all earlier folders to number each new one.
+    folder, cwd = (Path(tempfile.mkdtemp(prefix=name, dir=tmp_path_factory.getbasetemp())) for name in ("home", "cwd"))
     for name in ELSEWHERE.split():
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("CACHELAB_CACHE_DIR", str(folder / "cache"))
     monkeypatch.setenv("CACHELAB_DATA_DIR", str(folder / "data"))
-    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    monkeypatch.chdir(cwd)
     return folder

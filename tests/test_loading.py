@@ -124,12 +124,33 @@ def test_worker_processes_give_the_same_result_in_a_script_without_a_main_guard(
 import cachelab, cachelab.read.io.workers, cachelab.simulate, sys
 print("started")
 cachelab.simulate.write("logs")
-cachelab.read.io.workers._WORTH_PROCESSES = 0
+cachelab.read.io.workers._WORTH_FORKING = cachelab.read.io.workers._WORTH_STARTING = 0
 before_threads, after_threads = (cachelab.load("logs", cache=False).requests for _ in range(2))
 as_demo = after_threads.drop("file").equals(cachelab.demo().requests.drop("file"))
 print(before_threads.equals(after_threads) and as_demo, "loky" in sys.modules)
 """
     assert python(code) == "started\nTrue True"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a safe fork")
+@pytest.mark.parametrize(
+    ("more", "setup", "forks"),
+    [
+        (0, "", True),
+        (1, "", False),
+        (0, "multiprocessing.current_process().daemon = True", False),
+        (0, "multiprocessing.synchronize.SemLock.__init__ = lambda *_, **__: open('no semaphores')", False),
+    ],
+)
+def test_one_large_log_is_read_in_another_process_where_one_can_be_had(more, setup, forks):
+    size = chain((1, 9, 0)).write("log.jsonl").stat().st_size
+    code = f"""
+import cachelab, cachelab.read.io.workers, multiprocessing.synchronize, sys
+cachelab.read.io.workers._WORTH_FORKING = {size + more}
+{setup}
+print(cachelab.load("log.jsonl").entries.height, "cachelab.read.agents.pi.reader" not in sys.modules)
+"""
+    assert python(code) == f"1 {forks}"
 
 
 def test_the_demo_takes_the_options_of_load():

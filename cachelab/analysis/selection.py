@@ -196,7 +196,7 @@ class Selection:
 
     @cached_property
     def breaks(self) -> pl.DataFrame:
-        if self.enrichment.tables.comparisons.is_empty():
+        if not self.enrichment.has_comparisons:
             return checked(schemas.Breaks, from_rows(schemas.Breaks, []))
         return checked(schemas.Breaks, breaks.of_requests(self.enrichment.breaks, self.rows))
 

@@ -29,15 +29,16 @@ def originals(usage: pl.DataFrame, logs: pl.DataFrame) -> pl.Series:
     )
     repeats = _repeats(rows, kin)
     rest = rows.filter(~pl.col("index").is_in(repeats["index"].implode()))
+    none, has_forks = repeats.clear(), kin["child"].any()
     found = pl.concat(
         [
-            _of_telemetry(rest, logs),
+            _of_telemetry(rest, logs) if logs["telemetry"].any() else none,
             repeats,
-            _inherited(rest, kin),
-            _of_parents(rest, logs),
-            _of_twins(rest, kin),
-            _of_stand_ins(rest, kin),
-            _replays(rows, logs),
+            _inherited(rest, kin) if rest["inherited"].any() else none,
+            _of_parents(rest, logs) if has_forks else none,
+            _of_twins(rest, kin) if kin["twin"].any() else none,
+            _of_stand_ins(rest, kin) if kin["stand_in"].any() else none,
+            _replays(rows, logs) if has_forks else none,
         ]
     )
     found = found.unique("index", keep="first").sort("index")
@@ -103,8 +104,6 @@ def _of_stand_ins(rows: pl.DataFrame, kin: pl.DataFrame) -> pl.DataFrame:
 
 def _of_telemetry(rows: pl.DataFrame, logs: pl.DataFrame) -> pl.DataFrame:
     """Telemetry repeats a transcript's request under its request id, or else with the same session and prompt."""
-    if not logs["telemetry"].any():
-        return rows.clear().select("index", original="log")
     is_part = pl.col("subagent") | ~pl.col("conversation")
     session = pl.when(is_part).then(pl.coalesce("parent_session", "origin")).otherwise("origin")
     rows = rows.join(logs.select("log", "telemetry", session=session), "log", maintain_order="left")

@@ -11,6 +11,8 @@ def with_faults(logs: pl.DataFrame, problems: pl.DataFrame, files: pl.DataFrame)
     A line that is lost could be any session's in its file, but only one of them holds the problem. So a log with no
     such problem takes those of its files.
     """
+    if problems.is_empty():
+        return logs.with_columns(faults=pl.lit(None, pl.List(pl.String)))
     sources = pl.concat([logs.select("log", "file"), files.select("log", "file")]).unique()
     of_files = problems.remove(code="subagent_without_log").select("file", "code").unique().join(sources, "file")
     found = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import polars as pl
@@ -35,9 +36,13 @@ def completed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.Data
     """Put those back, as constants, which take no memory."""
     if frame.is_empty():
         return pl.DataFrame(schema=schema)
-    return frame.select(
-        pl.col(name) if name in frame else pl.lit(None, dtype).alias(name) for name, dtype in schema.items()
-    )
+    present = set(frame.columns)
+    return frame.with_columns(_nothing(*each) for each in schema.items() if each[0] not in present)[list(schema)]
+
+
+@cache
+def _nothing(name: str, dtype: pl.DataType) -> pl.Expr:
+    return pl.lit(None, dtype).alias(name)
 
 
 def repeated(frame: pl.DataFrame, value: pl.Expr) -> pl.Expr:

@@ -100,3 +100,11 @@ def test_a_regression_names_the_cause_that_rose_and_costs_the_misses_above_the_e
     (finding,) = regressions(rows).to_dicts()
     assert "What rose most is the 84 misses that had no cause" in finding["evidence"]
     assert finding["dollars"] == pytest.approx(84 * 9000 * (6.25 - 0.5) / 1e6)
+
+
+@pytest.mark.parametrize("engine", ["in-memory", "streaming"])
+def test_findings_of_equal_worth_are_in_the_order_of_their_ids_on_any_engine(engine):
+    with pl.Config(engine_affinity=engine):
+        found = cachelab.demo(agent="claude", tz="UTC").findings.filter(topic="model")
+    assert found["recoverable"][0] == pytest.approx(found["recoverable"][1])
+    assert found["id"].to_list()[:2] == ["claude:model:code-reviewer:subagent_type", "claude:model:subagents"]

@@ -61,7 +61,7 @@ def read_file(file, keep):
         os.killpg(0, signal.SIGINT)
     return real(file, keep)
 
-real, archive_file.read_file, workers._WORTH_PROCESSES = archive_file.read_file, read_file, 0
+real, archive_file.read_file, workers._WORTH_FORKING = archive_file.read_file, read_file, 0
 signal.signal(signal.SIGINT, signal.default_int_handler)
 run()
 """

@@ -4,6 +4,7 @@ import gzip
 import os
 import pickle
 import random
+import time
 import zlib
 from pathlib import Path
 
@@ -86,6 +87,17 @@ def test_the_index_decodes_only_the_new_lines_of_a_log_that_keeps_growing(log, d
         log.respond()
         requests = cachelab.load(log.path).requests
     assert (decoded, requests.height) == (["e43"], 43)
+
+
+@pytest.mark.parametrize(
+    ("more", "hours", "cache", "is_kept"),
+    [(0, 23, True, True), (1, 23, True, False), (0, 25, True, False), (0, 23, False, False)],
+)
+def test_a_large_and_recent_log_gets_a_checkpoint_before_it_grows(log, monkeypatch, more, hours, cache, is_kept):
+    monkeypatch.setattr(checkpoints, "_LARGE_BYTES", log.path.stat().st_size + more)
+    os.utime(log.path, (0, time.time() - 3600 * hours))
+    cachelab.load(log.path, cache=cache)
+    assert bool(kept()) == is_kept
 
 
 def test_an_edit_in_the_middle_that_keeps_the_length_is_noticed(log):

@@ -21,18 +21,21 @@ saving = premium(cured_tokens) - pl.col("avoiding_costs")
 def with_avoiding_costs(rows: pl.DataFrame) -> pl.DataFrame:
     """Give each miss what avoiding it would have cost elsewhere: a dearer model's prices, or a longer prompt."""
     switched, edited = pl.col("cause") == "model_changed", pl.col("cause") == "history_edited"
-    logs = rows.filter(switched | edited)["log"].implode()
+    logs = rows.select(pl.col("log").filter(switched | edited)).to_series()
+    if logs.is_empty():
+        return rows.with_columns(avoiding_costs=0.0)
     on_dearest = pl.when(~pl.col("cost").has_nulls()).then(total(_on_dearest_model()) / switched.sum())
     # What an edit took out of the prompt, every later request would have read.
     taken_out, price = (pl.col("baseline_size") - pl.col("prompt_tokens")).clip(0), pl.col("read_price")
     later_reads = pl.when(price.is_null().cum_sum(reverse=True) == 0).then(price.cum_sum(reverse=True))
-    costs = rows.filter(pl.col("log").is_in(logs), is_response, has_prefix).select(
+    responses = rows.lazy().filter(pl.col("log").is_in(logs.implode()), is_response, has_prefix)
+    costs = responses.select(
         "index",
         avoiding_costs=pl.when(switched)
         .then(on_dearest.over(_EPOCH))
         .otherwise(priced(taken_out, later_reads.over(_EPOCH))),
     )
-    rows = rows.join(costs, "index", how="left", maintain_order="left")
+    rows = rows.join(costs.collect(engine="in-memory"), "index", how="left", maintain_order="left")
     # Calls that only share a site are in no one conversation, which could have stayed on its dearest model.
     known = pl.when(~shares_site).then("avoiding_costs")
     return rows.with_columns(avoiding_costs=pl.when(switched | edited).then(known).otherwise(0.0))

@@ -11,16 +11,13 @@ MOCKED = 8  # Characters in a token. Usage that implies more is not that of the 
 USUAL_MINIMUM = 1024  # Tokens. Where a model's own minimum is not known, less than this may never have been cached.
 _PROSE = 4  # Characters in a token.
 _MOST_PER_CHAR = 1.5  # Tokens in a character of any text.
-_IN_ROWS = (
-    "compared_with",
-    "continues",
-    "part",
-    "change",
-    "meant_tokens",
-    "least_tokens",
-    "unmarked_tokens",
-    "can_miss",
-)
+_IN_ROWS = {
+    "compared_with": pl.UInt32(),
+    **dict.fromkeys(("continues", "can_miss"), pl.Boolean()),
+    **dict.fromkeys(("part", "change"), pl.String()),
+    **dict.fromkeys(("meant_chars", "meant_tokens", "least_tokens"), pl.Int64()),
+    "unmarked_tokens": pl.Float64(),
+}
 _OF_BOTH = ("model", "prompt_tokens", "cache_read", "cache_write", "start", "known", "lifetime", "min_tokens", "caches")
 
 has_break = pl.col("change").is_not_null()
@@ -63,11 +60,11 @@ def sized(rows: pl.DataFrame, comparisons: pl.DataFrame, models: pl.DataFrame) -
     )
 
 
-def with_comparisons(rows: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
-    """Add to each row what the rules for misses need of its comparison."""
-    added = pairs.select("index", *_IN_ROWS, meant_chars="meant")
-    if added.is_empty():
-        return completed(rows, rows.schema | added.schema)
+def with_comparisons(rows: pl.DataFrame, pairs: pl.DataFrame | None) -> pl.DataFrame:
+    """Add to each row what the rules for misses need of its comparison, if the history has any."""
+    if pairs is None:
+        return completed(rows, rows.schema | _IN_ROWS)
+    added = pairs.rename({"meant": "meant_chars"}).select("index", *_IN_ROWS)
     return rows.join(added, "index", how="left", maintain_order="left")
 
 

@@ -113,6 +113,10 @@ class Enrichment:
         day, is_recorded = periods.days(rows["time"], self.options.scope.tz), self.tables.logs["agent"] == AGENT
         return rows.with_columns(day=day, copied=self.copies, is_recorded=is_recorded.gather(rows["log"]))
 
+    @property
+    def has_comparisons(self) -> bool:
+        return not self.tables.comparisons.is_empty()
+
     @cached_property
     def comparisons(self) -> pl.DataFrame:
         """Each recorded call that has a baseline, with its sizes in characters and in tokens."""
@@ -121,7 +125,7 @@ class Enrichment:
     @cached_property
     def compared(self) -> pl.DataFrame:
         """With baselines and misses, which is all that most sums need."""
-        rows = comparisons.with_comparisons(self._rated, self.comparisons)
+        rows = comparisons.with_comparisons(self._rated, self.comparisons if self.has_comparisons else None)
         return misses.with_baselines(rows, self.ancestry.ancestors, self.options.miss_threshold)
 
     @cached_property
@@ -163,7 +167,8 @@ class Enrichment:
         rows = events.with_events(rows, events.preceding(self.tables.events, ancestry.entries, ancestors))
         rows = lifetimes.with_expiry(lifetimes.with_lifetimes(rows, ancestors))
         rows = rows.with_columns(waited_for=waits.waited_for(ancestry.entries, ancestors))
-        rows = explain.with_causes(rows, ancestors, self.tables.prefixes, self.breaks, options.scope.tz)
+        broken = self.breaks if self.has_comparisons else explain.NO_BREAKS
+        rows = explain.with_causes(rows, ancestors, self.tables.prefixes, broken, options.scope.tz)
         learned = triggers.learn(rows)
         rows = neighbours.with_gaps(triggers.with_triggers(rows, learned))
         rows = estimates.with_compactions(estimates.with_cure_rates(rows), ancestors)

@@ -13,6 +13,8 @@ from cachelab.analysis.enrich.misses import has_prefix, of_baseline
 from cachelab.analysis.tree import pointers
 from cachelab.analysis.tree.ancestors import Ancestors
 
+NO_BREAKS = pl.DataFrame(schema={"index": pl.UInt32, "happened": pl.String, "cause": pl.String})
+
 _SETTINGS = ("provider", "served", "base", "snapshot", "thinking", "mode", "version")
 _IDS = ("session_id", "entry_id")
 _SIZES = ("time", "prompt_tokens", "input", "output", "min_tokens", "start", "turn_reasoning")
@@ -42,7 +44,9 @@ def with_causes(
         .then(pl.col("cause").replace(bases))
         .otherwise(pl.lit("reported"))
     )
-    explained = misses.select("index", "suspects", "cause", basis=basis, evidence=_evidence())
+    explained = misses.select(
+        "index", "suspects", "cause", basis=basis, evidence=_evidence(set(misses["cause"].unique()))
+    )
     baselines = rows.select(pl.when(pl.col("is_miss") | has_break).then("baseline")).to_series()
     rows = rows.with_columns(rows[name].gather(baselines).alias(f"baseline_{name}") for name in _IDS)
     return rows.join(explained, "index", how="left", maintain_order="left")
@@ -85,12 +89,13 @@ def _later_reads(rows: pl.DataFrame) -> Iterator[pl.Series]:
         row, before = following.gather(row), later
 
 
-def _evidence() -> pl.Expr:
+def _evidence(causes: set[str]) -> pl.Expr:
+    """Word only the causes that occur, since each takes time to plan."""
     at_site = pl.format("At {}, ", "site").fill_null("In the request, ")
     why = pl.coalesce(
         at_site + pl.col("happened").str.strip_suffix(".").str.replace("^The ", "the "),
         pl.format("The provider reported {}", pl.col("reported_cause").cast(pl.String)),
-        *(pl.when(cause=pl.lit(name)).then(cause.evidence) for name, cause in CAUSES.items()),
+        *(pl.when(cause=pl.lit(name)).then(cause.evidence) for name, cause in CAUSES.items() if name in causes),
     )
     titles = {name: cause.title.lower() for name, cause in CAUSES.items()}
     others = pl.col("suspects").list.slice(1).list.eval(pl.element().replace(titles))

@@ -53,6 +53,8 @@ def changes(rows: pl.DataFrame, prefixes: pl.DataFrame) -> pl.DataFrame:
 
 def with_changed_parts(rows: pl.DataFrame, prefixes: pl.DataFrame) -> pl.DataFrame:
     """Add `tools` and `system`: the changes to each in words, or null if none is recorded."""
+    if prefixes.is_empty():
+        return rows.with_columns(tools=pl.lit(None, pl.String), system=pl.lit(None, pl.String))
     said = pl.format("{} {}", pl.coalesce("section", "category"), "change")
     tools = pl.col("category") == "tools"
     parts = differences(rows, prefixes).group_by(_PAIR).agg(tools=said.filter(tools), system=said.filter(~tools))

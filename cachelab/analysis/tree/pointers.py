@@ -81,18 +81,17 @@ def paths(parent: pl.Series, leaves: pl.Series) -> pl.DataFrame:
 def nearest(link: pl.Series, wanted: pl.Series, of: pl.Series | None = None) -> pl.Series:
     """Return the row of the nearest wanted ancestor of each entry, or `of` some rows. It is null if there is none.
 
-    A walk up lines that follow each other can only end, or jump, at a **stop**. So only the jumps are followed.
+    A walk up lines that follow each other can only end, or jump, at a **stop**. So only stops point at each other.
     """
-    is_stop = pl.col("wanted") | pl.col("link").ne_missing(row - 1)
-    frame = pl.DataFrame({"link": link, "wanted": wanted}).with_columns(pl.col("wanted").fill_null(False))
-    stops = frame.select(is_stop).to_series()
-    rows, stop_of = stops.arg_true(), stops.cum_sum() - 1
-    jumps = (~frame["wanted"].filter(stops)).arg_true()
-    pointer = pl.int_range(len(rows), dtype=pl.UInt32, eager=True)
-    reached = stop_of.gather(link.gather(rows.gather(jumps)))
-    while not (doubled := pointer.scatter(jumps, reached).gather(reached)).equals(reached):
-        reached = doubled
-    return rows.cast(pl.Int32).gather(pointer).gather(stop_of.gather(link if of is None else link.gather(of)))
+    is_stop = (pl.col("wanted") | pl.col("link").ne_missing(row - 1)).fill_null(False)
+    frame = pl.DataFrame({"link": link, "wanted": wanted}).with_columns(row=row, is_stop=is_stop)
+    frame = frame.with_columns(stop=pl.col("is_stop").cum_sum() - 1)
+    stops = frame.filter("is_stop")
+    jump = pl.lit(frame["stop"]).gather(pl.col("link"))
+    pointer = stops.select(pl.when("wanted").then("stop").otherwise(jump)).to_series()
+    while not (doubled := pointer.gather(pointer)).equals(pointer):
+        pointer = doubled
+    return stops["row"].gather(pointer).gather(frame["stop"].gather(link if of is None else link.gather(of)))
 
 
 def epochs(entries: pl.DataFrame, link: pl.Series) -> pl.Series:

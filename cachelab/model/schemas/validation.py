@@ -26,8 +26,8 @@ def from_rows(model: Model, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
 def shaped(model: Model, frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
     """Return `keys` and the model's columns. Each gets its public type only where that can change no value."""
     found = frame.schema
-    wider = {name: dtype for name, dtype in dtypes(model).items() if _fits(found[name], dtype)}
-    return frame.select(*keys, *dtypes(model)).with_columns(pl.col(name).cast(dtype) for name, dtype in wider.items())
+    wider = {name: dtype for name, dtype in dtypes(model).items() if found[name] != dtype and _fits(found[name], dtype)}
+    return frame[[*keys, *dtypes(model)]].with_columns(pl.col(name).cast(dtype) for name, dtype in wider.items())
 
 
 def _fits(found: pl.DataType, wanted: pl.DataType) -> bool:

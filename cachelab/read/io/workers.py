@@ -17,7 +17,7 @@ from cachelab.read.io.results import FileResult, pack
 if TYPE_CHECKING:
     from cachelab.read.io.batch import Batch
 
-_WORTH_FORKING, _WORTH_PROCESSES = 8 << 20, 48 << 20  # Bytes. Less is read sooner than such a process starts.
+_WORTH_FORKING, _WORTH_STARTING = 8 << 20, 48 << 20  # Bytes. Less is read sooner than such a process starts.
 _REMOTE_BYTES = 4 << 20  # What waiting for a remote file is worth.
 _MAX_WORKERS = 16
 
@@ -30,10 +30,10 @@ def reading(jobs: list[list[str]], read: ReadFile, executor: Any = None) -> Iter
     with progress.counting(sum(map(len, jobs))) as advance:
         if executor is not None:
             yield _counted(_standard(executor).map(partial(read_batch, read), jobs), advance)
-        elif not _is_worth_processes(jobs):
+        elif (pool := _processes(jobs)) is None:
             yield _counted(_unpacked(map(partial(_packed, read), jobs)), advance)
         else:
-            with _processes(min(len(jobs), _MAX_WORKERS)) as pool:
+            with pool:
                 packs: Any = pool.map(partial(_packed, read), jobs)
                 with closing(packs):  # So that an interrupt cancels the jobs that have not begun.
                     yield _counted(_unpacked(packs), advance)
@@ -50,27 +50,28 @@ def _packed(read: ReadFile, files: list[str]) -> tuple[list[FileResult], bytes]:
     return pack(map(read, files))
 
 
-def _is_worth_processes(jobs: list[list[str]]) -> bool:
-    """A process that can fork has yet to import Polars, so even one worker saves it time."""
-    size = sum(_size(file) for job in jobs for file in job)
-    return (len(jobs) > 1 and size >= _WORTH_PROCESSES) or (size >= _WORTH_FORKING and _can_fork())
+def _processes(jobs: list[list[str]]) -> Executor | None:
+    """Fork where that is safe: on Linux, before any thread runs. Elsewhere, as in Jupyter, start afresh.
 
+    A process that can fork has yet to import Polars, so even one worker saves it time.
+    """
+    size, most = sum(_size(file) for job in jobs for file in job), min(len(jobs), _MAX_WORKERS)
+    if not jobs or size < _WORTH_FORKING:
+        return None
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import current_process, get_context
 
-def _can_fork() -> bool:
-    """That is safe on Linux, before any thread runs."""
-    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+    if current_process().daemon:  # A worker of a `multiprocessing.Pool` may have no children.
+        return None
+    with suppress(OSError, NotImplementedError):  # Some sandboxes have no semaphores.
+        if sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1:
+            cores = len(os.sched_getaffinity(0))
+            return ProcessPoolExecutor(min(most, cores), get_context("fork"), _ignore_interrupts)
+        if most > 1 and size >= _WORTH_STARTING:
+            import loky  # Unlike multiprocessing, it does not run an unguarded script again.
 
-
-def _processes(most: int) -> Executor:
-    """Fork where that is safe. Elsewhere, as in Jupyter, start afresh."""
-    if _can_fork():
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
-
-        return ProcessPoolExecutor(min(most, len(os.sched_getaffinity(0))), get_context("fork"), _ignore_interrupts)
-    import loky  # Unlike multiprocessing, it does not run an unguarded script again.
-
-    return cast(Executor, loky.ProcessPoolExecutor(min(most, loky.cpu_count()), initializer=_ignore_interrupts))
+            return cast(Executor, loky.ProcessPoolExecutor(min(most, loky.cpu_count()), initializer=_ignore_interrupts))
+    return None
 
 
 def _ignore_interrupts() -> None:
