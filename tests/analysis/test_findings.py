@@ -106,5 +106,5 @@ def test_a_regression_names_the_cause_that_rose_and_costs_the_misses_above_the_e
 def test_findings_of_equal_worth_are_in_the_order_of_their_ids_on_any_engine(engine):
     with pl.Config(engine_affinity=engine):
         found = cachelab.demo(agent="claude", tz="UTC").findings.filter(topic="model")
-    assert found["recoverable"][0] == pytest.approx(found["recoverable"][1])
+    assert found["recoverable"][0] == found["recoverable"][1]
     assert found["id"].to_list()[:2] == ["claude:model:code-reviewer:subagent_type", "claude:model:subagents"]

@@ -104,10 +104,11 @@ def findings(
     described = [row | {"title": distinct[row["id"]]} for row in described]
     # A fault that the requests show comes before a mere share of the bill, even where no usage prices it.
     is_fault = pl.col("topic").is_in(["break", "breakpoint"]) & pl.col("listed")
+    ranks = pl.col("recoverable").fill_null(0), is_fault, "dollars", "tokens", "id"
     # Two sums of the same dollars can differ in their last digits, by the order in which Polars added them.
-    ranks = pl.col("recoverable").fill_null(0).round(8), is_fault, pl.col("dollars").round(8), "tokens", "id"
+    found = from_rows(Findings, described).with_columns(pl.col("recoverable", "dollars").round(10))
     return Found(
-        from_rows(Findings, described).sort(ranks, descending=[True, True, True, True, False], nulls_last=True),
+        found.sort(ranks, descending=[True, True, True, True, False], nulls_last=True),
         from_rows(Plan, planned).sort(-pl.col("saving"), "agent", "file", nulls_last=True),
         requests,
         misses,
