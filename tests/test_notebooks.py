@@ -10,13 +10,15 @@ from nbclient import NotebookClient
 import cachelab
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
+# Each kernel would spend seconds on a grammar that jsonschema can do without. Those in JupyterLab still do.
+NO_GRAMMAR = "--IPKernelApp.code_to_run=import sys; sys.modules['rfc3987_syntax'] = None"
 each_notebook = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
 
 
 def outputs(path):
     if path.stem == "06_api":
         pytest.importorskip("anthropic", reason="needs Anthropic's SDK")
-    notebook = NotebookClient(nbformat.read(path, 4), timeout=300).execute()
+    notebook = NotebookClient(nbformat.read(path, 4), timeout=300, extra_arguments=[NO_GRAMMAR]).execute()
     found = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output for output in found if output.output_type == "error" or "Warning" in output.get("text", "")] == []
     assert "cdn.jsdelivr.net" not in str(found)

@@ -177,7 +177,8 @@ class Selection:
 
     @cached_property
     def records(self) -> pl.DataFrame:
-        return checked(schemas.Records, self.of_sessions(self.active.records))
+        records = self.active.records if self.log is not None else self.active.records_of(self.of_sessions)
+        return checked(schemas.Records, records)
 
     @cached_property
     def prefix_changes(self) -> pl.DataFrame:

@@ -1,7 +1,9 @@
 """The commands that report on a history, and keep it."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +42,9 @@ def report(
         print(f"{error.reason}\nThis report shows simulated logs instead.", file=sys.stderr)
         history = loading.demo()
     history = replace(selecting, session=None).of(history)
-    alone = history.sessions["unavailable"].to_list() == [None] and not (loading.since or loading.until)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(import_module, "cachelab.report.history")  # Altair comes in while Polars works.
+        alone = history.sessions["unavailable"].to_list() == [None] and not (loading.since or loading.until)
     subject = history.session(selecting.session) if alone or selecting.session else history
     path = subject.save(output, anonymous=anonymous)
     print(f"{subject!r}\nWrote {path}")

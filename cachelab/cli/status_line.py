@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from cachelab.cli import streams
 from cachelab.errors import CachelabError, NoLogsError
 from cachelab.live.claude_code import status_for
-from cachelab.live.follow import POLL_SECONDS, Follower
 from cachelab.live.shown import Status
 from cachelab.live.status import status_of
 from cachelab.providers.prices import PriceTable
@@ -21,6 +20,8 @@ from cachelab.store.index.listings import listing
 
 if TYPE_CHECKING:
     from rich.text import Text
+
+    from cachelab.live.follow import Follower
 
 _STYLES = {"text": "", "warning": "yellow", "error": "red", "dim": "bright_black"}
 
@@ -46,7 +47,7 @@ class Form(NamedTuple):
         return [*parts, (f"\n{status.details()}", "")] if self.long else parts
 
 
-def once(follower: Follower, form: Form, prices: Path | None) -> None:
+def once(follower: "Follower", form: Form, prices: Path | None) -> None:
     """Print the latest session's status."""
     table = PriceTable(prices, listing)
     follower.update()
@@ -64,10 +65,12 @@ def from_stdin(form: Form, prices: Path | None) -> None:
     _print(form.parts(status_for(sys.stdin.buffer.read(), PriceTable(prices, listing))))
 
 
-def follow(follower: Follower, form: Form, prices: Path | None) -> None:
+def follow(follower: "Follower", form: Form, prices: Path | None) -> None:
     """Redraw the status on a terminal, or print it on each change, until Ctrl-C."""
     from rich.console import Console
     from rich.live import Live
+
+    from cachelab.live.follow import POLL_SECONDS
 
     table, console = PriceTable(prices, listing), Console()
     status, shown = None, None

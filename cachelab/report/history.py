@@ -77,8 +77,9 @@ def _purposes(history: "History") -> dict[str, pl.DataFrame]:
 def _costliest(history: "History", bills: pl.DataFrame) -> list[Row]:
     """Return the bill, the row of `sessions` and the rendered misses and Cache view of the sessions that fit."""
     wanted = pl.col("session_id").is_in(bills["session_id"].implode())
-    frames = history.sessions, history.records, history.prefix_changes, history.misses, history.breaks
-    sessions, records, changes, misses, broken = (frame.filter(wanted) for frame in frames)
+    frames = history.sessions, history.prefix_changes, history.misses, history.breaks
+    sessions, changes, misses, broken = (frame.filter(wanted) for frame in frames)
+    records = history.filter(wanted).records  # Those of all sessions would take as much memory as their requests.
     shown, room = [], MAX_VIEW_BYTES
     for bill in bills.iter_rows(named=True):
         session = sessions.filter(session_id=bill["session_id"]).row(0, named=True)

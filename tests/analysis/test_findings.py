@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import cachelab
 from tests.logs import START, PiLog, chain, load
@@ -102,9 +103,15 @@ def test_a_regression_names_the_cause_that_rose_and_costs_the_misses_above_the_e
     assert finding["dollars"] == pytest.approx(84 * 9000 * (6.25 - 0.5) / 1e6)
 
 
-@pytest.mark.parametrize("engine", ["in-memory", "streaming"])
-def test_findings_of_equal_worth_are_in_the_order_of_their_ids_on_any_engine(engine):
-    with pl.Config(engine_affinity=engine):
-        found = cachelab.demo(agent="claude", tz="UTC").findings.filter(topic="model")
-    assert found["recoverable"][0] == found["recoverable"][1]
-    assert found["id"].to_list()[:2] == ["claude:model:code-reviewer:subagent_type", "claude:model:subagents"]
+def test_findings_and_their_order_are_the_same_on_the_engine_of_commands_and_on_that_of_notebooks():
+    def frames(engine):
+        with pl.Config(engine_affinity=engine):
+            history = cachelab.demo(tz="UTC")
+            return history.findings, history.plan, history.what_if("agent")
+
+    of_commands, of_notebooks = frames("in-memory"), frames("streaming")
+    for pair in zip(of_commands, of_notebooks, strict=True):
+        assert_frame_equal(*pair)
+    tied = of_commands[0].filter(topic="model", agent="claude")
+    assert tied["recoverable"][0] == tied["recoverable"][1]
+    assert tied["id"].to_list()[:2] == ["claude:model:code-reviewer:subagent_type", "claude:model:subagents"]

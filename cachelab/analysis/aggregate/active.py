@@ -1,5 +1,6 @@
 """The frames about sessions and their active branches."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import polars as pl
@@ -31,9 +32,13 @@ class Active:
 
     @cached_property
     def records(self) -> pl.DataFrame:
+        return self.records_of(lambda usage: usage)
+
+    def records_of(self, keep: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
+        """Make the records of only the sessions whose rows a function keeps."""
         entries = self.ancestry.entries.select("log", boundary="type").with_columns(*self.ancestry.position)
         boundaries = entries.filter("on_branch", pl.col("boundary").is_in(pointers.EPOCH_BOUNDARIES))
-        return records.compared(records.on_branches(self._usage)).join(
+        return records.compared(records.on_branches(keep(self._usage))).join(
             boundaries.select("log", "epoch", "boundary"), ["log", "epoch"], "left", maintain_order="left"
         )
 
