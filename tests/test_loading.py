@@ -142,15 +142,29 @@ print(before_threads.equals(after_threads) and as_demo, "loky" in sys.modules)
         (0, "multiprocessing.synchronize.SemLock.__init__ = lambda *_, **__: open('no semaphores')", False),
     ],
 )
-def test_one_large_log_is_read_in_another_process_where_one_can_be_had(more, setup, forks):
-    size = chain((1, 9, 0)).write("log.jsonl").stat().st_size
+def test_a_large_log_that_grew_is_read_in_another_process_where_one_can_be_had(more, setup, forks):
+    cachelab.load(chain((1, 9, 0)).write("log.jsonl"))
+    size = chain((1, 9, 0), (1, 9, 0)).write("log.jsonl").stat().st_size
     code = f"""
 import cachelab, cachelab.read.io.workers, multiprocessing.synchronize, sys
 cachelab.read.io.workers._WORTH_FORKING = {size + more}
 {setup}
 print(cachelab.load("log.jsonl").entries.height, "cachelab.read.agents.pi.reader" not in sys.modules)
 """
-    assert python(code) == f"1 {forks}"
+    assert python(code) == f"2 {forks}"
+
+
+def test_a_table_that_grew_is_not_sent_from_another_process():
+    header, row = "session_id,time,input,cache_read,cache_write\n", "s,2026-03-01T10:00:00Z,1,9,0\n"
+    Path("rows.csv").write_text(header + row, encoding="utf-8")
+    cachelab.load("rows.csv")
+    Path("rows.csv").write_text(header + row + row.replace("s,", "t,"), encoding="utf-8")
+    code = """
+import cachelab, cachelab.read.io.workers, sys
+cachelab.read.io.workers._WORTH_FORKING = 0
+print(cachelab.load("rows.csv").entries.height, "cachelab.read.usage.tables" in sys.modules)
+"""
+    assert python(code) == "2 True"
 
 
 def test_the_demo_takes_the_options_of_load():

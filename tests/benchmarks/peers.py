@@ -60,6 +60,10 @@ def contenders(corpus, peers, agent, kvleak, scratch):
     report = [CACHELAB, "report", corpus, "-o", scratch / "report.html"]
     yield "report, first on a warm index", [report]
     yield "report, warm", [report]
+    floor = [sys.executable, Path(__file__).with_name("floor.py")]
+    yield "floor of stats, empty index", [[*floor, "first", agent, corpus]]
+    yield "floor of stats, warm", [[*floor, "stats"]]
+    yield "floor of report", [[*floor, "report"]]
     yield "tokscale, first run", [tokscale]
     yield "tokscale, with its cache", [tokscale]
     if kvleak:

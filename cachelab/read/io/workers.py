@@ -25,12 +25,17 @@ ReadFile = Callable[[str], FileResult]
 
 
 @contextmanager
-def reading(jobs: list[list[str]], read: ReadFile, executor: Any = None) -> Iterator[Iterator["Batch"]]:
-    """Start reading each list of files, and give their batches in order."""
+def reading(
+    jobs: list[list[str]], read: ReadFile, executor: Any = None, *, of_agents: bool = False
+) -> Iterator[Iterator["Batch"]]:
+    """Start reading each list of files, and give their batches in order.
+
+    A single job that is known to be `of_agents` can have a worker too. A table would take its memory twice there.
+    """
     with progress.counting(sum(map(len, jobs))) as advance:
         if executor is not None:
             yield _counted(_standard(executor).map(partial(read_batch, read), jobs), advance)
-        elif (pool := _processes(jobs)) is None:
+        elif len(jobs) < (1 if of_agents else 2) or (pool := _processes(jobs)) is None:
             yield _counted(_unpacked(map(partial(_packed, read), jobs)), advance)
         else:
             with pool:
@@ -56,7 +61,7 @@ def _processes(jobs: list[list[str]]) -> Executor | None:
     A process that can fork has yet to import Polars, so even one worker saves it time.
     """
     size, most = sum(_size(file) for job in jobs for file in job), min(len(jobs), _MAX_WORKERS)
-    if not jobs or size < _WORTH_FORKING:
+    if size < _WORTH_FORKING:
         return None
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import current_process, get_context

@@ -53,13 +53,13 @@ class _Shard:
         stale = sorted(set(files).difference(self._current))
         # A log that has changed once is likely to grow again.
         self.growing = [file for file in stale if file in self._stored.stamps or checkpoints.is_due_at_once(file)]
+        self.of_agents = set(stale) <= {result.file for result in self._stored.results if not _is_programs(result)}
         self.jobs = [stale[start : start + _FILES_PER_JOB] for start in range(0, len(stale), _FILES_PER_JOB)]
 
     def _is_current(self, result: FileResult) -> bool:
         if not result.logs and stamp(f"{result.file}-wal"):  # No session holds the stamp of this database's journal.
             return False
-        is_program = any(log.agent in SOURCES for log in result.logs)
-        if is_program and self._keeps[result.file] != self._stored.keeps[result.file]:
+        if _is_programs(result) and self._keeps[result.file] != self._stored.keeps[result.file]:
             return False
         others = (stamp(file) == seen for log in result.logs for file, seen in log.depends.items())
         return self._stamps[result.file] == self._stored.stamps[result.file] and all(others)
@@ -89,6 +89,10 @@ class _Shard:
         return batch.results, list(map(filled, batch.rows))
 
 
+def _is_programs(result: FileResult) -> bool:
+    return any(log.agent in SOURCES for log in result.logs)
+
+
 def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[], object], keep: Keep = ()) -> "Batch":
     """Return the entries of the files, from the index where they have not changed. `meanwhile` runs in a thread."""
     groups: dict[int, list[str]] = {}
@@ -102,7 +106,8 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
         disk.sweep(disk.cache_folder())
     # A cluster's workers have no cache folder of ours.
     growing = {file for shard in shards for file in shard.growing} if cache and executor is None else set()
-    with workers.reading(jobs, partial(_read_file, growing, keep), executor) as batches:
+    of_agents = all(shard.of_agents for shard in shards)
+    with workers.reading(jobs, partial(_read_file, growing, keep), executor, of_agents=of_agents) as batches:
         from cachelab.read.io.batch import Batch, joined, whole
 
         Thread(target=meanwhile).start()  # Only now, since a thread would have ruled out forking.
