@@ -112,3 +112,11 @@ def test_deleted_logs_leave_the_index(home, monkeypatch):
 def test_without_the_cache_nothing_is_written(home):
     assert chain((1, 9, 0)).load(cache=False).requests.height == 1
     assert not (home / "cache").exists()
+
+
+def test_the_further_shards_of_earlier_releases_are_removed(home):
+    (home / "cache").mkdir()
+    for number in range(32):
+        (home / f"cache/index-{number:02}").touch()
+    cachelab.load(chain((1, 9, 0)).write())
+    assert sorted(int(path.name[-2:]) for path in (home / "cache").glob("index-*")) == list(range(shards._SHARDS))

@@ -13,9 +13,8 @@ from cachelab.analysis.tree import sums
 
 # Where a prompt shrinks, reasoning goes first, then all else alike, and the first prompt last.
 _LAYERS = ("reasoning", "other", "first_prompt")
-_layer = pl.coalesce(
-    pl.when(source=name).then(pl.lit(name, pl.Enum(_LAYERS))) for name in ("reasoning", "first_prompt")
-)
+_REASONING, _OTHER, _FIRST = (pl.lit(name, pl.Enum(_LAYERS)) for name in _LAYERS)
+_layer = pl.when(source="reasoning").then(_REASONING).when(source="first_prompt").then(_FIRST).otherwise(_OTHER)
 MEASURES = ("cost", "requests", "unpriced")
 
 
@@ -28,13 +27,11 @@ class Context(NamedTuple):
 
 def context(steps: pl.DataFrame, entering: pl.DataFrame) -> Context:
     """Work out what each step keeps of its parent's prompt, and what it pays for a token of that."""
-    pieces = entering.with_columns(layer=_layer.fill_null("other"))
+    pieces = entering.with_columns(layer=_layer)
     parent, prompt = steps["parent"], steps["prompt_tokens"].cast(pl.Float64)
 
     def new(layer: str) -> pl.Series:
-        added = (
-            pieces.select("layer", "step", "tokens").filter(layer=layer).group_by("step").agg(pl.col("tokens").sum())
-        )
+        added = pieces.select("layer", "step", "tokens").filter(layer=layer).drop("layer").group_by("step").sum()
         return steps.select("step").join(added, "step", "left", maintain_order="left")["tokens"].fill_null(0)
 
     # A balance that cannot fall below zero is its running sum, less the lowest that this has been.

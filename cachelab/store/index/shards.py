@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from cachelab.read.io.batch import Batch
 
 _SHARDS = 16
+_UNUSED = ("index-1[6-9]", "index-[23]?")  # Earlier releases wrote 32, and nothing else would ever remove the rest.
 _FILES_PER_JOB = 100
 _CLOCK_TICK = 0.02  # Seconds. A write within one tick of another may leave the same stamp.
 
@@ -104,6 +105,8 @@ def read(files: list[str], *, cache: bool, executor: Any, meanwhile: Callable[[]
     if cache and jobs:
         time.sleep(_CLOCK_TICK)
         disk.sweep(disk.cache_folder())
+        for pattern in _UNUSED:
+            disk.sweep(disk.cache_folder(), pattern, seconds=0)
     # A cluster's workers have no cache folder of ours.
     growing = {file for shard in shards for file in shard.growing} if cache and executor is None else set()
     of_agents = all(shard.of_agents for shard in shards)
