@@ -27,7 +27,7 @@ def title(value: object) -> str | None:
     >>> title("Code Reviewer"), title("Review the code in app.py")
     ('Code Reviewer', None)
     """
-    return value if isinstance(value, str) and (_is_plain(value) or _TITLE.fullmatch(value)) else None
+    return value if isinstance(value, str) and _TITLE.fullmatch(value) else plain(value)
 
 
 def branch(value: object) -> str | None:

@@ -66,8 +66,7 @@ class Usage(Call, gc=False):
 
     def describe(self, entries: list[Entry], model: str | None) -> None:
         """Give the entry of each call all but its counts. What this usage does not say stays as it was."""
-        for number, call in enumerate(self.calls()):
-            entry = entries[number]
+        for entry, call in zip(entries, self.calls(), strict=True):
             if call.type in (None, "message", "fallback_message"):
                 entry.type = entry.kind = "assistant"
             else:

@@ -55,7 +55,7 @@ class Stated(Struct, frozen=True, gc=False):
 
 def fill(entry: Entry, tokens: Tokens, stated: Stated | None = None) -> Fault | None:
     """Give an entry its counts, or none if they are in doubt. Return what is to be reported."""
-    doubt = _doubt(tokens, stated) if stated and (stated.unread or stated.total) else None
+    doubt = _doubt(tokens, stated) if stated else None
     if doubt or None in (tokens.input, tokens.cache_read, tokens.cache_write):
         tokens = Tokens(None, None, None, None)
     entry.input, entry.cache_read, entry.cache_write, entry.output = tokens

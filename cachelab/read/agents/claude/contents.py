@@ -48,7 +48,7 @@ class Contents:
 
     def start(self, step: Step, record: Line, entry: Entry) -> None:
         """Tell a request what it was for."""
-        turn = step.turn.with_skill(_skill(record.attribution_skill)) if record.attribution_skill else step.turn
+        turn = step.turn.with_skill(_skill(record.attribution_skill))
         step.turn = Turn(turn.started_by, turn.activity)
         entry.started_by, entry.activity = turn.started_by, turn.activity
         entry.git_branch = names.branch(record.git_branch)

@@ -74,8 +74,8 @@ class Response(Struct, eq=False, gc=False):
         stated = usage.total_tokens
         if stated and (len(calls) > 1 or stated == total(usage.input_tokens, usage.output_tokens)):
             stated = None  # Some gateways leave the cached tokens out of it.
-        for number, entry in enumerate(self.entries):
-            tokens = calls[number].tokens()
+        for entry, call in zip(self.entries, calls, strict=True):
+            tokens = call.tokens()
             if entry.input is None or None not in tokens[:3]:  # A line without counts takes none away.
                 # For a model behind a gateway, the zero can be Claude Code's own.
                 count(log, entry, tokens, line, Stated(stated, unread, entry.provider == "anthropic"))
